@@ -1,0 +1,71 @@
+/** 64-bit ids and revisions are decimal strings, since a JavaScript number would round them. */
+export type Decimal = string;
+
+export type Service =
+  | { kind: 'systemd'; unit: string }
+  /** Shell commands that the operator gave. */
+  | { kind: 'commands'; start: string; stop: string; logFile?: string };
+
+/** How Refloat reaches a member's client API. Addresses and paths are as the host sees them. */
+export interface ClientEndpoint {
+  /** Dialled from the host itself. */
+  url: string;
+  tls?: {
+    /** Names that the server's certificate may be issued for, best first. */
+    serverNames: string[];
+    caFile?: string;
+    /** Pairs that may serve as a client certificate, best first. Not all of them need exist. */
+    keyPairs: { certFile: string; keyFile: string }[];
+  };
+}
+
+/** How etcd runs on one host: discovered from disk, then overridden by the spec. Holds no secret. */
+export interface MemberSettings {
+  name: string;
+  service: Service;
+  /** The account that etcd runs as, when it is not the one that Refloat works as. */
+  user?: string;
+  binary: string;
+  version: string;
+  /** The etcdutl and etcdctl programs on the host. */
+  tools: { path: string; program: 'etcdutl' | 'etcdctl'; version: string }[];
+  dataDir: string;
+  walDir?: string;
+  peerUrls: string[];
+  clientUrls: string[];
+  client: ClientEndpoint;
+  /** The members that this one was first started with. They may have changed since. */
+  initialCluster: { name: string; peerUrls: string[] }[];
+  quotaBytes: number;
+  /** The certificates that etcd itself presents or trusts. */
+  certificateFiles: string[];
+  /** What a second etcd needs to stand in for this one (peer listeners, TLS, limits), by flag name without dashes. */
+  flags: Record<string, string>;
+  /** The files that these settings came from. */
+  sources: string[];
+}
+
+export interface ListedMember {
+  id: Decimal;
+  /** Empty until the member first starts. */
+  name: string;
+  peerUrls: string[];
+  isLearner: boolean;
+}
+
+/** What a running member says of itself. */
+export interface MemberStatus {
+  memberId: Decimal;
+  clusterId: Decimal;
+  version: string;
+  revision: Decimal;
+  raftIndex: Decimal;
+  dbBytes: number;
+  isLeader: boolean;
+  isLearner: boolean;
+  /** It answered a linearizable read, so it is in touch with a quorum. */
+  hasQuorum: boolean;
+  /** The membership as this member knows it. A learner does not say. */
+  members?: ListedMember[];
+  alarms: string[];
+}

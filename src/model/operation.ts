@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import type { Finding } from './errors.js';
+import { timeoutsSchema } from './resources.js';
+
+export const SHARED_TASK_QUEUE = 'refloat';
+
+const text = z.string().regex(/\S/, 'must not be blank');
+
+const commonOptions = {
+  /** Who asked, as `user@machine`. Shown to whoever finds the cluster busy. */
+  startedBy: text.optional(),
+  timeouts: timeoutsSchema.optional(),
+};
+
+const changeOptions = {
+  ...commonOptions,
+  yes: z.boolean().optional(),
+  dryRun: z.boolean().optional(),
+  takeOver: z.boolean().optional(),
+  without: z.array(text).optional(),
+};
+
+const rewindOptions = {
+  ...changeOptions,
+  /** A person's word that the hosts in `without` can serve no client. */
+  fenced: z.boolean().optional(),
+  /** A request that the hosts have already carried out is not run again. */
+  requestId: text.max(200).optional(),
+};
+
+/** The options of each public workflow, by its name. */
+export const optionSchemas = {
+  restore: z.strictObject({
+    ...rewindOptions,
+    /** A name in the store, `latest`, or a path on the worker. */
+    snapshot: text.optional(),
+    fromMember: text.optional(),
+    allowOtherCluster: z.boolean().optional(),
+    allowDbFile: z.boolean().optional(),
+  }),
+  undo: z.strictObject({ ...rewindOptions, operation: text.optional() }),
+  start: z.strictObject(changeOptions),
+  memberReplace: z.strictObject({ ...changeOptions, host: text }),
+  snapshotSave: z.strictObject({ ...commonOptions, name: text.optional() }),
+};
+
+export type OperationKind = keyof typeof optionSchemas;
+export type OptionsOf<Kind extends OperationKind> = z.infer<(typeof optionSchemas)[Kind]>;
+
+export interface OperationInput<Kind extends OperationKind = OperationKind> {
+  version: 1;
+  /** May be left out when the documents hold one cluster. */
+  cluster?: string;
+  documents: unknown[];
+  options: OptionsOf<Kind>;
+}
+
+export interface Plan {
+  title: string;
+  facts: { label: string; value: string }[];
+  hosts: { host: string; steps: string[] }[];
+  warnings: string[];
+}
+
+export const EXIT_CODES = { done: 0, planned: 0, failed: 1, refused: 2, stopped: 3 } as const;
+export type Outcome = keyof typeof EXIT_CODES;
+
+/** A workflow returns this when it is done or planned. Otherwise it fails, with this as the failure's first detail. */
+export interface Report {
+  version: 1;
+  operation: string;
+  kind: OperationKind;
+  cluster: string;
+  outcome: Outcome;
+  /** `OK`, or the code of the first finding. */
+  code: string;
+  summary: string;
+  hosts: { host: string; state: string }[];
+  findings: Finding[];
+  /** What the operator may want to do now. */
+  next: string[];
+  plan?: Plan;
+  /** Facts for programs, which differ by kind. */
+  result?: Record<string, unknown>;
+}
+
+export interface OperationState {
+  operation: string;
+  kind: OperationKind;
+  cluster: string;
+  startedBy: string;
+  phase: string;
+  waitingFor?: 'approval' | 'resume';
+}
+
+/** Kept in the workflow's memo, so that it can be read with no worker. */
+export interface OperationMemo {
+  state?: OperationState;
+  plan?: Plan;
+}
+
+/** The heartbeat of an activity that moves bytes. */
+export interface TransferProgress {
+  bytes: number;
+  total?: number;
+}
+
+/** An update with no argument. It is refused unless a plan is waiting. */
+export const APPROVE_UPDATE = 'approve';
+export const PAUSE_SIGNAL = 'pause';
+export const RESUME_SIGNAL = 'resume';
+
+/** All are keywords. */
+export const SEARCH_ATTRIBUTES = { cluster: 'RefloatCluster', kind: 'RefloatKind', operation: 'RefloatOperation' };

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import type { Decimal } from './member.js';
+
+/** What a snapshot file says of itself. */
+export interface SnapshotFacts {
+  /** Of the plain, unpacked file. */
+  bytes: number;
+  sha256: string;
+  /** False for a `db` file copied from a data folder, which ends in no checksum. */
+  hasChecksum: boolean;
+  /** The revision that etcd would serve from it, which a compaction can put above that of its newest key. */
+  revision: Decimal;
+  /** Live keys, as a client would count them. */
+  keyCount: number;
+  /** The cluster's major and minor version, such as 3.5. */
+  clusterVersion?: string;
+  members: { id: Decimal; name: string; peerUrls: string[] }[];
+  authEnabled: boolean;
+  alarms: string[];
+}
+
+const decimal = z.string().regex(/^[0-9]+$/);
+
+/** Stored beside each snapshot. Fields may be added within a version, so unknown ones are ignored. */
+export const manifestSchema = z.object({
+  version: z.literal(1),
+  name: z.string(),
+  createdAt: z.iso.datetime(),
+  operation: z.string(),
+  cluster: z.object({ name: z.string(), id: z.string(), etcdClusterId: decimal }),
+  sourceHost: z.string(),
+  members: z.array(z.object({ id: decimal, name: z.string(), peerUrls: z.array(z.string()) })),
+  revision: decimal,
+  keyCount: z.int(),
+  etcdVersion: z.string(),
+  size: z.int(),
+  sha256: z.string(),
+});
+
+export type Manifest = z.infer<typeof manifestSchema>;
