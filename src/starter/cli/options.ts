@@ -1,0 +1,57 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+export interface CommonFlags {
+  file: string;
+  output: 'text' | 'json';
+}
+
+export interface TemporalFlags {
+  local?: boolean;
+}
+
+export interface OperationFlags extends CommonFlags, TemporalFlags {
+  taskQueue?: string;
+  detach?: boolean;
+  timeout?: Record<string, string>;
+}
+
+export function fileOption(): Option {
+  return new Option('-f, --file <file>', 'the file that describes the hosts and the cluster').default('refloat.yaml');
+}
+
+export function outputOption(): Option {
+  return new Option('-o, --output <format>', 'what to print on stdout').choices(['text', 'json']).default('text');
+}
+
+export function withFile(command: Command): Command {
+  return command.addOption(fileOption());
+}
+
+export function withOutput(command: Command): Command {
+  return command.addOption(outputOption());
+}
+
+export function withLocal(command: Command): Command {
+  return command.option('--local', 'use the embedded Temporal server, even if TEMPORAL_ADDRESS is set');
+}
+
+/** The flags of every command that starts a workflow. */
+export function withOperationFlags(command: Command): Command {
+  return withLocal(withOutput(withFile(command)))
+    .option('--task-queue <name>', 'hand the operation to the shared workers of this queue', notBlank)
+    .option('--detach', 'start the operation and return at once')
+    .option('--timeout <name=duration>', 'set a deadline, as in start=5m (repeatable)', addTimeout);
+}
+
+export function notBlank(value: string): string {
+  if (value.trim() === '') throw new InvalidArgumentError('It must not be blank.');
+  return value;
+}
+
+function addTimeout(setting: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, duration] = /^([^=]+)=(.*)$/.exec(setting) ?? [];
+  if (name === undefined || duration === undefined) {
+    throw new InvalidArgumentError('Write it as NAME=DURATION, as in start=5m.');
+  }
+  return { ...earlier, [name]: duration };
+}

@@ -1,0 +1,52 @@
+import { Command } from 'commander';
+import { readFileSync } from 'node:fs';
+import { fileOption, outputOption } from './options.js';
+
+const COMMANDS: { register(program: Command): void }[] = [];
+
+const EXAMPLES = `
+Examples:
+  refloat init ops@10.0.0.11            discover a cluster and write refloat.yaml
+  refloat status                        see how it stands
+  refloat snapshot save                 take a snapshot
+  refloat restore --snapshot latest     show the plan, ask, and restore
+  refloat undo                          go back to before that restore
+
+Exit codes:
+  0  done
+  1  failed, with the cluster in a known safe state
+  2  refused, with nothing touched
+  3  stopped, and needs a person`;
+
+export function createProgram(): Command {
+  const manifest = readFileSync(new URL('../../../package.json', import.meta.url), 'utf8');
+  const { version, description } = JSON.parse(manifest) as { version: string; description: string };
+  const program = new Command('refloat')
+    .description(description)
+    .version(version)
+    .addHelpText('after', EXAMPLES)
+    .addOption(fileOption())
+    .addOption(outputOption())
+    // Otherwise the top level would take a subcommand's value that begins with -f or -o for its own flag.
+    .enablePositionalOptions()
+    .configureOutput({ outputError: () => undefined })
+    .exitOverride();
+  for (const command of COMMANDS) command.register(program);
+  acceptCommonFlagsAnywhere(program);
+  return program;
+}
+
+function acceptCommonFlagsAnywhere(parent: Command): void {
+  for (const command of parent.commands) {
+    for (const option of [fileOption(), outputOption()]) {
+      if (!command.options.some(({ long }) => long === option.long)) command.addOption(option.hideHelp());
+    }
+    acceptCommonFlagsAnywhere(command);
+  }
+  parent.hook('preSubcommand', (_, command) => {
+    for (const name of ['file', 'output']) {
+      if (parent.getOptionValueSource(name) !== 'cli') continue;
+      command.setOptionValueWithSource(name, parent.getOptionValue(name), 'cli');
+    }
+  });
+}
