@@ -3,111 +3,181 @@ import { DURATION_PATTERN } from './units.js';
 
 export const API_VERSION = 'refloat.dev/v1alpha1';
 
-const text = z.string().min(1);
-const hostPath = z.string().regex(/^\/[^\n\0]*$/, 'must be an absolute path on the host');
+const text = z.string().regex(/\S/, 'must not be blank');
+const line = z
+  .string()
+  .regex(/^[^\p{Cc}]*$/u, 'must be one line, with no control character')
+  .regex(/\S/, 'must not be blank');
+const account = z.string().regex(/^[^-\p{Cc}][^\p{Cc}]*$/u, 'must be a user name, and cannot begin with "-"');
+const hostPath = z.string().regex(/^\/[^\p{Cc}]*$/u, 'must be an absolute path on the host');
+const hostFolder = hostPath.regex(/[^/.]/, 'must not be the root folder');
 const port = z.int().min(1).max(65535);
-const labels = z.record(z.string(), z.string());
+const labels = z.record(line, z.string());
+const url = z
+  .string()
+  .regex(/^https?:\/\/[^\s,/@]+:[0-9]{1,5}\/?$/, 'must be one URL with a port, such as https://10.0.0.1:2380');
 export const duration = z.string().regex(DURATION_PATTERN, 'must be a duration such as 90s, 5m or 2h');
+
+export const addressSchema = z
+  .string()
+  .regex(
+    /^([\p{L}\p{N}_][\p{L}\p{N}_.+-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*(%[\w.-]+)?)$/u,
+    'must be a host name or an IP address alone, with no user, port, space or leading "-"',
+  );
 
 const reference = z
   .strictObject({
-    file: text.optional(),
-    env: text.optional(),
-    secretRef: z.strictObject({ name: text, key: text }).optional(),
+    file: line.optional().describe('A file on the worker, relative to this one.'),
+    env: z
+      .string()
+      .regex(/^[A-Za-z_][A-Za-z0-9_]*$/, 'must be the name of a variable, with no "$"')
+      .optional()
+      .describe("A variable in the worker's environment."),
+    secretRef: z
+      .strictObject({ name: line.describe("The Secret's name."), key: line.describe('The key within it.') })
+      .optional()
+      .describe("A Kubernetes Secret in the resource's namespace."),
   })
   .refine((ref) => Object.keys(ref).length === 1, 'must have exactly one of file, env and secretRef');
 
-const metadata = z.strictObject({
-  name: text.max(253),
-  namespace: text.optional(),
-  labels: labels.optional(),
-  annotations: labels.optional(),
-});
+const apiVersion = z.literal(API_VERSION).describe('The version of this format.');
+
+const metadata = z
+  .strictObject({
+    name: line.max(253).describe('Unique among the documents of its kind.'),
+    namespace: line.optional().describe('Has no effect in a file.'),
+    labels: labels.optional().describe('What a selector matches.'),
+    annotations: labels.optional().describe('Notes for people and other tools.'),
+  })
+  .describe('Names and labels the document.');
 
 const login = {
-  user: text.optional(),
-  port: port.optional(),
-  privateKey: reference.optional(),
-  passphrase: reference.optional(),
-  password: reference.optional(),
-  knownHosts: reference.optional(),
+  user: account.optional().describe('The account to log in as.'),
+  port: port.optional().describe('The SSH port.'),
+  privateKey: reference.optional().describe('The private key to log in with.'),
+  passphrase: reference.optional().describe("The private key's passphrase."),
+  password: reference.optional().describe('The login password.'),
+  knownHosts: reference.optional().describe('The trusted host keys, in the format of known_hosts.'),
 };
 
 const ssh = z.strictObject({
   ...login,
-  jump: z.array(z.strictObject({ address: text, ...login })).optional(),
-  config: z.strictObject({ file: text }).optional(),
-  become: z.enum(['sudo', 'none']).optional(),
-  sudoPassword: reference.optional(),
-  transport: z.enum(['builtin', 'system']).optional(),
-  connectTimeout: duration.optional(),
+  jump: z
+    .array(z.strictObject({ address: addressSchema.describe("The jump host's name or IP address."), ...login }))
+    .optional()
+    .describe('Jump hosts, nearest to the worker first.'),
+  config: z
+    .strictObject({ file: line.describe('A file on the worker, relative to this one.') })
+    .optional()
+    .describe('An OpenSSH client configuration, in place of ~/.ssh/config.'),
+  become: z.enum(['sudo', 'none']).optional().describe('How to become root. With none, Refloat works as the login.'),
+  sudoPassword: reference.optional().describe('The password that sudo asks for.'),
+  transport: z.enum(['builtin', 'system']).optional().describe("With system, the worker's own ssh program connects."),
+  connectTimeout: duration.optional().describe('How long connecting and logging in may take.'),
 });
 
-/** Each field replaces what discovery would find. */
 const etcdOverrides = z.strictObject({
-  unit: text.optional(),
-  start: text.optional(),
-  stop: text.optional(),
-  logFile: hostPath.optional(),
-  configFile: hostPath.optional(),
-  envFiles: z.array(hostPath).optional(),
-  binary: hostPath.optional(),
-  restoreTool: hostPath.optional(),
-  user: text.optional(),
-  name: text.optional(),
-  dataDir: hostPath.optional(),
-  walDir: hostPath.optional(),
-  peerUrls: z.array(text).min(1).optional(),
-  clientUrl: text.optional(),
-  caFile: hostPath.optional(),
-  certFile: hostPath.optional(),
-  keyFile: hostPath.optional(),
+  unit: z
+    .string()
+    .regex(/^\w[\w:.@\\-]*$/, 'must be the name of a systemd unit, such as etcd.service')
+    .optional()
+    .describe('The systemd unit that runs etcd.'),
+  start: text.optional().describe('A shell command that starts etcd, on a host with no systemd.'),
+  stop: text.optional().describe('A shell command that stops it.'),
+  logFile: hostPath.optional().describe('Where etcd logs when start runs it.'),
+  configFile: hostPath.optional().describe('The file that etcd is given with --config-file.'),
+  envFiles: z.array(hostPath).optional().describe("Files of etcd's ETCD_* variables. A later one wins."),
+  binary: hostPath.optional().describe('The etcd program.'),
+  restoreTool: hostPath.optional().describe('The etcdutl or etcdctl program to prefer.'),
+  user: account.optional().describe('The account that etcd runs as.'),
+  name: line
+    .regex(/^[^,=]*$/, 'cannot hold "," or "="')
+    .optional()
+    .describe("The member's name."),
+  dataDir: hostFolder.optional().describe("etcd's data folder."),
+  walDir: hostFolder.optional().describe("etcd's write-ahead log folder, when it is not in the data folder."),
+  peerUrls: z.array(url).min(1).optional().describe('The URLs at which other members reach this one.'),
+  clientUrl: url.optional().describe("The member's client URL, as dialled from the host itself."),
+  caFile: hostPath.optional().describe("The CA that signed etcd's server certificate."),
+  certFile: hostPath.optional().describe('A client certificate that etcd accepts.'),
+  keyFile: hostPath.optional().describe("That certificate's key."),
 });
 
 export const timeoutsSchema = z.strictObject({
-  approval: duration.optional(),
-  reconnect: duration.optional(),
-  transfer: duration.optional(),
-  step: duration.optional(),
-  start: duration.optional(),
-  heartbeat: duration.optional(),
+  approval: duration.optional().describe('How long a plan waits for approval.'),
+  reconnect: duration.optional().describe('How long a host may stay out of reach.'),
+  transfer: duration.optional().describe('How long copying a snapshot may take.'),
+  step: duration.optional().describe('How long one step on a host may take.'),
+  start: duration.optional().describe('How long etcd may take to start.'),
+  heartbeat: duration.optional().describe('How long a worker may be silent before its work is retried.'),
 });
 
 export const hostSchema = z.strictObject({
-  apiVersion: z.literal(API_VERSION),
-  kind: z.literal('Host'),
+  apiVersion,
+  kind: z.literal('Host').describe('A machine.'),
   metadata,
-  spec: z.strictObject({
-    address: text,
-    failureDomain: text.optional(),
-    ssh: ssh.optional(),
-    stateDir: hostPath.optional(),
-    etcd: etcdOverrides.optional(),
-  }),
+  spec: z
+    .strictObject({
+      address: addressSchema.describe('A host name, an IP address, or a Host of the SSH configuration.'),
+      mac: line.optional().describe("The machine's MAC address. It only describes the host."),
+      failureDomain: line.optional().describe('The rack or zone. It only describes the host.'),
+      ssh: ssh.optional().describe('How to log in. The SSH configuration, the agent and known_hosts fill the gaps.'),
+      bmc: z
+        .strictObject({
+          url: line.describe('ipmi://HOST:PORT, or https://HOST for Redfish.'),
+          username: line.optional().describe("The controller's account."),
+          password: reference.optional().describe("That account's password."),
+        })
+        .optional()
+        .describe("The machine's management controller. It only describes the host."),
+      stateDir: hostFolder.optional().describe("The folder for Refloat's own records on this host."),
+      etcd: etcdOverrides.optional().describe('Each field replaces what discovery finds, and what the cluster says.'),
+    })
+    .describe('Where the machine is, and how to work on it.'),
 });
 
 export const etcdClusterSchema = z.strictObject({
-  apiVersion: z.literal(API_VERSION),
-  kind: z.literal('EtcdCluster'),
+  apiVersion,
+  kind: z.literal('EtcdCluster').describe('Standalone etcd on selected hosts.'),
   metadata,
-  spec: z.strictObject({
-    hostSelector: z.strictObject({ matchLabels: labels }),
-    stateDir: hostPath.optional(),
-    etcd: etcdOverrides.optional(),
-    client: z
-      .strictObject({
-        ca: reference.optional(),
-        cert: reference.optional(),
-        key: reference.optional(),
-        username: text.optional(),
-        password: reference.optional(),
-      })
-      .optional(),
-    backup: z.strictObject({ store: z.strictObject({ path: text }) }).optional(),
-    setAside: z.strictObject({ keep: z.int().min(1).optional(), minAge: duration.optional() }).optional(),
-    timeouts: timeoutsSchema.optional(),
-  }),
+  spec: z
+    .strictObject({
+      hostSelector: z
+        .strictObject({ matchLabels: labels.describe('A Host must have all of these labels.') })
+        .describe('The Hosts that run the members.'),
+      stateDir: hostFolder.optional().describe("The folder for Refloat's own records on each host."),
+      etcd: etcdOverrides.optional().describe('Each field replaces what discovery finds on every host.'),
+      client: z
+        .strictObject({
+          ca: reference.optional().describe("The CA that signed etcd's server certificates."),
+          cert: reference.optional().describe('A client certificate that etcd accepts.'),
+          key: reference.optional().describe("That certificate's key."),
+          username: line.optional().describe('An etcd user with the root role.'),
+          password: reference.optional().describe("That user's password."),
+        })
+        .optional()
+        .describe("Credentials for etcd's API that the worker holds."),
+      backup: z
+        .strictObject({
+          store: z
+            .strictObject({ path: line.describe('A folder on the worker, relative to this file.') })
+            .describe('Where snapshots are kept.'),
+        })
+        .optional()
+        .describe("The cluster's snapshots."),
+      setAside: z
+        .strictObject({
+          keep: z.int().min(1).optional().describe('How many sets to keep on each host.'),
+          minAge: duration.optional().describe('A set younger than this is always kept.'),
+        })
+        .optional()
+        .describe('Retention of the data that restores set aside.'),
+      timeouts: timeoutsSchema.optional().describe("Deadlines for this cluster's operations."),
+    })
+    .describe('Which hosts run the cluster, and how to look after it.'),
 });
+
+export const documentSchemas = { Host: hostSchema, EtcdCluster: etcdClusterSchema };
 
 export type Reference = z.infer<typeof reference>;
 export type EtcdOverrides = z.infer<typeof etcdOverrides>;

@@ -1,0 +1,147 @@
+import type { Document, EtcdCluster, Host } from '../resources.js';
+import { formatPath, valueAt, type Path, type Problem } from './problem.js';
+import { ALTERNATIVES, clustersIn, hostsIn, inherit, selectHosts } from './selection.js';
+import { nearest, quoted } from './suggest.js';
+
+/** A problem whose path starts within its document. */
+export type DocumentProblem = Problem & { document: Document };
+
+/** Each item that has the key of an earlier one, with that one. */
+function repeats<Item>(items: Item[], keysOf: (item: Item) => string[]): { item: Item; first: Item }[] {
+  const seen = new Map<string, Item>();
+  return items.flatMap((item) => {
+    const keys = keysOf(item);
+    const first = keys.map((key) => seen.get(key)).find((earlier) => earlier !== undefined);
+    if (first !== undefined) return [{ item, first }];
+    for (const key of keys) seen.set(key, item);
+    return [];
+  });
+}
+
+export function duplicateNames(documents: Document[]): DocumentProblem[] {
+  return repeats(documents, ({ kind, metadata }) => [`${kind}/${metadata.name}`]).map(({ item }) => ({
+    code: 'NAME_REPEATED',
+    document: item,
+    path: ['metadata', 'name'],
+    message: `another ${item.kind} is also named ${quoted(item.metadata.name)}.`,
+    remedy: 'Give each its own name.',
+  }));
+}
+
+function emptySelector(cluster: EtcdCluster, hosts: Host[]): DocumentProblem {
+  const pairs = (labels = {}): string[] => Object.entries<string>(labels).map(([key, value]) => `${key}: ${value}`);
+  const wanted = pairs(cluster.spec.hostSelector.matchLabels);
+  const present = [...new Set(hosts.flatMap(({ metadata }) => pairs(metadata.labels)))];
+  const absent = wanted.find((pair) => !present.includes(pair));
+  const meant = absent && nearest(absent.slice(0, 200), present);
+  return {
+    code: 'SELECTOR_EMPTY',
+    document: cluster,
+    path: ['spec', 'hostSelector', 'matchLabels'],
+    message: `cluster ${quoted(cluster.metadata.name)} selects no Host with { ${wanted.join(', ')} }.`,
+    remedy: meant ? `Did you mean ${quoted(meant)}?` : 'Add a Host with these labels for each member.',
+  };
+}
+
+/** The same address behind another jump host or SSH configuration may be another machine. */
+function routeTo({ spec: { address, ssh } }: Host): string {
+  const hops = [...(ssh?.jump ?? []), { address, port: ssh?.port }];
+  return JSON.stringify([ssh?.config?.file, hops.map((hop) => [hop.address.toLowerCase(), hop.port ?? 22])]);
+}
+
+function sharedAddresses(hosts: Host[]): DocumentProblem[] {
+  return repeats(hosts, (host) => [routeTo(host)]).map(({ item, first }) => ({
+    code: 'HOST_REPEATED',
+    document: item,
+    path: ['spec', 'address'],
+    message: `${quoted(item.metadata.name)} has the same address and SSH port as ${quoted(first.metadata.name)}.`,
+    remedy: 'List each machine once.',
+  }));
+}
+
+function unpaired(fields: object, path: Path, pairs: [string, string][]): Problem[] {
+  return pairs
+    .flatMap(([one, other]): [string, string][] => [
+      [one, other],
+      [other, one],
+    ])
+    .filter(([given, needed]) => given in fields && !(needed in fields))
+    .map(([given, needed]) => ({
+      code: 'FIELD_MISSING',
+      path: [...path, given],
+      inKey: true,
+      message: `${formatPath([...path, given])} is set without ${needed}.`,
+      remedy: `Add ${needed}, or remove ${given}.`,
+    }));
+}
+
+function overrideProblems(cluster: EtcdCluster, hosts: Host[]): DocumentProblem[] {
+  const path = ['spec', 'etcd'];
+  const blame = (host: Host, problem: Problem): DocumentProblem => ({
+    ...problem,
+    document: valueAt(host, problem.path) === undefined ? cluster : host,
+  });
+
+  const withinHosts = hosts.flatMap((host) => {
+    const etcd = inherit(cluster, host).spec.etcd ?? {};
+    const conflicts = ALTERNATIVES.filter((pair) => pair.every((field) => field in etcd)).map(
+      ([one, other]): Problem => ({
+        code: 'FIELD_CONFLICT',
+        path: [...path, one],
+        inKey: true,
+        message: `spec.etcd has both ${one} and ${other}.`,
+        remedy: 'Keep the one that says how etcd runs.',
+      }),
+    );
+    const halves = unpaired(etcd, path, [
+      ['start', 'stop'],
+      ['certFile', 'keyFile'],
+    ]);
+    return [...conflicts, ...halves].map((problem) => blame(host, problem));
+  });
+
+  const betweenHosts = (['name', 'peerUrls'] as const).flatMap((field) =>
+    repeats(hosts, (host) => [inherit(cluster, host).spec.etcd?.[field] ?? []].flat()).map(({ item, first }) =>
+      blame(item, {
+        code: 'FIELD_CONFLICT',
+        path: [...path, field],
+        message: `spec.etcd.${field} is the same for ${quoted(first.metadata.name)} and ${quoted(item.metadata.name)}.`,
+        remedy: "Give each Host its own member's.",
+      }),
+    ),
+  );
+
+  // A fault in the cluster's own overrides shows on every host that inherits it.
+  const all = [...withinHosts, ...betweenHosts];
+  const echoes = repeats(all, ({ document, code, path }) => [
+    JSON.stringify([document.kind, document.metadata.name, code, path]),
+  ]);
+  const dropped = new Set(echoes.map(({ item }) => item));
+  return all.filter((problem) => !dropped.has(problem));
+}
+
+export function clusterProblems(cluster: EtcdCluster, documents: Document[]): DocumentProblem[] {
+  const hosts = selectHosts(cluster, documents);
+  const client = unpaired(
+    cluster.spec.client ?? {},
+    ['spec', 'client'],
+    [
+      ['cert', 'key'],
+      ['username', 'password'],
+    ],
+  );
+  return [
+    ...(hosts.length === 0 ? [emptySelector(cluster, hostsIn(documents))] : []),
+    ...sharedAddresses(hosts),
+    ...overrideProblems(cluster, hosts),
+    ...client.map((problem) => ({ ...problem, document: cluster })),
+  ];
+}
+
+/** What is wrong between fields and between documents that are each well formed. */
+export function inconsistencies(documents: Document[]): DocumentProblem[] {
+  return [
+    ...duplicateNames(documents),
+    ...clustersIn(documents).flatMap((cluster) => clusterProblems(cluster, documents)),
+  ];
+}

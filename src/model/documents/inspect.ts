@@ -1,0 +1,115 @@
+import { documentSchemas, type Document } from '../resources.js';
+import { formatBytes } from '../units.js';
+import { inconsistencies } from './consistency.js';
+import { jsonBytes, LIMITS } from './limits.js';
+import { formatPath, isRecord, valueAt, type Problem } from './problem.js';
+import { conform, explainIssues } from './schema.js';
+import { nearest, quoted, suggestOneOf } from './suggest.js';
+
+const KINDS = Object.keys(documentSchemas);
+
+/** Parts of the resource group that this version cannot act on. Ignoring them would promise what is not done. */
+const UNSUPPORTED_KINDS = [
+  'Cluster',
+  'EtcdSnapshot',
+  'EtcdRestore',
+  'HostedCluster',
+  'ClusterPlugin',
+  'MultiClusterPlugin',
+];
+const UNSUPPORTED_CLUSTER_FIELDS = new Map([
+  ['spec.version', 'etcd is adopted as it is found.'],
+  ['spec.replicas', 'every selected Host is a member.'],
+  ['spec.artifacts', 'etcd is adopted as it is found.'],
+  ['spec.extraArgs', "set etcd's flags on the hosts."],
+  ['spec.autoHeal', '`refloat member replace` brings a member back.'],
+  ['spec.hostSelector.matchExpressions', 'select hosts with matchLabels.'],
+  ['spec.backup.store.s3', 'keep snapshots in a folder, with path.'],
+  ['spec.backup.schedule', 'run `refloat snapshot save` from cron or a timer.'],
+  ['spec.backup.keep', '`refloat snapshot delete` removes old snapshots.'],
+  ['spec.backup.encryption', 'keep the store on an encrypted disk.'],
+]);
+
+function kindProblem(raw: unknown): Problem {
+  if (!isRecord(raw)) {
+    return {
+      code: 'FIELD_INVALID',
+      path: [],
+      message: 'this is not a Refloat document.',
+      remedy: 'A document is a mapping of apiVersion, kind, metadata and spec.',
+    };
+  }
+  const { kind } = raw;
+  const path = ['kind'];
+  if (typeof kind !== 'string') {
+    const misspelt = Object.keys(raw).find((key) => key !== 'kind' && nearest(key, path));
+    const remedy = misspelt ? `Change ${quoted(misspelt)} to "kind".` : `Add kind: ${KINDS.join(' or kind: ')}.`;
+    return {
+      code: 'FIELD_MISSING',
+      path: [misspelt ?? 'kind'],
+      inKey: true,
+      message: 'the document has no kind.',
+      remedy,
+    };
+  }
+  if (UNSUPPORTED_KINDS.includes(kind)) {
+    const remedy = `Remove the document: the kinds it acts on are ${KINDS.join(' and ')}.`;
+    return { code: 'NOT_SUPPORTED', path, message: `this version does not support the kind ${kind}.`, remedy };
+  }
+  return { code: 'KIND_UNKNOWN', path, message: `${quoted(kind)} is not a kind.`, remedy: suggestOneOf(kind, KINDS) };
+}
+
+function asUnsupported(problem: Problem): Problem {
+  const field = formatPath(problem.path);
+  const instead = UNSUPPORTED_CLUSTER_FIELDS.get(field);
+  if (instead === undefined) return problem;
+  return {
+    ...problem,
+    code: 'NOT_SUPPORTED',
+    message: `this version does not support ${field}.`,
+    remedy: `Remove it: ${instead}`,
+  };
+}
+
+function inspectOne(raw: unknown): { document?: Document; problems: Problem[] } {
+  const kind = valueAt(raw, ['kind']);
+  if (kind !== 'Host' && kind !== 'EtcdCluster') return { problems: [kindProblem(raw)] };
+
+  const schema = documentSchemas[kind];
+  const value = conform(schema, raw);
+  const { data, error } = schema.safeParse(value);
+  const problems = explainIssues(schema, value, error?.issues ?? []);
+  return { document: data, problems: kind === 'EtcdCluster' ? problems.map(asUnsupported) : problems };
+}
+
+export function sizeProblem(raw: unknown[]): Problem | undefined {
+  const count = (kind: string): number => raw.filter((document) => valueAt(document, ['kind']) === kind).length;
+  const excess = [
+    count('Host') > LIMITS.hosts && `${LIMITS.hosts} Hosts`,
+    count('EtcdCluster') > LIMITS.clusters && `${LIMITS.clusters} clusters`,
+    jsonBytes(raw) > LIMITS.expandedBytes && `${formatBytes(LIMITS.expandedBytes)} as JSON`,
+  ].find(Boolean);
+  if (!excess) return undefined;
+  const message = `the documents exceed the limit of ${excess}.`;
+  return { code: 'DOCUMENTS_TOO_LARGE', path: [], message, remedy: 'Give each cluster a file of its own.' };
+}
+
+/** The well-formed documents, and every problem. A problem's path starts with its document's index. */
+export function inspectDocuments(raw: unknown[]): { documents: Document[]; problems: Problem[] } {
+  const tooLarge = sizeProblem(raw);
+  if (tooLarge) return { documents: [], problems: [tooLarge] };
+
+  const results = raw.map(inspectOne);
+  const documents = results.flatMap(({ document }) => document ?? []);
+  const malformed = results.flatMap(({ problems }, index) =>
+    problems.map((problem) => ({ ...problem, path: [index, ...problem.path] })),
+  );
+  const inconsistent = inconsistencies(documents)
+    // The Host that a selector misses may be one of the malformed.
+    .filter(({ code }) => malformed.length === 0 || code !== 'SELECTOR_EMPTY')
+    .map(({ document, ...problem }) => ({
+      ...problem,
+      path: [results.findIndex((result) => result.document === document), ...problem.path],
+    }));
+  return { documents, problems: [...malformed, ...inconsistent] };
+}

@@ -1,0 +1,24 @@
+import type { Document, Reference } from '../resources.js';
+import { isRecord, type Path } from './problem.js';
+
+function referencesUnder(value: unknown, path: Path): { path: Path; reference: Reference }[] {
+  if (Array.isArray(value)) return value.flatMap((item, index) => referencesUnder(item, [...path, index]));
+  if (!isRecord(value) || path.at(-1) === 'matchLabels') return [];
+  if ('file' in value || 'env' in value || 'secretRef' in value) return [{ path, reference: value }];
+  return Object.entries(value).flatMap(([key, field]) => referencesUnder(field, [...path, key]));
+}
+
+/** Everything that the documents expect to find on the worker. A path starts with its document's index. */
+export function referencesIn(documents: Document[]): { path: Path; reference: Reference }[] {
+  return documents.flatMap(({ spec }, index) => referencesUnder(spec, [index, 'spec']));
+}
+
+/** A copy of the documents with each path on the worker changed. Paths on hosts stay as they are. */
+export function mapWorkerPaths(documents: Document[], change: (path: string) => string): Document[] {
+  const copy = JSON.parse(JSON.stringify(documents)) as Document[];
+  for (const { reference } of referencesIn(copy)) if (reference.file) reference.file = change(reference.file);
+  for (const { kind, spec } of copy) {
+    if (kind === 'EtcdCluster' && spec.backup) spec.backup.store.path = change(spec.backup.store.path);
+  }
+  return copy;
+}

@@ -1,0 +1,50 @@
+import type { z } from 'zod';
+import { RefloatError, refuseIfAny } from '../errors.js';
+import type { Document, EtcdCluster, Target } from '../resources.js';
+import { clusterProblems, duplicateNames } from './consistency.js';
+import { inspectDocuments } from './inspect.js';
+import { placeProblems } from './problem.js';
+import { explainIssues } from './schema.js';
+import { clustersIn, inherit, selectHosts } from './selection.js';
+import { quoted, suggestOneOf } from './suggest.js';
+
+/** The value as the schema reads it. `what` names it in findings, as in `options`. */
+export function checkAgainst<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new RefloatError(placeProblems(explainIssues(schema, value, result.error.issues), () => what));
+}
+
+/** Checks documents that came as plain JSON, and reports every problem at once. */
+export function checkDocuments(raw: unknown[]): Document[] {
+  const { documents, problems } = inspectDocuments(raw);
+  refuseIfAny(placeProblems(problems, ({ path }) => (path.length > 0 ? `documents[${path[0]}]` : 'documents')));
+  return documents;
+}
+
+function chooseCluster(clusters: EtcdCluster[], name: string | undefined): EtcdCluster {
+  const names = clusters.map(({ metadata }) => metadata.name);
+  if (name === undefined && clusters.length > 1) {
+    throw new RefloatError({
+      code: 'CLUSTER_AMBIGUOUS',
+      message: `The documents describe ${clusters.length} clusters.`,
+      remedy: `Name one of: ${names.join(', ')}.`,
+    });
+  }
+  const cluster = name === undefined ? clusters[0] : clusters[names.indexOf(name)];
+  if (cluster) return cluster;
+  throw new RefloatError({
+    code: 'CLUSTER_UNKNOWN',
+    message: `The documents describe no cluster${name === undefined ? '' : ` named ${quoted(name)}`}.`,
+    remedy: names.length > 0 ? suggestOneOf(name ?? '', names) : 'Add an EtcdCluster, or let `refloat init` write one.',
+  });
+}
+
+/** The cluster's name may be left out when there is only one. */
+export function resolveTarget(documents: Document[], clusterName?: string): Target {
+  const cluster = chooseCluster(clustersIn(documents), clusterName);
+  const problems = [...duplicateNames(documents), ...clusterProblems(cluster, documents)];
+  refuseIfAny(placeProblems(problems, ({ document }) => `${document.kind} ${document.metadata.name}`));
+  const hosts = selectHosts(cluster, documents).map((host) => inherit(cluster, host));
+  return { name: cluster.metadata.name, cluster, hosts };
+}

@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import { describeFinding } from '../../../model/errors.js';
+import { countOf } from '../../../model/units.js';
+import { withFile, withOutput, type CommonFlags } from '../options.js';
+import { emit, note } from '../output.js';
+
+async function validate(flags: CommonFlags): Promise<void> {
+  const { validateFile } = await import('../../../activities/local/validation.js');
+  const { documents, clusters, warnings } = await validateFile(flags.file);
+
+  for (const warning of warnings) note(`Warning: ${describeFinding(warning)}`);
+  const lines = [
+    `${flags.file} is valid${warnings.length > 0 ? `, with ${countOf(warnings.length, 'warning')}` : ''}.`,
+    ...clusters.map(({ name, hosts }) => `Cluster ${name} has ${countOf(hosts.length, 'host')}: ${hosts.join(', ')}`),
+  ];
+  emit(flags, { version: 1, outcome: 'done', code: 'OK', clusters, warnings, documents }, lines.join('\n'));
+}
+
+export function register(program: Command): void {
+  withOutput(withFile(program.command('validate')))
+    .description('check the file, contacting nothing')
+    .action(validate);
+}
