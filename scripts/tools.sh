@@ -1,0 +1,177 @@
+#!/usr/bin/env bash
+# Puts the programs that the lab needs into .tools/, without root. See docs/lab.md.
+#   tools.sh [temporal | shellcheck | sshd | etcd-3.4 | etcd-3.5]...
+# Each is prepared in a scratch folder, tried, and renamed into place, so an interrupted run leaves no half tool.
+set -euo pipefail
+
+readonly TEMPORAL_VERSION=1.7.0 SHELLCHECK_VERSION=0.10.0
+readonly -A ETCD_VERSION=([3.4]=3.4.23 [3.5]=3.5.16) ETCD_SUITE=([3.4]=bookworm [3.5]=trixie)
+readonly -A ETCD_PROGRAMS=([3.4]='etcd etcdctl' [3.5]='etcd etcdctl etcdutl')
+# ShellCheck's releases come without a list of checksums.
+readonly -A SHELLCHECK_SHA256=(
+  [x86_64]=6c881ab0698e4e6ea235245f22832860544f17ba386442fe7e9d629f8cbedf87
+  [aarch64]=324a7e89de8fa2aed0d0c28f3dab59cf84c6d74264022c00c22af665ed1a09bb
+)
+
+scripts=$(cd "$(dirname "$0")" && pwd)
+tools=$(dirname "$scripts")/.tools
+scratch=$tools/scratch
+# shellcheck source=scripts/apt.sh
+. "$scripts/apt.sh"
+
+fail() {
+  echo "tools: $*" >&2
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# release URL SHA256: unpacks an archive from a program's makers into $scratch/release.
+release() {
+  local archive=$scratch/${1##*/}
+  curl --fail --silent --show-error --location --output "$archive" "$1"
+  echo "$2  $archive" | sha256sum --check --quiet
+  rm -rf "$scratch/release" && mkdir "$scratch/release"
+  tar --extract --no-same-owner --file "$archive" --directory "$scratch/release"
+}
+
+# listed_release FOLDER_URL ARCHIVE CHECKSUM_LIST
+listed_release() {
+  local sha256
+  sha256=$(curl --fail --silent --show-error --location "$1/$3" | awk -v name="$2" '$2 == name { print $1 }')
+  release "$1/$2" "$sha256"
+}
+
+# conda_program PACKAGE PROGRAM: for statically linked programs, which need nothing else of their package.
+conda_program() {
+  micromamba create --quiet --yes --no-deps --root-prefix "$scratch/mamba" --prefix "$scratch/conda-$1" \
+    --override-channels -c conda-forge "$1" >&2
+  mv "$scratch/conda-$1/bin/$2" "$scratch/$2"
+}
+
+publish() {
+  "$scratch/$1" "$2" >/dev/null
+  mv -f "$scratch/$1" "$tools/bin/$1"
+}
+
+get_temporal() {
+  remedy="Install the Temporal CLI, so that \`temporal\` is on PATH."
+  if has temporal; then
+    ln -s "$(command -v temporal)" "$scratch/temporal"
+  elif has micromamba; then
+    conda_program temporalio-cli temporal
+  else
+    listed_release "https://github.com/temporalio/cli/releases/download/v$TEMPORAL_VERSION" \
+      "temporal_cli_${TEMPORAL_VERSION}_linux_$arch.tar.gz" checksums.txt
+    mv "$scratch/release/temporal" "$scratch/"
+  fi
+  publish temporal --version
+}
+
+get_shellcheck() {
+  remedy='Install the package shellcheck.'
+  local name=shellcheck-v$SHELLCHECK_VERSION
+  if has shellcheck; then
+    ln -s "$(command -v shellcheck)" "$scratch/shellcheck"
+  elif has micromamba; then
+    conda_program shellcheck shellcheck
+  else
+    release "https://github.com/koalaman/shellcheck/releases/download/v$SHELLCHECK_VERSION/$name.linux.$machine.tar.xz" \
+      "${SHELLCHECK_SHA256[$machine]}"
+    mv "$scratch/release/$name/shellcheck" "$scratch/"
+  fi
+  publish shellcheck --version
+}
+
+# nss_wrapper gives sshd a user database of the lab's own: a home, a password and sshd's unprivileged user.
+get_sshd() {
+  remedy='Install the OpenSSH server (package openssh-server). Its service need not run.'
+  local installed library packages=(libnss-wrapper)
+  installed=$(PATH=$PATH:/usr/sbin:/usr/local/sbin command -v sshd || true)
+  [ -n "$installed" ] || packages+=(openssh-server libwrap0 '?exact-name(libwtmpdb0)')
+  if has_apt; then
+    apt_unpack "$scratch/apt" "$(os_release VERSION_CODENAME)" "$scratch/openssh" "${packages[@]}"
+    rm -rf "$tools/openssh" && mv "$scratch/openssh" "$tools/openssh"
+  fi
+  for library in {"$tools"/openssh/usr/lib/*,/usr/lib64,/usr/lib}/libnss_wrapper.so; do
+    [ ! -e "$library" ] || ln -sfr "$library" "$tools/libnss_wrapper.so"
+  done
+  if [ -n "$installed" ]; then
+    ln -s "$installed" "$scratch/sshd"
+  else
+    install -m 755 "$scripts/unpacked-sshd.sh" "$scratch/sshd"
+  fi
+  ssh-keygen -q -t ed25519 -N '' -f "$scratch/key"
+  # Only a failure to load counts: as root, even a test of its settings needs what the lab provides later.
+  "$scratch/sshd" -t -f /dev/null -h "$scratch/key" 2>"$scratch/sshd.log" || [ $? = 255 ] || fail "$(<"$scratch/sshd.log")"
+  mv -f "$scratch/sshd" "$tools/bin/sshd"
+}
+
+etcd_is_on_path() {
+  local program
+  for program in ${ETCD_PROGRAMS[$1]}; do has "$program" || return; done
+  [[ $(etcd --version) == *"etcd Version: $1."* ]]
+}
+
+get_etcd() {
+  local series=$1 version=${ETCD_VERSION[$1]} staged=$scratch/etcd-$1 program from
+  remedy="Put ${ETCD_PROGRAMS[$series]} of etcd $version into $tools/etcd-$series/."
+  export ETCD_UNSUPPORTED_ARCH=$arch # 3.4 runs on arm64 only when told so
+  if etcd_is_on_path "$series"; then
+    from=$PATH
+  elif has_apt && [ "$(os_release ID)" = debian ] && [ "$(os_release VERSION_ID)" -ge 12 ]; then
+    apt_unpack "$scratch/apt" "${ETCD_SUITE[$series]}" "$staged.deb" etcd-server etcd-client
+    from=$staged.deb/usr/bin
+  else
+    listed_release "https://github.com/etcd-io/etcd/releases/download/v$version" \
+      "etcd-v$version-linux-$arch.tar.gz" SHA256SUMS
+    from=$scratch/release/etcd-v$version-linux-$arch
+  fi
+  mkdir "$staged"
+  for program in ${ETCD_PROGRAMS[$series]}; do
+    install -m 755 "$(PATH=$from command -v "$program")" "$staged/"
+  done
+  "$staged/etcd" --version >/dev/null
+  rm -rf "$tools/etcd-$series" && mv "$staged" "$tools/"
+}
+
+is_installed() {
+  case $1 in
+    temporal | shellcheck | sshd) [ -x "$tools/bin/$1" ] ;;
+    etcd-3.4 | etcd-3.5) [ -x "$tools/$1/etcd" ] ;;
+    *) fail "$1 is not one of temporal, shellcheck, sshd, etcd-3.4 and etcd-3.5." ;;
+  esac
+}
+
+finish() {
+  rm -rf "$scratch"
+  [ -z "$remedy" ] || echo "tools: could not set up $tool. $remedy" >&2
+}
+
+machine=$(uname -m)
+case $(uname -s)/$machine in
+  Linux/x86_64) arch=amd64 ;;
+  Linux/aarch64) arch=arm64 ;;
+  *) fail 'the lab needs Linux on amd64 or arm64.' ;;
+esac
+for program in flock setsid ssh-keygen openssl; do
+  has $program || fail "$program is missing. Install the packages util-linux, openssh-client and openssl."
+done
+
+mkdir -p "$tools/bin"
+exec 9>"$tools/lock"
+flock 9
+remedy=
+trap finish EXIT
+rm -rf "$scratch" && mkdir "$scratch"
+
+[ $# -gt 0 ] || set -- sshd etcd-3.4 etcd-3.5 temporal shellcheck
+for tool; do
+  is_installed "$tool" && continue
+  echo "tools: setting up $tool" >&2
+  case $tool in
+    etcd-*) get_etcd "${tool#etcd-}" ;;
+    *) "get_$tool" ;;
+  esac
+  remedy=
+done
