@@ -1,0 +1,26 @@
+import { environmentFile } from '../etcd-settings.js';
+import { assembleLab, makeCredentials } from '../lab.js';
+import { inParallel } from '../run.js';
+import { ensureTools } from '../tools.js';
+import { makeWorkspace } from '../workspace.js';
+import { claimSubnet } from './addresses.js';
+import { startHost } from './host.js';
+
+/** An sshd and an etcd at each of a few loopback addresses, run as the current user. See docs/lab.md. */
+export async function startLoopbackLab({ hosts: count = 3, etcd = '3.5', tls, auth, etcdEnv } = {}) {
+  await ensureTools();
+  const subnet = await claimSubnet();
+  const { remove, ...folder } = makeWorkspace();
+  const workspace = { ...folder, remove: () => remove().finally(subnet.release) };
+  try {
+    const credentials = await makeCredentials(workspace.dir, { tls, auth });
+    const hosts = await inParallel([...Array(count).keys()], (index) =>
+      startHost({ name: `etcd-${index + 1}`, address: subnet.address(index), workspace, credentials, etcd }),
+    );
+    await inParallel(hosts, (host) => host.writeEnvFile(environmentFile(host, hosts, etcdEnv)));
+    return await assembleLab({ workspace, credentials, hosts, etcd });
+  } catch (error) {
+    await workspace.remove();
+    throw error;
+  }
+}
