@@ -1,6 +1,7 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectionLost, TurnedAway, unreachable } from './failures.js';
-import type { ConnectOptions, Link, Transport } from './link.js';
+import { speedUpTunnels, type ConnectOptions, type Link, type Transport } from './link.js';
 import { describeHop, resolveRoute, type Access, type Hop, type Route } from './route.js';
 
 interface Jump<L> {
@@ -17,7 +18,9 @@ export class Connector<L extends Link = Link> {
   constructor(
     private readonly transport: Transport<L>,
     private readonly stallMs: number,
-  ) {}
+  ) {
+    setMaxListeners(Infinity, this.closing.signal);
+  }
 
   /** Reads every file anew, so that a long-lived worker follows changes to them. */
   async connect(access: Access): Promise<{ link: Link; hop: Hop }> {
@@ -40,6 +43,7 @@ export class Connector<L extends Link = Link> {
         jump?.giveBack();
       });
       if (this.closing.signal.aborted) await link.close();
+      else if (hop.isJump) await speedUpTunnels(link);
       return link;
     } catch (error) {
       jump?.giveBack();
@@ -48,7 +52,7 @@ export class Connector<L extends Link = Link> {
   }
 
   private async logIn(hop: Hop, via: L | undefined): Promise<L> {
-    const options: ConnectOptions = { stallMs: this.stallMs, signal: AbortSignal.any([this.closing.signal]) };
+    const options: ConnectOptions = { stallMs: this.stallMs, signal: this.closing.signal };
     const deadline = Date.now() + hop.timeoutMs;
     for (let pauseMs = 50; ; pauseMs = Math.min(2 * pauseMs, 500)) {
       this.closing.signal.throwIfAborted();

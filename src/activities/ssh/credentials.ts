@@ -30,6 +30,7 @@ export interface Rejection {
   /** What the host had to say. */
   said: string;
   hint?: string;
+  log?: string[];
 }
 
 export async function loadCredentials(hop: Hop): Promise<Credentials> {
@@ -77,7 +78,7 @@ export function usesCertificate(hop: Hop, { identities }: Credentials): boolean 
 }
 
 export function loginFailure(hop: Hop, { identities }: Credentials, rejection: Rejection): SshError {
-  const { tried, accepted, said, hint } = rejection;
+  const { tried, accepted, said, hint, log } = rejection;
   // pam_nologin turns users away for a few seconds around a reboot.
   if (/System is (booting up|going down)/.test(said))
     return unreachable(describeHop(hop), 'it is starting or stopping');
@@ -105,6 +106,7 @@ export function loginFailure(hop: Hop, { identities }: Credentials, rejection: R
       code: 'SSH_AUTH_FAILED',
       message: sentences.filter(Boolean).join(' '),
       remedy: remedies.filter(Boolean).join(' '),
+      log,
     },
     { missing: { secrets } },
   );

@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SshError } from './failures.js';
-import type { Channel, Link } from './link.js';
+import { speedUpTunnels, type Channel, type Link } from './link.js';
 import { describeLogin, type Hop } from './route.js';
 
 interface Connection {
@@ -12,6 +12,7 @@ interface Connection {
   limit: number;
   /** Channels and tunnels, open or opening. */
   users: number;
+  fitForTunnels?: Promise<void>;
   idleTimer?: NodeJS.Timeout;
 }
 
@@ -45,6 +46,7 @@ export class HostLinks {
     const connection = existing ?? (await this.add());
     const release = this.hold(connection);
     try {
+      await (connection.fitForTunnels ??= speedUpTunnels(connection.link));
       return (await connection.link.dial(address, port)).once('close', release);
     } catch (error) {
       release();
@@ -58,6 +60,7 @@ export class HostLinks {
     try {
       const channel = (await link.openChannel()) ?? (await sleep(LATE_FREE_MS).then(() => link.openChannel()));
       if (channel) {
+        connection.fitForTunnels ??= Promise.resolve();
         connection.channels++;
         void channel.exited.then(() => connection.channels--);
         channel.stream.once('close', this.hold(connection));

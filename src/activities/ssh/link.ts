@@ -33,6 +33,13 @@ export interface Transport<L extends Link> {
   connect(hop: Hop, via: L | undefined, options: ConnectOptions): Promise<L>;
 }
 
+/** sshd holds back small packets until a connection has run a command, which makes its tunnels ten times slower. */
+export async function speedUpTunnels(link: Link): Promise<void> {
+  // Should the connection be lost, the tunnel that comes next will say so.
+  const channel = await link.openChannel().catch(() => undefined);
+  channel?.stream.destroy();
+}
+
 const TAIL_CHARACTERS = 16_384;
 
 /** Drains a stream, and gives the end of its text on demand. */

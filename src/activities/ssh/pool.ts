@@ -8,6 +8,7 @@ import { runScript } from './run.js';
 import { SessionQueue } from './session-queue.js';
 import { Session } from './session.js';
 import type { HostShell } from './shell.js';
+import { systemTransport } from './system/transport.js';
 
 export interface PoolOptions {
   /** How long an unused shell is kept, and after that its connection. */
@@ -24,12 +25,15 @@ interface Pooled {
 /** Shells on hosts. Hosts with the same address and SSH settings share their connections. */
 export class SshPool {
   private readonly pooled = new Map<string, Pooled>();
-  private readonly connectors: Record<'builtin', Connector>;
+  private readonly connectors: Record<'builtin' | 'system', Connector>;
   private readonly idleMs: number;
 
   constructor({ idleMs = 60_000, stallMs = 15_000 }: PoolOptions = {}) {
     this.idleMs = idleMs;
-    this.connectors = { builtin: new Connector(builtinTransport, stallMs) };
+    this.connectors = {
+      builtin: new Connector(builtinTransport, stallMs),
+      system: new Connector(systemTransport, stallMs),
+    };
   }
 
   shell({ metadata: { name }, spec: { address, ssh } }: Host): HostShell {
@@ -54,7 +58,7 @@ export class SshPool {
     const known = this.pooled.get(key);
     if (known) return known;
 
-    const connector = this.connectors.builtin;
+    const connector = this.connectors[access.ssh?.transport ?? 'builtin'];
     const links = new HostLinks(() => connector.connect(access), this.idleMs);
     const sessions = new SessionQueue(async () => {
       const { channel, hop } = await links.openChannel();

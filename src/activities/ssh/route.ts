@@ -27,6 +27,7 @@ export interface Hop extends Pick<Login, 'privateKey' | 'passphrase' | 'password
   hashKnownHosts: boolean;
   proxyCommand?: string;
   hasCertificate: boolean;
+  ciphers?: string;
   timeoutMs: number;
 }
 
@@ -38,7 +39,7 @@ export interface Route {
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
 const MAX_JUMPS = 8;
-const DEFAULT_IDENTITIES = ['~/.ssh/id_ed25519', '~/.ssh/id_ecdsa', '~/.ssh/id_rsa'];
+const DEFAULT_IDENTITIES = ['ed25519', 'ecdsa', 'rsa', 'ed25519_sk', 'ecdsa_sk'].map((type) => `~/.ssh/id_${type}`);
 const USER_KNOWN_HOSTS = ['~/.ssh/known_hosts', '~/.ssh/known_hosts2'];
 const GLOBAL_KNOWN_HOSTS = ['/etc/ssh/ssh_known_hosts', '/etc/ssh/ssh_known_hosts2'];
 
@@ -116,6 +117,7 @@ function hopOf(login: Login, options: Options): Omit<Hop, 'isJump'> {
     hashKnownHosts: !login.knownHosts && isOneOf('hashknownhosts', 'yes', 'true'),
     proxyCommand: valueOf(options, 'proxycommand'),
     hasCertificate: valueOf(options, 'certificatefile') !== undefined,
+    ciphers: valueOf(options, 'ciphers'),
     timeoutMs: 1000 * (secondsOf(valueOf(options, 'connecttimeout')) || DEFAULT_TIMEOUT_SECONDS),
   };
 }

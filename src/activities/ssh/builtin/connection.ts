@@ -15,7 +15,6 @@ export class BuiltinLink implements Link {
   readonly closed: Promise<void>;
   private readonly streams = new Set<Duplex>();
   private loss?: SshError;
-  private hasRunCommand?: Promise<unknown>;
 
   constructor(
     private readonly hop: Hop,
@@ -38,7 +37,6 @@ export class BuiltinLink implements Link {
   async openChannel(): Promise<Channel | undefined> {
     const channel = await this.open((done) => this.client.exec(REMOTE_COMMAND, done));
     if (channel instanceof Error) return undefined;
-    this.hasRunCommand ??= Promise.resolve();
     const exited = new Promise<number | undefined>((resolve) => {
       channel.once('close', (code?: number | null) => resolve(code ?? undefined));
     });
@@ -62,9 +60,8 @@ export class BuiltinLink implements Link {
     return this.closed;
   }
 
-  private async forward(host: string, port: number, ms: number, failure: (why: string) => Error): Promise<Duplex> {
-    const opening = this.stopDelayingPackets().then(async () => {
-      const channel = await this.open((done) => this.client.forwardOut('127.0.0.1', 0, host, port, done));
+  private forward(host: string, port: number, ms: number, failure: (why: string) => Error): Promise<Duplex> {
+    const opening = this.open((done) => this.client.forwardOut('127.0.0.1', 0, host, port, done)).then((channel) => {
       if (!(channel instanceof Error)) return this.adopt(channel);
       if (channel.reason === ADMINISTRATIVELY_PROHIBITED) throw forwardingDisabled(describeHop(this.hop), host, port);
       throw failure(channel.message.replace(/^.*open failure: /, ''));
@@ -73,11 +70,6 @@ export class BuiltinLink implements Link {
       opening.then((late) => late.destroy()).catch(() => {});
       return failure(`no answer in ${ms / 1000} s`);
     });
-  }
-
-  /** sshd holds back small packets until a connection has run a command, which makes a tunnel ten times slower. */
-  private stopDelayingPackets(): Promise<unknown> {
-    return (this.hasRunCommand ??= this.openChannel().then((channel) => channel?.stream.destroy()));
   }
 
   /** Resolves to the channel, or to sshd's refusal. */
