@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { quoted } from './documents/suggest.js';
+import { RefloatError } from './errors.js';
 import type { Decimal } from './member.js';
 
 /** What a snapshot file says of itself. */
@@ -38,3 +40,30 @@ export const manifestSchema = z.object({
 });
 
 export type Manifest = z.infer<typeof manifestSchema>;
+
+/** Stands for the newest snapshot in a store. */
+export const LATEST = 'latest';
+
+const MAX_NAME_BYTES = 200;
+
+/** Why `name` cannot be a snapshot's, and so part of a file's. */
+export function snapshotNameFault(name: string): string | undefined {
+  if (name.trim() === '') return 'it is blank';
+  if (name === LATEST) return 'that word stands for the newest snapshot';
+  if (/[/\\]/.test(name)) return 'it has a slash';
+  if (/[\p{Cc}\p{Cs}]/u.test(name)) return 'it has a control character';
+  if (name !== name.trim()) return 'it begins or ends with a space';
+  if (name.startsWith('.')) return 'it begins with a dot';
+  if (new TextEncoder().encode(name).length > MAX_NAME_BYTES) return `it is longer than ${MAX_NAME_BYTES} bytes`;
+  return undefined;
+}
+
+export function checkSnapshotName(name: string): void {
+  const fault = snapshotNameFault(name);
+  if (fault === undefined) return;
+  throw new RefloatError({
+    code: 'SNAPSHOT_NAME_INVALID',
+    message: `A snapshot cannot be named ${quoted(name)}: ${fault}.`,
+    remedy: 'Choose a name such as before-upgrade.',
+  });
+}

@@ -1,0 +1,170 @@
+import {
+  Channel,
+  ChannelCredentials,
+  InterceptingCall,
+  type CallOptions,
+  type ClientOptions,
+  type Interceptor,
+} from '@grpc/grpc-js';
+import { noop } from 'cockatiel';
+import { Etcd3 } from 'etcd3';
+import { messageOf, type RefloatError } from '../../model/errors.js';
+import type { ClientEndpoint } from '../../model/member.js';
+import type { ClientSpec } from '../../model/resources.js';
+import { resolvePassword } from '../local/references.js';
+import type { HostShell } from '../ssh/shell.js';
+import { authFailed, etcdDown, explainFailure, hasCode, type Place } from './failures.js';
+import { addressOf, clientTls } from './tls.js';
+import { Tunnel } from './tunnel.js';
+
+const CHANNEL_OPTIONS = {
+  'grpc.enable_http_proxy': 0,
+  // Repeating a call is Temporal's job.
+  'grpc.enable_retries': 0,
+  'grpc.enable_channelz': 0,
+  // The default of 64 KiB would make a snapshot wait for a round trip after every second message.
+  'grpc-node.flow_control_window': 8 << 20,
+};
+
+interface Link {
+  tunnel: Tunnel;
+  etcd: Etcd3;
+  tls?: Awaited<ReturnType<typeof clientTls>>;
+}
+
+export interface Call {
+  /** Completes "etcd refused to …". */
+  action: string;
+  /** Left out only for a stream, which watches for stalls instead. */
+  deadlineMs?: number;
+  /** Tries without logging in first, since that takes a quorum. */
+  anonymous?: boolean;
+}
+
+type Request<T> = (etcd: Etcd3, options: CallOptions) => Promise<T>;
+
+/** etcd3 answers an expired token by repeating the call with the same one, for ever. This keeps it from noticing. */
+const hideExpiredToken: Interceptor = (options, next) =>
+  new InterceptingCall(next(options), {
+    start: (metadata, _listener, start) =>
+      start(metadata, {
+        onReceiveStatus: (status, deliver) =>
+          deliver({ ...status, details: status.details.replace('invalid auth token', 'expired token') }),
+      }),
+  });
+
+/**
+ * Makes calls to one member. A broken link is replaced whole on the next call, so gRPC never reconnects and never
+ * backs off. Whatever a call throws is a RefloatError.
+ */
+export class MemberConnection {
+  readonly place: Place;
+  private link: Link | undefined;
+  private linking: Promise<Link> | undefined;
+  private closed = false;
+  private token: string | undefined;
+  private loggedIn = false;
+
+  constructor(
+    private readonly shell: HostShell,
+    private readonly endpoint: ClientEndpoint,
+    private readonly spec: ClientSpec | undefined,
+  ) {
+    this.place = { host: shell.host, url: endpoint.url };
+  }
+
+  async call<T>(call: Call, request: Request<T>): Promise<T> {
+    const hasUser = this.spec?.username !== undefined;
+    const logsInNow = hasUser && !this.loggedIn && !call.anonymous;
+    if (logsInNow) await this.logIn(call);
+    try {
+      return await this.send(call, request);
+    } catch (error) {
+      // The token has expired, or this version of etcd wants one for every call.
+      if (!hasUser || logsInNow || !hasCode(error, 'ETCD_AUTH_FAILED')) throw error;
+      await this.logIn(call);
+      return this.send(call, request);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.unlink();
+  }
+
+  /** etcd3's own login ignores the channel's options, leaks a connection, and leaves the token off a snapshot. */
+  private async logIn({ deadlineMs = 15_000 }: Call): Promise<void> {
+    const { username: name, password: reference } = this.spec ?? {};
+    if (!reference) throw authFailed(this.place, 'spec.client has a username and no password');
+    const password = await resolvePassword(reference, 'spec.client.password', this.place.host);
+
+    this.token = undefined;
+    this.token = await this.send({ action: 'log Refloat in', deadlineMs }, async (etcd, options) => {
+      try {
+        return (await etcd.auth.authenticate({ name, password }, options)).token;
+      } catch (error) {
+        if (messageOf(error).includes('authentication is not enabled')) return undefined;
+        throw error;
+      }
+    });
+    this.loggedIn = true;
+  }
+
+  private async send<T>(call: Call, request: Request<T>): Promise<T> {
+    // Before the deadline is set: SSH has its own, and its own errors.
+    const link = await (this.linking ??= this.ensureLink().finally(() => (this.linking = undefined)));
+    try {
+      return await request(link.etcd, call.deadlineMs === undefined ? {} : { deadline: Date.now() + call.deadlineMs });
+    } catch (error) {
+      const failure = this.explain(error, link, call);
+      if (!hasCode(failure, 'ETCD_TLS_FAILED') && !hasCode(failure, 'ETCD_DOWN')) throw failure;
+      if (this.link === link) await this.unlink();
+      if (hasCode(failure, 'ETCD_DOWN') || !link.tls?.forget) throw link.tunnel.failure ?? failure;
+      // The certificates may have been renewed since they were read. The request never reached etcd.
+      link.tls.forget();
+      return this.send(call, request);
+    }
+  }
+
+  private explain(error: unknown, { tls }: Link, { action }: Call): RefloatError {
+    const user = this.spec?.username ?? tls?.commonName;
+    return explainFailure(error, this.place, { action, user, noCertificate: tls?.noCertificate });
+  }
+
+  private async ensureLink(): Promise<Link> {
+    if (this.link && !this.link.tunnel.isBroken) return this.link;
+    await this.unlink();
+
+    const { hostname, port, secure } = addressOf(this.endpoint.url);
+    const tls = secure ? await clientTls(this.shell, this.endpoint, this.spec) : undefined;
+    const remote = await this.shell.dial(hostname, port).catch((error: unknown) => {
+      throw hasCode(error, 'PORT_CLOSED') ? etcdDown(this.place, 'nothing listens there') : error;
+    });
+    const tunnel = await Tunnel.open(remote);
+    if (this.closed) {
+      await tunnel.close();
+      throw etcdDown(this.place, 'the call was given up');
+    }
+    return (this.link = { tunnel, tls, etcd: this.clientFor(tunnel, tls?.credentials) });
+  }
+
+  private clientFor(tunnel: Tunnel, credentials = ChannelCredentials.createInsecure()): Etcd3 {
+    const grpcOptions: ClientOptions = {
+      channelFactoryOverride: (address) => new Channel(address, credentials, CHANNEL_OPTIONS),
+      interceptors: [hideExpiredToken],
+      callInvocationTransformer: (call) => {
+        if (this.token !== undefined) call.metadata.set('token', this.token);
+        return call;
+      },
+    };
+    // Left on, etcd3's fault handling repeats membership changes and then shuts calls out for five seconds.
+    return new Etcd3({ hosts: `unix:${tunnel.path}`, grpcOptions, faultHandling: { global: noop, host: () => noop } });
+  }
+
+  private async unlink(): Promise<void> {
+    const { link } = this;
+    this.link = undefined;
+    link?.etcd.close();
+    await link?.tunnel.close();
+  }
+}
