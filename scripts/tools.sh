@@ -5,10 +5,10 @@
 set -euo pipefail
 
 readonly TEMPORAL_VERSION=1.7.0 SHELLCHECK_VERSION=0.10.0
-readonly -A ETCD_VERSION=(['3.4']=3.4.23 ['3.5']=3.5.16) ETCD_SUITE=(['3.4']=bookworm ['3.5']=trixie)
-readonly -A ETCD_PROGRAMS=(['3.4']='etcd etcdctl' ['3.5']='etcd etcdctl etcdutl')
+declare -rA ETCD_VERSION=([3.4]=3.4.23 [3.5]=3.5.16) ETCD_SUITE=([3.4]=bookworm [3.5]=trixie)
+declare -rA ETCD_PROGRAMS=([3.4]='etcd etcdctl' [3.5]='etcd etcdctl etcdutl')
 # ShellCheck's releases come without a list of checksums.
-readonly -A SHELLCHECK_SHA256=(
+declare -rA SHELLCHECK_SHA256=(
   ['x86_64']=6c881ab0698e4e6ea235245f22832860544f17ba386442fe7e9d629f8cbedf87
   ['aarch64']=324a7e89de8fa2aed0d0c28f3dab59cf84c6d74264022c00c22af665ed1a09bb
 )

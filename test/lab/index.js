@@ -10,3 +10,4 @@ export { tools } from './tools.js';
 export { until } from './until.js';
 export { scratchDir } from './workspace.js';
 export { sshArgs } from './ssh.js';
+export { needsSystemdLab, startSystemdLab } from './systemd/index.js';
