@@ -126,6 +126,7 @@ export async function assembleLab({ workspace, credentials, hosts, spareHosts = 
     privateKey: sshKey.privateKey,
     knownHosts: join(dir, 'known_hosts'),
     env: operatorEnv(workspace),
+    etcdTools: tools.etcd[etcd || '3.5'],
     etcdctlEnv: etcdctlEnv(credentials),
     down: workspace.remove,
 
@@ -142,7 +143,7 @@ export async function assembleLab({ workspace, credentials, hosts, spareHosts = 
     async etcdctl(args, { host: wanted, input } = {}) {
       const host = await pick(wanted);
       const env = { ...lab.env, ...lab.etcdctlEnv, ETCDCTL_ENDPOINTS: host.clientUrl };
-      return host.runInNetwork(tools.etcd[etcd || '3.5'].etcdctl, args, { env, cwd: dir, input });
+      return host.runInNetwork(lab.etcdTools.etcdctl, args, { env, cwd: dir, input });
     },
     put: (key, value) => lab.etcdctl(['put', '--', key, String(value)]),
     async dump(host) {

@@ -1,0 +1,44 @@
+# Every target does its own set-up, into node_modules/ and .tools/. See docs/lab.md.
+.PHONY: build tools lint test e2e bench demo lab clean
+.NOTPARALLEL:
+
+BIN := node_modules/.bin
+INSTALLED := node_modules/.package-lock.json
+MOCHA := $(BIN)/mocha --forbid-only --exit --reporter ./test/lab/reporter.js
+tests_in = $(foreach folder,$(1),$(sort $(shell find test -path 'test/$(folder)/*.test.js')))
+
+build: $(INSTALLED)
+	npm run --silent build
+
+# `npm ci` begins by deleting node_modules. Where others are using it, `touch node_modules/.shared` prevents that.
+$(INSTALLED): $(if $(wildcard node_modules/.shared),,package-lock.json)
+	npm ci --ignore-scripts --no-audit --no-fund
+
+tools:
+	@scripts/tools.sh
+
+lint: $(INSTALLED)
+	@scripts/tools.sh shellcheck
+	$(BIN)/prettier --check .
+	$(BIN)/eslint .
+	find . -type d \( -name node_modules -o -name dist -o -name .tools -o -name .git \) -prune -o -name '*.sh' \
+	  -exec .tools/bin/shellcheck --external-sources .ci/run {} +
+	$(BIN)/tsc --noEmit
+
+test: tools lint build
+	@$(MOCHA) $(call tests_in,unit replay loopback systemd)
+
+e2e: tools build
+	@$(MOCHA) 'test/e2e/**/*.test.js'
+
+bench: tools build
+	@node test/bench/main.js
+
+demo: tools build
+	@node test/demo/main.js
+
+lab: tools build
+	@node test/lab/main.js
+
+clean:
+	rm -rf dist .tools node_modules refloat-*.tgz
