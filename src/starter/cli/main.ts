@@ -50,3 +50,7 @@ process.on('uncaughtException', (error) => {
 });
 
 await createProgram().parseAsync().catch(fail);
+
+// Connections and timers may linger, so the command ends here, once its output has been taken.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+process.exit();

@@ -43,6 +43,46 @@ export function withOperationFlags(command: Command): Command {
     .option('--timeout <name=duration>', 'set a deadline, as in start=5m (repeatable)', addTimeout);
 }
 
+export interface ChangeFlags extends OperationFlags {
+  yes?: boolean;
+  dryRun?: boolean;
+  takeOver?: boolean;
+  without?: string[];
+}
+
+/** The flags of every command that stops or changes a cluster. */
+export function withChangeFlags(command: Command): Command {
+  return withOperationFlags(
+    command
+      .option('--without <host>', 'leave this host out (repeatable)', (host, all?: string[]) => [...(all ?? []), host])
+      .option('--take-over', 'take the hosts from an operation that cannot be checked')
+      .option('-y, --yes', 'agree to the plan')
+      .option('--dry-run', 'stop after showing the plan'),
+  );
+}
+
+export interface RewindFlags extends ChangeFlags {
+  fenced?: boolean;
+  requestId?: string;
+}
+
+/** The flags of the commands that take a cluster back in time. */
+export function withRewindFlags(command: Command): Command {
+  return withChangeFlags(command)
+    .option('--fenced', 'state that the hosts in --without can serve no client')
+    .option('--request-id <id>', 'do nothing if the hosts have already carried out this request');
+}
+
+/** What is left of a command's flags for its workflow, whose options have the same names. */
+export function workflowOptions<Flags extends OperationFlags>(flags: Flags): Omit<Flags, keyof OperationFlags> {
+  const commandOnly = ['file', 'output', 'local', 'taskQueue', 'detach', 'timeout'];
+  return Object.fromEntries(Object.entries(flags).filter(([name]) => !commandOnly.includes(name))) as Flags;
+}
+
+export function withExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
+}
+
 export function notBlank(value: string): string {
   if (value.trim() === '') throw new InvalidArgumentError('It must not be blank.');
   return value;

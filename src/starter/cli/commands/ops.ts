@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import type * as Control from '../operations/control.js';
+import { withExamples, withLocal, withOutput } from '../options.js';
+import type { OpsFlags } from '../operations/control.js';
+
+const ID = ['[id]', 'an operation id or a workflow id; not needed when only one operation is open'] as const;
+
+export function register(program: Command): void {
+  const ops = withExamples(
+    program.command('ops').description('see and steer operations'),
+    'refloat ops list',
+    'refloat ops watch',
+    'refloat ops resume',
+  );
+  const command = (name: string, description: string): Command =>
+    withLocal(withOutput(ops.command(name).description(description)));
+  const control = (name: keyof typeof Control, description: string): Command =>
+    command(name, description)
+      .argument(...ID)
+      .action(async (id: string | undefined, flags: OpsFlags) => {
+        await (await import('../operations/control.js'))[name](id, flags);
+      });
+
+  command('list', 'list the open operations and the newest closed ones')
+    .option('--all', 'list every operation that Temporal remembers')
+    .action(async (flags: OpsFlags) => (await import('../operations/inspect.js')).list(flags));
+  command('show', "show an operation's plan, steps and report")
+    .argument(...ID)
+    .action(async (id: string | undefined, flags: OpsFlags) =>
+      (await import('../operations/inspect.js')).show(id, flags),
+    );
+  control('watch', 'follow an operation to its end');
+  control('approve', 'approve the plan that an operation is waiting with');
+  control('pause', 'hold an operation before its next step');
+  control('resume', 'carry on with an operation that is paused or has lost its runner, and follow it')
+    .option('-y, --yes', 'agree to its plan, if that is still waiting')
+    .option('--detach', 'do not follow it');
+  control('cancel', 'stop an operation and roll back what can be, and follow that').option(
+    '--detach',
+    'do not follow it',
+  );
+  control('abandon', 'end an operation at once, with no rollback').option('-y, --yes', 'do not ask');
+}

@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import { type RewindFlags, withExamples, withRewindFlags, workflowOptions } from '../options.js';
+
+export function register(program: Command): void {
+  const command = program
+    .command('undo')
+    .description('go back to the data that the last restore set aside')
+    .argument('[cluster]', 'needed when the file has several')
+    .option('--operation <id>', 'go back to before this restore instead');
+  withExamples(withRewindFlags(command), 'refloat undo --dry-run', 'refloat undo').action(
+    async (cluster: string | undefined, flags: RewindFlags & { operation?: string }) => {
+      const { runOperation } = await import('../run-operation.js');
+      await runOperation('undo', cluster, flags, workflowOptions(flags));
+    },
+  );
+}

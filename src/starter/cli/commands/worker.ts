@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import type { WorkerFlags } from '../serve.js';
+import { notBlank, withExamples, withLocal, withOutput } from '../options.js';
+
+export function register(program: Command): void {
+  const command = program
+    .command('worker')
+    .description('run the operations of a shared task queue, until SIGTERM')
+    .option('--task-queue <name>', 'the queue to serve (default: "refloat")', notBlank)
+    .option('--drain-timeout <duration>', 'how long running steps may take to finish after SIGTERM', '5m');
+  withExamples(
+    withLocal(withOutput(command)),
+    'refloat worker',
+    'TEMPORAL_ADDRESS=temporal.example.com:7233 refloat worker --task-queue site-a',
+  ).action(async (flags: WorkerFlags) => (await import('../serve.js')).serve(flags));
+}

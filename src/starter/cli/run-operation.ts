@@ -1,0 +1,98 @@
+import { loadDocuments } from '../../activities/local/documents.js';
+import { checkAgainst, resolveTarget } from '../../model/documents/target.js';
+import { RefloatError } from '../../model/errors.js';
+import { type OperationInput, type OperationKind, optionSchemas, type OptionsOf } from '../../model/operation.js';
+import { timeoutsSchema } from '../../model/resources.js';
+import { workflowIdOf } from '../operations/request.js';
+import { whoAmI } from '../processes/seat.js';
+import { launchRunner } from '../runner/launch.js';
+import { watcherSeat } from '../runner/registry.js';
+import { findService } from '../temporal/service.js';
+import type { Ending, FollowOptions } from './operations/follow.js';
+import { prepareHosts } from './operations/prepare-hosts.js';
+import { openSession } from './operations/session.js';
+import type { OperationFlags } from './options.js';
+import { note } from './output.js';
+import { agreementNeeded, isInteractive } from './prompt.js';
+
+async function buildInput(
+  kind: OperationKind,
+  clusterName: string | undefined,
+  flags: OperationFlags,
+  options: object,
+): Promise<OperationInput> {
+  const timeouts = flags.timeout && checkAgainst(timeoutsSchema, flags.timeout, '--timeout');
+  const all = await loadDocuments(flags.file);
+  const { name, cluster, hosts } = resolveTarget(all, clusterName);
+  const hostDocuments = hosts.map(({ metadata }) =>
+    all.find((document) => document.kind === 'Host' && document.metadata.name === metadata.name),
+  );
+  return {
+    version: 1,
+    cluster: name,
+    documents: [...hostDocuments, cluster],
+    options: checkAgainst(optionSchemas[kind], { ...options, timeouts, startedBy: whoAmI() }, 'options'),
+  };
+}
+
+function becomeWatcher(workflowId: string): void {
+  const { pid, who } = watcherSeat(workflowId).claim();
+  if (pid === process.pid) return;
+  throw new RefloatError({
+    code: 'OPERATION_IN_PROGRESS',
+    message: `${who} is already running this command, as process ${pid}.`,
+    remedy: `Wait for it to end, or follow it with \`refloat ops watch ${workflowId}\`.`,
+  });
+}
+
+function followOptions(isAgreed: boolean, { detach }: OperationFlags): FollowOptions {
+  if (isAgreed) return { approval: 'give', detachWhen: detach ? 'begun' : undefined };
+  return { approval: isInteractive() ? 'ask' : 'leave', detachWhen: detach ? 'approved' : undefined };
+}
+
+function refusePlan(ending: Ending): Ending {
+  if (!('report' in ending) || ending.report.outcome !== 'planned') return ending;
+  const { findings } = agreementNeeded();
+  const summary = 'Nothing was changed.';
+  return {
+    report: { ...ending.report, outcome: 'refused', code: 'CONFIRMATION_REQUIRED', summary, findings, next: [] },
+  };
+}
+
+/** Runs one workflow from the command line to its end: prints its report, and sets the exit code. */
+export async function runOperation<Kind extends OperationKind>(
+  kind: Kind,
+  clusterName: string | undefined,
+  flags: OperationFlags,
+  options: OptionsOf<Kind>,
+): Promise<void> {
+  const { yes, dryRun } = options as { yes?: boolean; dryRun?: boolean };
+  const needsAgreement = 'yes' in optionSchemas[kind].shape && !yes && !dryRun;
+  // With nobody to ask, the plan is still worth seeing.
+  const isUnanswerable = needsAgreement && !isInteractive() && !flags.detach;
+  const input = await buildInput(kind, clusterName, flags, { ...options, ...(isUnanswerable && { dryRun: true }) });
+  const workflowId = workflowIdOf(kind, input);
+  becomeWatcher(workflowId);
+
+  // Each of these takes most of a second, so they overlap.
+  const starting = findService(flags, note);
+  starting.catch(() => undefined);
+  const runner = flags.taskQueue === undefined ? launchRunner(workflowId) : undefined;
+  try {
+    if (runner) await prepareHosts(input);
+    const [session, { startOrAttach }, { follow }, { finish }] = await Promise.all([
+      openSession(flags, starting),
+      import('./operations/start.js'),
+      import('./operations/follow.js'),
+      import('./operations/ending.js'),
+    ]);
+    const isAgreed = !needsAgreement || isUnanswerable;
+    const { taskQueue } = flags;
+    const operation = await startOrAttach(session, { kind, workflowId, input, isAgreed, taskQueue, runner });
+    const isPlanOnly = Boolean(dryRun) || isUnanswerable;
+    const ending = await follow(session, operation, { ...followOptions(isAgreed, flags), hidePlan: isPlanOnly });
+    finish(session, flags, isUnanswerable ? refusePlan(ending) : ending, { withPlan: isPlanOnly });
+  } finally {
+    runner?.dismiss();
+  }
+}
