@@ -72,7 +72,7 @@ class Follower {
 
   /** Runs a task until following ends. Its failure must not pass for a refusal, since the operation is under way. */
   private meanwhile(task: () => Promise<void>): void {
-    this.session.client.withAbortSignal(this.over.signal, task).catch((error: unknown) =>
+    task().catch((error: unknown) =>
       this.stop('Refloat lost sight of the operation, which may still be running.', {
         code: 'OPERATION_UNWATCHED',
         message: `Following it failed: ${messageOf(error)}.`,
