@@ -12,8 +12,9 @@ import { copySnapshot, type SnapshotTransfer } from './snapshot-stream.js';
 const STATUS_MS = 3000;
 /** Longer than etcd's own limit on a request, whose error says more. */
 const REQUEST_MS = 15_000;
-/** Hashing reads the whole database. */
-const HASH_MS = 300_000;
+/** For calls that read the whole database. */
+const SCAN_MS = 300_000;
+const ALL_KEYS = Buffer.of(0);
 const NEVER_REACHED_REVISION = (2n ** 63n - 1n).toString();
 
 /** Talks to one member through its host's SSH connection, for as long as `use` runs. */
@@ -83,12 +84,20 @@ export class MemberClient {
     });
   }
 
+  /** The number of keys that were live at `revision`. */
+  async countKeys(revision: Decimal): Promise<number> {
+    const { count } = await this.connection.call({ action: 'count its keys', deadlineMs: SCAN_MS }, (etcd, options) =>
+      etcd.kv.range({ key: ALL_KEYS, range_end: ALL_KEYS, revision, count_only: true }, options),
+    );
+    return Number(count);
+  }
+
   async hashAt(revision: Decimal): Promise<number> {
-    return this.hash(revision, HASH_MS).catch(async (error: unknown) => {
+    return this.hash(revision, SCAN_MS).catch(async (error: unknown) => {
       if (!says(error, 'future revision')) throw error;
       // A follower may not have applied that revision yet.
       await this.agreedRevision(REQUEST_MS);
-      return this.hash(revision, HASH_MS);
+      return this.hash(revision, SCAN_MS);
     });
   }
 
@@ -176,7 +185,7 @@ export class MemberClient {
         return client.exec<IHashKVResponse>('Maintenance', 'HashKV', { revision }, options);
       },
     );
-    return hash;
+    return Number(hash);
   }
 }
 

@@ -1,0 +1,59 @@
+import type { Command } from 'commander';
+import { withFile, withOperationFlags, withOutput, type CommonFlags, type OperationFlags } from '../options.js';
+import type { DeleteFlags } from './snapshot/delete.js';
+import type { VerifyFlags } from './snapshot/verify.js';
+
+async function save(cluster: string | undefined, flags: OperationFlags & { name?: string }): Promise<void> {
+  const { checkSnapshotName } = await import('../../../model/snapshot.js');
+  if (flags.name !== undefined) checkSnapshotName(flags.name);
+  const { runOperation } = await import('../run-operation.js');
+  await runOperation('snapshotSave', cluster, flags, { name: flags.name });
+}
+
+/** Reads `[CLUSTER] SNAPSHOT`, where commander would give a lone word to the cluster. */
+function clusterAndSnapshot(command: Command, byFlag?: string): [cluster: string | undefined, snapshot: string] {
+  const words = byFlag === undefined ? command.args : [...command.args, byFlag];
+  const snapshot = words.at(-1);
+  if (snapshot === undefined) command.error('name a snapshot');
+  if (words.length > 2) command.error('name the snapshot once, as an argument or with --snapshot');
+  return [words.at(-2), snapshot];
+}
+
+export function register(program: Command): void {
+  const snapshot = program.command('snapshot').description('save, list, verify and delete snapshots');
+  const local = (name: string): Command => withOutput(withFile(snapshot.command(name)));
+
+  withOperationFlags(snapshot.command('save [cluster]'))
+    .description('take a snapshot from a healthy member, check it, and keep it in the store')
+    .option('--name <name>', 'what to call it; by default it is named after the time')
+    .action(save);
+
+  local('list [cluster]')
+    .description('show the stored snapshots, newest first')
+    .action(async (cluster: string | undefined, flags: CommonFlags) => {
+      const { list } = await import('./snapshot/list.js');
+      await list(cluster, flags);
+    });
+
+  local('verify [cluster] [snapshot]')
+    .usage('[options] [cluster] <name|file|latest>')
+    .description('check that a snapshot is whole, and show what it holds')
+    .option('--snapshot <name|file|latest>', 'the snapshot, as `restore` takes it')
+    .option('--allow-db-file', 'accept a db file from a data folder, which has no checksum')
+    .action(async (_cluster, _snapshot, flags: VerifyFlags & { snapshot?: string }, command: Command) => {
+      const named = clusterAndSnapshot(command, flags.snapshot);
+      const { verify } = await import('./snapshot/verify.js');
+      await verify(...named, flags);
+    });
+
+  local('delete [cluster] [name]')
+    .usage('[options] [cluster] <name>')
+    .description('delete a stored snapshot')
+    .option('-y, --yes', 'agree to the plan without being asked')
+    .option('--dry-run', 'show the plan, and stop')
+    .action(async (_cluster, _name, flags: DeleteFlags, command: Command) => {
+      const named = clusterAndSnapshot(command);
+      const { remove } = await import('./snapshot/delete.js');
+      await remove(...named, flags);
+    });
+}

@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { refloatHome } from '../../../../activities/local/home.js';
+import type { FolderStore } from '../../../../activities/store/folder-store.js';
+import { locateSnapshot } from '../../../../activities/store/locate.js';
+import { verifySnapshot } from '../../../../activities/store/verify.js';
+import { LATEST, type SnapshotFacts } from '../../../../model/snapshot.js';
+import { formatBytes } from '../../../../model/units.js';
+import type { CommonFlags } from '../../options.js';
+import { emit, indent, table } from '../../output.js';
+import { loadStore, originOf } from './common.js';
+
+const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export interface VerifyFlags extends CommonFlags {
+  allowDbFile?: boolean;
+}
+
+export async function verify(cluster: string | undefined, wanted: string, flags: VerifyFlags): Promise<void> {
+  const located = await locateSnapshot(await storeFor(cluster, wanted, flags.file), wanted);
+  const { facts } = await withScratch((dir) => verifySnapshot(located, dir, { allowDbFile: flags.allowDbFile }));
+
+  const verdict = facts.hasChecksum
+    ? 'is a whole etcd snapshot.'
+    : 'is a well-formed etcd database. It has no checksum, so its values could not be checked.';
+  const origin = located.manifest ? originOf(located.manifest) : [['Origin', 'unknown: it has no manifest']];
+  emit(
+    flags,
+    { version: 1, outcome: 'done', code: 'OK', ...located, ...facts },
+    `${located.path} ${verdict}\n${indent(table([...origin, ...rowsOf(facts)]))}`,
+  );
+}
+
+/** A file needs no documents, so that it can be checked on any machine. */
+async function storeFor(cluster: string | undefined, wanted: string, file: string): Promise<FolderStore | undefined> {
+  const mayBeFile = cluster === undefined && wanted !== LATEST;
+  if (mayBeFile && (wanted.includes('/') || wanted.trim() === '')) return undefined;
+  try {
+    return (await loadStore(file, cluster)).store;
+  } catch (error) {
+    if (mayBeFile && (existsSync(wanted) || (wanted.includes('.') && !existsSync(file)))) return undefined;
+    throw error;
+  }
+}
+
+/** An unpacked copy holds the cluster's secrets, so it must not outlast even an interrupted command. */
+async function withScratch<T>(use: (dir: string) => Promise<T>): Promise<T> {
+  const dir = join(refloatHome(), 'scratch', `verify-${randomUUID()}`);
+  const clean = (): void => {
+    for (const signal of ENDING_SIGNALS) process.off(signal, interrupt);
+    if (existsSync(dir)) rmSync(dir, { recursive: true, force: true });
+  };
+  const interrupt = (signal: NodeJS.Signals): void => {
+    clean();
+    process.kill(process.pid, signal);
+  };
+  for (const signal of ENDING_SIGNALS) process.on(signal, interrupt);
+  return use(dir).finally(clean);
+}
+
+function rowsOf(facts: SnapshotFacts): string[][] {
+  return [
+    ['Revision', facts.revision],
+    ['Keys', String(facts.keyCount)],
+    ['Size', formatBytes(facts.bytes)],
+    ['etcd', facts.clusterVersion ?? 'unknown'],
+    ['Members', facts.members.map(({ name, peerUrls }) => name || peerUrls.join()).join(', ') || 'none recorded'],
+    ['Authentication', facts.authEnabled ? 'on' : 'off'],
+    ['Alarms', facts.alarms.join(', ') || 'none'],
+    ['SHA-256', facts.sha256],
+  ];
+}
