@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { describeFinding } from '../../../model/errors.js';
 import { countOf } from '../../../model/units.js';
+import { renderFindings } from '../findings.js';
 import { withFile, withOutput, type CommonFlags } from '../options.js';
 import { emit, note } from '../output.js';
 
@@ -8,7 +8,7 @@ async function validate(flags: CommonFlags): Promise<void> {
   const { validateFile } = await import('../../../activities/local/validation.js');
   const { documents, clusters, warnings } = await validateFile(flags.file);
 
-  for (const warning of warnings) note(`Warning: ${describeFinding(warning)}`);
+  for (const warning of warnings) note(`Warning: ${renderFindings([warning])}`);
   const lines = [
     `${flags.file} is valid${warnings.length > 0 ? `, with ${countOf(warnings.length, 'warning')}` : ''}.`,
     ...clusters.map(({ name, hosts }) => `Cluster ${name} has ${countOf(hosts.length, 'host')}: ${hosts.join(', ')}`),

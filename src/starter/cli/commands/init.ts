@@ -1,0 +1,40 @@
+import { Option, type Command } from 'commander';
+import type { InitFlags } from '../init/draft.js';
+import { notBlank, withFile, withOutput } from '../options.js';
+
+const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, notBlank(value)];
+
+export function register(program: Command): void {
+  withOutput(withFile(program.command('init')))
+    .description('discover a cluster over SSH and write its file')
+    .argument('<hosts...>', 'one member or more, each as [USER@]HOST[:PORT]')
+    .option('--name <cluster>', "the cluster's name", notBlank, 'main')
+    .option('--store <folder>', 'where snapshots are kept (default: backups, beside the file)', notBlank)
+    .option('--force', 'replace the file if it exists')
+    .option('--dry-run', 'print the file, and write nothing')
+    .optionsGroup('SSH:')
+    .option('-i, --identity <file>', 'the private key to log in with', notBlank)
+    .option('--known-hosts <file>', 'the trusted host keys', notBlank)
+    .option('-J, --jump <hosts>', 'jump hosts, as [USER@]HOST[:PORT] with commas between', repeatable)
+    .option('-F, --ssh-config <file>', 'an OpenSSH client configuration, in place of ~/.ssh/config', notBlank)
+    .addOption(
+      new Option('--transport <kind>', 'with system, your own ssh program connects').choices(['builtin', 'system']),
+    )
+    .option('--no-sudo', 'work as the login, not as root')
+    .option('--state-dir <folder>', "the folder on each host for Refloat's own records", notBlank)
+    .optionsGroup('etcd:')
+    .option('--unit <name>', 'the systemd unit that runs etcd, if there are several', notBlank)
+    .option('--etcd-user <name>', 'an etcd user with the root role', notBlank)
+    .option('--etcd-password-file <file>', "a file that holds that user's password", notBlank)
+    .addOption(new Option('--etcd-password-env <name>', 'or a variable that holds it').conflicts('etcdPasswordFile'))
+    .optionsGroup('Hosts with no systemd:')
+    .option('--start <command>', 'the shell command that starts etcd', notBlank)
+    .option('--stop <command>', 'the shell command that stops it', notBlank)
+    // Node itself takes --env-file, wherever it stands on the command line.
+    .option('--etcd-env-file <path>', "a file of etcd's ETCD_* variables on each host (repeatable)", repeatable)
+    .option('--etcd-config-file <path>', "etcd's configuration file on each host", notBlank)
+    .action(async (logins: string[], flags: InitFlags) => {
+      const { init } = await import('../init/run.js');
+      await init(logins, flags);
+    });
+}
