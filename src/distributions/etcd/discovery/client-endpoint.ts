@@ -1,5 +1,6 @@
 import type { ClientEndpoint } from '../../../model/member.js';
 import type { EtcdOverrides } from '../../../model/resources.js';
+import { isOn } from './etcd-options.js';
 import { formatUrl, isLoopback, isWildcard, parseUrl, splitUrls } from './urls.js';
 import { baseName, folderOf } from './values.js';
 
@@ -45,8 +46,7 @@ function keyPairs(flags: Flags, overrides: EtcdOverrides): KeyPair[] {
 }
 
 function serverAuthority(flags: Flags, dataDir: string): string | undefined {
-  if (flags['cert-file'] === undefined && /^(1|t|true)$/i.test(flags['auto-tls'] ?? ''))
-    return `${dataDir}/fixtures/client/cert.pem`;
+  if (flags['cert-file'] === undefined && isOn(flags['auto-tls'])) return `${dataDir}/fixtures/client/cert.pem`;
   return flags['trusted-ca-file'] ?? flags['peer-trusted-ca-file'];
 }
 

@@ -7,6 +7,8 @@ import { isKnown, type Variables } from './values.js';
 /** etcd's settings by flag name, whichever way they were given. One that is absent has etcd's default. */
 export type EtcdOptions = Map<string, string>;
 
+export const isOn = (value = ''): boolean => /^(1|t|true)$/i.test(value);
+
 const variableFor = (flag: string): string => `ETCD_${flag.toUpperCase().replaceAll('-', '_')}`;
 
 /** etcd takes no operands, so a word that is no flag is the value of the flag before it. */

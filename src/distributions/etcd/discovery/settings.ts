@@ -2,7 +2,7 @@ import { RefloatError } from '../../../model/errors.js';
 import type { MemberSettings } from '../../../model/member.js';
 import type { EtcdOverrides } from '../../../model/resources.js';
 import { clientEndpoint, dialledUrl } from './client-endpoint.js';
-import type { EtcdOptions } from './etcd-options.js';
+import { isOn, type EtcdOptions } from './etcd-options.js';
 import { formatUrl, parseInitialCluster, parseUrl, splitUrls } from './urls.js';
 import { isKnown, resolvePath, UNKNOWN } from './values.js';
 
@@ -14,7 +14,15 @@ export interface Configuration {
   unread?: string;
 }
 
-export type ConfiguredSettings = Omit<MemberSettings, 'service' | 'user' | 'binary' | 'version' | 'tools' | 'sources'>;
+export interface DiscoveredMember extends MemberSettings {
+  /** force-new-cluster was left on: at its next start, this member drops every other from its cluster. */
+  forcesNewCluster?: true;
+}
+
+export type ConfiguredSettings = Omit<
+  DiscoveredMember,
+  'service' | 'user' | 'binary' | 'version' | 'tools' | 'sources'
+>;
 
 const DEFAULT_PEER_URL = 'http://localhost:2380';
 const DEFAULT_CLIENT_URL = 'http://localhost:2379';
@@ -122,5 +130,6 @@ export function settingsFrom(configuration: Configuration, overrides: EtcdOverri
     quotaBytes: quota < 0 ? Number.MAX_SAFE_INTEGER : quota,
     certificateFiles: [...new Set(CERTIFICATE_FLAGS.flatMap((flag) => flags[flag] ?? []))].sort(),
     flags,
+    ...(isOn(options.get('force-new-cluster')) && { forcesNewCluster: true }),
   };
 }

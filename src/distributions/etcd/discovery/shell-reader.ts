@@ -49,9 +49,11 @@ export class ShellReader {
     const steps: ShellStep[] = [];
     const commands = splitCommands(script);
     let openBlocks = 0;
+    /** The command before this one, if it was a program, whose outcome is not known. */
     let previous: string[] | undefined;
 
     for (const [index, { after, words: typed }] of commands.entries()) {
+      if (typed.join() === 'then') continue;
       const keywords = typed.slice(
         0,
         firstIndex(typed, (word) => !/^(if|then|elif|else|fi|[{}!])$/.test(word)),
