@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { knownHostsLine, makeKey } from '../keys.js';
@@ -26,7 +26,9 @@ async function userDatabase(dir, { user, home, shell, password }) {
     shadow: `${user}:${hash.trim()}:::::::\n`,
     group: `${user}:x:${gid}:\n`,
   };
-  const env = { LD_PRELOAD: tools.nssWrapper };
+  // LD_PRELOAD splits at spaces, which the checkout's path may have.
+  const env = { LD_PRELOAD: join(dir, 'libnss_wrapper.so') };
+  await symlink(tools.nssWrapper, env.LD_PRELOAD);
   for (const [name, text] of Object.entries(files)) {
     await writeFile(join(dir, name), text);
     env[`NSS_WRAPPER_${name.toUpperCase()}`] = join(dir, name);
