@@ -1,0 +1,102 @@
+// `make bench [RUNS=5] [SIZE_MIB=1024] [MEASURES=restore,save,memory,startup]`. docs/lab.md says what is measured.
+import { availableParallelism, cpus } from 'node:os';
+import { startSystemdLab } from '../lab/index.js';
+import { refloatContender, scriptContender } from './contenders.js';
+import { markdownTable } from './report.js';
+import { measureStartup } from './startup.js';
+import { trial } from './trial.js';
+
+const ALL_MEASURES = ['restore', 'save', 'memory', 'startup'];
+const SMALL_MIB = 100;
+const MIB = 1024 * 1024;
+
+function readSettings({ RUNS = '5', SIZE_MIB = '1024', MEASURES = ALL_MEASURES.join() }) {
+  const [runs, size, measures] = [Number(RUNS), Number(SIZE_MIB), new Set(MEASURES.split(','))];
+  if (!Number.isInteger(runs) || runs < 1) throw new Error(`RUNS is a whole number from 1, not ${RUNS}.`);
+  if (!(size >= SMALL_MIB && size <= 4096)) throw new Error(`SIZE_MIB is from ${SMALL_MIB} to 4096, not ${SIZE_MIB}.`);
+  if (![...measures].every((measure) => ALL_MEASURES.includes(measure))) {
+    throw new Error(`MEASURES is a list from ${ALL_MEASURES.join()}, not ${MEASURES}.`);
+  }
+  return { runs, size, measures };
+}
+
+/** Gives `samples[contender][figure]`. Each round begins with the next contender, so that none is always first. */
+async function interleave(lab, contenders, { runs, restore }) {
+  const expected = await lab.digest({ prefix: 'fill/' });
+  const samples = Object.fromEntries(contenders.map(({ name }) => [name, {}]));
+  for (let round = 0; round < runs; round++) {
+    for (const turn of contenders.keys()) {
+      const contender = contenders[(round + turn) % contenders.length];
+      const figures = Object.entries(await trial(lab, contender, { expected, restore }));
+      for (const [name, value] of figures) (samples[contender.name][name] ??= []).push(value);
+      const summary = figures.map(([name, value]) => `${name} ${value.toFixed(1)}`).join(', ');
+      console.error(`run ${round + 1} of ${runs}, ${contender.name}: ${summary}`);
+    }
+  }
+  return samples;
+}
+
+async function measureCluster({ runs, size, measures }) {
+  const lab = await startSystemdLab({ etcd: '3.5', etcdEnv: { ETCD_QUOTA_BACKEND_BYTES: 8192 * MIB } });
+  try {
+    const refloat = refloatContender(lab);
+    await lab.fill(SMALL_MIB * MIB);
+    const small = measures.has('memory') && (await interleave(lab, [refloat], { runs, restore: true })).refloat;
+    await lab.fill((size - SMALL_MIB) * MIB);
+    const orders = measures.has('restore') ? ['documented', 'floor'] : measures.has('save') ? ['documented'] : [];
+    const contenders = [refloat, ...orders.map((order) => scriptContender(lab, order))];
+    const restore = measures.has('restore') || measures.has('memory');
+    return { small, ...(await interleave(lab, contenders, { runs, restore })) };
+  } finally {
+    await lab.down();
+  }
+}
+
+const row = (measure, unit, ours, against, theirs, atMost) => ({ measure, unit, ours, against, theirs, atMost });
+
+async function clusterRows(settings) {
+  const { size, measures } = settings;
+  if (!['restore', 'save', 'memory'].some((measure) => measures.has(measure))) return [];
+  const { refloat, documented, floor, small } = await measureCluster(settings);
+  const rows = [];
+  if (measures.has('restore')) {
+    rows.push(
+      row('Write outage', 's', refloat.outage, 'the floor', floor.outage, 1.25),
+      row('Write outage', 's', refloat.outage, 'documented order', documented.outage),
+      row('Whole restore', 's', refloat.restore, 'documented order', documented.restore, 1.25),
+    );
+  }
+  if (measures.has('save')) {
+    rows.push(row('Snapshot save', 's', refloat.save, '`etcdctl` and `scp`', documented.save, 1.25));
+  }
+  if (measures.has('memory')) {
+    if ([...small.memory, ...refloat.memory].includes(0)) throw new Error('Found no runner process to measure.');
+    rows.push(
+      row(`Worker memory at ${size} MiB`, 'MB', refloat.memory, 'the limit', [500], 1),
+      row(`Worker memory at ${size} MiB`, 'MB', refloat.memory, `at ${SMALL_MIB} MiB`, small.memory, 1.1),
+    );
+  }
+  return rows;
+}
+
+async function startupRows({ measures }) {
+  if (!measures.has('startup')) return [];
+  const { node, help, validate } = await measureStartup();
+  return [
+    row('`refloat --help`', 'ms', help, '`node -e 0`', node, 6),
+    row('`refloat validate`', 'ms', validate, '`node -e 0`', node, 6),
+  ];
+}
+
+try {
+  const settings = readSettings(process.env);
+  const startup = await startupRows(settings);
+  const cluster = await clusterRows(settings);
+  console.log(`\n${markdownTable([...cluster, ...startup])}\n`);
+  if (cluster.length > 0)
+    console.log(`Three members, ${settings.size} MiB, medians (ranges) of ${settings.runs} runs.`);
+  console.log(`${availableParallelism()} cores of ${cpus()[0].model}, Node ${process.versions.node}.`);
+} catch (error) {
+  console.error(error.message);
+  process.exit(1);
+}
