@@ -1,8 +1,10 @@
 import { Command } from 'commander';
 import { readFileSync } from 'node:fs';
+import * as init from './commands/init.js';
 import * as member from './commands/member.js';
 import * as ops from './commands/ops.js';
 import * as restore from './commands/restore.js';
+import * as snapshot from './commands/snapshot.js';
 import * as start from './commands/start.js';
 import * as ui from './commands/ui.js';
 import * as undo from './commands/undo.js';
@@ -10,7 +12,7 @@ import * as validate from './commands/validate.js';
 import * as worker from './commands/worker.js';
 import { fileOption, outputOption } from './options.js';
 
-const COMMANDS = [validate, restore, undo, start, member, ops, worker, ui];
+const COMMANDS = [init, validate, snapshot, restore, undo, start, member, ops, worker, ui];
 
 const EXAMPLES = `
 Examples:

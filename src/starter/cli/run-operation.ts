@@ -10,7 +10,7 @@ import { watcherSeat } from '../runner/registry.js';
 import { findService } from '../temporal/service.js';
 import type { Ending, FollowOptions } from './operations/follow.js';
 import { prepareHosts } from './operations/prepare-hosts.js';
-import { openSession } from './operations/session.js';
+import { withSession } from './operations/session.js';
 import type { OperationFlags } from './options.js';
 import { note } from './output.js';
 import { agreementNeeded, isInteractive } from './prompt.js';
@@ -45,7 +45,8 @@ function becomeWatcher(workflowId: string): void {
   });
 }
 
-function followOptions(isAgreed: boolean, { detach }: OperationFlags): FollowOptions {
+function followOptions(isAgreed: boolean, isPlanOnly: boolean, { detach }: OperationFlags): FollowOptions {
+  if (isPlanOnly) return { approval: 'ignore', hidePlan: true };
   if (isAgreed) return { approval: 'give', detachWhen: detach ? 'begun' : undefined };
   return { approval: isInteractive() ? 'ask' : 'leave', detachWhen: detach ? 'approved' : undefined };
 }
@@ -70,7 +71,9 @@ export async function runOperation<Kind extends OperationKind>(
   const needsAgreement = 'yes' in optionSchemas[kind].shape && !yes && !dryRun;
   // With nobody to ask, the plan is still worth seeing.
   const isUnanswerable = needsAgreement && !isInteractive() && !flags.detach;
-  const input = await buildInput(kind, clusterName, flags, { ...options, ...(isUnanswerable && { dryRun: true }) });
+  const isPlanOnly = Boolean(dryRun) || isUnanswerable;
+  const isAgreed = !needsAgreement || isUnanswerable;
+  const input = await buildInput(kind, clusterName, flags, { ...options, ...(isPlanOnly && { dryRun: true }) });
   const workflowId = workflowIdOf(kind, input);
   becomeWatcher(workflowId);
 
@@ -80,18 +83,17 @@ export async function runOperation<Kind extends OperationKind>(
   const runner = flags.taskQueue === undefined ? launchRunner(workflowId) : undefined;
   try {
     if (runner) await prepareHosts(input);
-    const [session, { startOrAttach }, { follow }, { finish }] = await Promise.all([
-      openSession(flags, starting),
+    const [{ startOrAttach }, { follow }, { finish }] = await Promise.all([
       import('./operations/start.js'),
       import('./operations/follow.js'),
       import('./operations/ending.js'),
     ]);
-    const isAgreed = !needsAgreement || isUnanswerable;
-    const { taskQueue } = flags;
-    const operation = await startOrAttach(session, { kind, workflowId, input, isAgreed, taskQueue, runner });
-    const isPlanOnly = Boolean(dryRun) || isUnanswerable;
-    const ending = await follow(session, operation, { ...followOptions(isAgreed, flags), hidePlan: isPlanOnly });
-    finish(session, flags, isUnanswerable ? refusePlan(ending) : ending, { withPlan: isPlanOnly });
+    await withSession(starting, async (session) => {
+      const { taskQueue } = flags;
+      const operation = await startOrAttach(session, { kind, workflowId, input, isAgreed, taskQueue, runner });
+      const ending = await follow(session, operation, followOptions(isAgreed, isPlanOnly, flags));
+      finish(session, flags, isUnanswerable ? refusePlan(ending) : ending, { withPlan: isPlanOnly });
+    });
   } finally {
     runner?.dismiss();
   }

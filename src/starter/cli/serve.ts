@@ -3,7 +3,8 @@ import { checkAgainst } from '../../model/documents/target.js';
 import { SHARED_TASK_QUEUE } from '../../model/operation.js';
 import { duration } from '../../model/resources.js';
 import { toMilliseconds } from '../../model/units.js';
-import { openSession } from './operations/session.js';
+import { findService } from '../temporal/service.js';
+import { withSession } from './operations/session.js';
 import type { CommonFlags, TemporalFlags } from './options.js';
 import { emit, note, table } from './output.js';
 import { stopSignal } from './signals.js';
@@ -19,7 +20,10 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export async function serve(flags: WorkerFlags): Promise<void> {
   const { taskQueue = SHARED_TASK_QUEUE } = flags;
   const drainMs = toMilliseconds(checkAgainst(duration, flags.drainTimeout, '--drain-timeout'));
-  const [{ service }, { createWorker }] = await Promise.all([openSession(flags), import('../worker.js')]);
+  const [service, { createWorker }] = await Promise.all([
+    withSession(findService(flags, note), (session) => Promise.resolve(session.service)),
+    import('../worker.js'),
+  ]);
   // The SDK would cancel the steps that outlast its grace. Leaving them to be retried by another worker is safer.
   const host = await createWorker(service, { taskQueue, maxCachedWorkflows: 100, shutdownGraceTime: LONGEST_TIMER_MS });
   const running = host.worker.run();

@@ -9,8 +9,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import { whoAmI } from '../processes/seat.js';
 import type { Service } from './service.js';
+import { embeddedPaths } from './settings.js';
 
-export const GRPC = { deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unauthenticated: 16 };
+const NOT_FOUND = 5;
 /** Cancelled, unknown, deadline exceeded, resource exhausted, aborted, internal and unavailable. */
 const OUTAGE_CODES = [1, 2, 4, 8, 10, 13, 14];
 const ANSWER_LIMIT_MS = { embedded: 30_000, outside: 8000 };
@@ -37,28 +38,29 @@ export async function throughOutages<Result>(call: () => Promise<Result>, onOuta
   }
 }
 
-export function explainTemporalError(error: unknown, { connection, namespace }: Service): RefloatError {
+export function explainTemporalError(error: unknown, { connection, namespace, isEmbedded }: Service): RefloatError {
   const { code, details = messageOf(error) } = grpcErrorOf(error) ?? {};
   const reason = details.replace(/\s*Resolution note:\s*$/, '').replace(/[.\s]+$/, '');
   const orLocal = 'or add --local to use the embedded server.';
-  if (code === GRPC.notFound) {
+  const seeLog = `See ${embeddedPaths.log}, and try again.`;
+  if (code === NOT_FOUND) {
     return new RefloatError({
       code: 'TEMPORAL_NAMESPACE_MISSING',
       message: `Temporal at ${connection.address} has no namespace ${namespace}.`,
       remedy: `Create it, correct TEMPORAL_NAMESPACE, ${orLocal}`,
     });
   }
-  if (code === GRPC.permissionDenied || code === GRPC.unauthenticated) {
+  if (code !== undefined && !isOutage(error)) {
     return new RefloatError({
-      code: 'TEMPORAL_DENIED',
-      message: `Temporal at ${connection.address} refused access: ${reason}.`,
-      remedy: `Check TEMPORAL_API_KEY and the client certificate, ${orLocal}`,
+      code: 'TEMPORAL_REFUSED',
+      message: `Temporal at ${connection.address} refused the request: ${reason}.`,
+      remedy: isEmbedded ? seeLog : `Check TEMPORAL_API_KEY and the client certificate, ${orLocal}`,
     });
   }
   return new RefloatError({
     code: 'TEMPORAL_UNREACHABLE',
     message: `Temporal at ${connection.address} does not answer: ${reason}.`,
-    remedy: `Check TEMPORAL_ADDRESS and the TEMPORAL_TLS variables, ${orLocal}`,
+    remedy: isEmbedded ? seeLog : `Check TEMPORAL_ADDRESS and the TEMPORAL_TLS variables, ${orLocal}`,
   });
 }
 

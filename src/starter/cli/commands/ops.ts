@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type * as Control from '../operations/control.js';
 import { withExamples, withLocal, withOutput } from '../options.js';
-import type { OpsFlags } from '../operations/control.js';
+import type { OpsFlags } from '../operations/look-up.js';
 
 const ID = ['[id]', 'an operation id or a workflow id; not needed when only one operation is open'] as const;
 
@@ -18,7 +18,8 @@ export function register(program: Command): void {
     command(name, description)
       .argument(...ID)
       .action(async (id: string | undefined, flags: OpsFlags) => {
-        await (await import('../operations/control.js'))[name](id, flags);
+        const { withOperation } = await import('../operations/look-up.js');
+        await withOperation(id, flags, (await import('../operations/control.js'))[name]);
       });
 
   command('list', 'list the open operations and the newest closed ones')
@@ -26,9 +27,10 @@ export function register(program: Command): void {
     .action(async (flags: OpsFlags) => (await import('../operations/inspect.js')).list(flags));
   command('show', "show an operation's plan, steps and report")
     .argument(...ID)
-    .action(async (id: string | undefined, flags: OpsFlags) =>
-      (await import('../operations/inspect.js')).show(id, flags),
-    );
+    .action(async (id: string | undefined, flags: OpsFlags) => {
+      const { withOperation } = await import('../operations/look-up.js');
+      await withOperation(id, flags, (await import('../operations/inspect.js')).show, { orNewest: true });
+    });
   control('watch', 'follow an operation to its end');
   control('approve', 'approve the plan that an operation is waiting with');
   control('pause', 'hold an operation before its next step');

@@ -1,36 +1,28 @@
 import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
 import { messageOf, RefloatError } from '../../../model/errors.js';
 import { APPROVE_UPDATE, PAUSE_SIGNAL, RESUME_SIGNAL } from '../../../model/operation.js';
-import { idOf, type Operation } from '../../operations/operation.js';
+import { describeOperation, idOf } from '../../operations/operation.js';
 import { whoServes } from '../../operations/workers.js';
 import { endProcess } from '../../processes/identity.js';
 import { isPrivateQueue, runnerSeat, watcherSeat } from '../../runner/registry.js';
 import { grpcErrorOf, isOutage } from '../../temporal/client.js';
-import type { CommonFlags, TemporalFlags } from '../options.js';
 import { emit, note } from '../output.js';
 import { isInteractive, requireAgreement } from '../prompt.js';
 import { renderPlan } from '../views/report.js';
 import { acknowledge, finish } from './ending.js';
 import { follow, type FollowOptions } from './follow.js';
-import { neglectHint, opsCommand } from './hints.js';
-import { lookUp, type Subject } from './look-up.js';
+import { neglectHint, opsCommand, watchHint } from './hints.js';
+import type { OpsFlags, Subject } from './look-up.js';
 import { revive } from './revive.js';
-
-export interface OpsFlags extends CommonFlags, TemporalFlags {
-  all?: boolean;
-  yes?: boolean;
-  detach?: boolean;
-}
 
 const APPROVAL_LIMIT_MS = 30_000;
 
-async function lookUpOpen(id: string | undefined, flags: OpsFlags): Promise<Subject> {
-  const subject = await lookUp(id, flags);
-  if (subject.operation.isOpen) return subject;
+function requireOpen({ session, operation }: Subject): void {
+  if (operation.isOpen) return;
   throw new RefloatError({
     code: 'OPERATION_CLOSED',
-    message: `Operation ${idOf(subject.operation)} has already ended.`,
-    remedy: `See how with ${opsCommand(subject.session, 'show', subject.operation)}.`,
+    message: `Operation ${idOf(operation)} has already ended.`,
+    remedy: `See how with ${opsCommand(session, 'show', operation)}.`,
   });
 }
 
@@ -43,21 +35,24 @@ async function needsReviving({ session, operation }: Subject): Promise<boolean> 
   return operation.isOpen && (await whoServes(session.client, operation.taskQueue)) === 'no runner';
 }
 
-function acknowledgeWith({ session, operation }: Subject, flags: OpsFlags, what: string, verb = 'watch'): void {
-  const unwaiting: Operation = {
-    ...operation,
-    state: operation.state && { ...operation.state, waitingFor: undefined },
-  };
-  const next = `${verb === 'watch' ? 'Follow it' : 'Carry on'} with ${opsCommand(session, verb, operation)}.`;
-  acknowledge(flags, unwaiting, `Operation ${idOf(operation)} ${what}.`, [next]);
+/** Ends a command that has handed the operation a message. */
+async function acknowledgeWith(
+  { session, operation }: Subject,
+  flags: OpsFlags,
+  what: string,
+  next: string,
+): Promise<void> {
+  const now = (await describeOperation(session.client, operation)) ?? operation;
+  const hint = now.isOpen && neglectHint(session, now, await whoServes(session.client, now.taskQueue));
+  acknowledge(flags, now, `Operation ${idOf(now)} ${what}.`, [hint || next]);
 }
 
-export async function watch(id: string | undefined, flags: OpsFlags): Promise<void> {
-  await followToEnd(await lookUp(id, flags), flags, { approval: 'wait' });
+export async function watch(subject: Subject, flags: OpsFlags): Promise<void> {
+  await followToEnd(subject, flags, { approval: 'wait' });
 }
 
-export async function approve(id: string | undefined, flags: OpsFlags): Promise<void> {
-  const subject = await lookUpOpen(id, flags);
+export async function approve(subject: Subject, flags: OpsFlags): Promise<void> {
+  requireOpen(subject);
   const { session, operation, handle } = subject;
   const notWaiting = (reason: string): RefloatError =>
     new RefloatError({
@@ -81,17 +76,18 @@ export async function approve(id: string | undefined, flags: OpsFlags): Promise<
       remedy: `See how it stands with ${opsCommand(session, 'show', operation)}.`,
     });
   }
-  acknowledgeWith(subject, flags, 'is approved');
+  await acknowledgeWith(subject, flags, 'is approved', watchHint(session, operation));
 }
 
-export async function pause(id: string | undefined, flags: OpsFlags): Promise<void> {
-  const subject = await lookUpOpen(id, flags);
-  await subject.handle.signal(PAUSE_SIGNAL);
-  acknowledgeWith(subject, flags, 'pauses before its next step', 'resume');
+export async function pause(subject: Subject, flags: OpsFlags): Promise<void> {
+  requireOpen(subject);
+  const { session, operation, handle } = subject;
+  await handle.signal(PAUSE_SIGNAL);
+  const next = `Carry on with ${opsCommand(session, 'resume', operation)}.`;
+  await acknowledgeWith(subject, flags, 'pauses before its next step', next);
 }
 
-export async function resume(id: string | undefined, flags: OpsFlags): Promise<void> {
-  const subject = await lookUp(id, flags);
+export async function resume(subject: Subject, flags: OpsFlags): Promise<void> {
   const { session, operation, handle } = subject;
   if (await needsReviving(subject)) await revive(session, operation);
   if (operation.isOpen) await handle.signal(RESUME_SIGNAL).catch(ignoreIfClosed);
@@ -99,18 +95,21 @@ export async function resume(id: string | undefined, flags: OpsFlags): Promise<v
   await followToEnd(subject, flags, { approval, detachWhen: flags.detach ? 'begun' : undefined });
 }
 
-export async function cancel(id: string | undefined, flags: OpsFlags): Promise<void> {
-  const subject = await lookUpOpen(id, flags);
+export async function cancel(subject: Subject, flags: OpsFlags): Promise<void> {
+  requireOpen(subject);
+  const { session, operation, handle } = subject;
   // First, so that a revived runner wakes up to the cancel and not to its next step.
-  await subject.handle.cancel();
-  if (await needsReviving(subject)) await revive(subject.session, subject.operation);
-  if (flags.detach) return acknowledgeWith(subject, flags, 'is being cancelled');
+  await handle.cancel();
+  if (await needsReviving(subject)) await revive(session, operation);
+  if (flags.detach) return acknowledgeWith(subject, flags, 'is being cancelled', watchHint(session, operation));
   await followToEnd(subject, flags, { approval: 'ignore' });
 }
 
-export async function abandon(id: string | undefined, flags: OpsFlags): Promise<void> {
-  const { operation, handle } = await lookUpOpen(id, flags);
-  const [name, { workflowId, taskQueue }] = [idOf(operation), operation];
+export async function abandon(subject: Subject, flags: OpsFlags): Promise<void> {
+  requireOpen(subject);
+  const { operation, handle } = subject;
+  const { workflowId, taskQueue } = operation;
+  const name = idOf(operation);
   note('Abandoning rolls nothing back, and may leave etcd stopped. `refloat ops cancel` rolls back.');
   await requireAgreement(`Abandon operation ${name}?`, flags);
   await handle.terminate('Abandoned with `refloat ops abandon`');

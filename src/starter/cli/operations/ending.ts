@@ -3,7 +3,7 @@ import type { CommonFlags } from '../options.js';
 import { emit } from '../output.js';
 import { conclude } from '../views/report.js';
 import type { Ending } from './follow.js';
-import { opsCommand } from './hints.js';
+import { opsCommand, watchHint } from './hints.js';
 import type { Session } from './session.js';
 
 /** Ends a command that leaves an operation open. */
@@ -28,5 +28,5 @@ export function finish(session: Session, flags: CommonFlags, ending: Ending, { w
     const next = `Approve it with ${command('approve')}, or drop it with ${command('cancel')}.`;
     return acknowledge(flags, operation, `Operation ${idOf(operation)} waits for approval.`, [next]);
   }
-  acknowledge(flags, operation, `Operation ${idOf(operation)} is open.`, [`Follow it with ${command('watch')}.`]);
+  acknowledge(flags, operation, `Operation ${idOf(operation)} is open.`, [watchHint(session, operation)]);
 }

@@ -9,6 +9,10 @@ export function opsCommand({ service }: Session, verb: string, operation: Operat
   return `\`refloat ops ${verb} ${quote(idOf(operation))}${local}\``;
 }
 
+export function watchHint(session: Session, operation: Operation): string {
+  return `Follow it with ${opsCommand(session, 'watch', operation)}.`;
+}
+
 /** What to tell the operator when nothing is working on an open operation. */
 export function neglectHint(session: Session, operation: Operation, served: Served): string | undefined {
   const { taskQueue } = operation;

@@ -5,13 +5,13 @@ import { idOf, listOperations, type Operation } from '../../operations/operation
 import { reportOf } from '../../operations/reports.js';
 import { Timeline } from '../../operations/timeline.js';
 import { type Served, whoServes } from '../../operations/workers.js';
-import { emit, indent, table } from '../output.js';
+import { findService } from '../../temporal/service.js';
+import { emit, indent, note, table } from '../output.js';
 import { paragraphs, renderPlan, renderReport } from '../views/report.js';
 import { plainStepLine } from '../views/steps.js';
-import type { OpsFlags } from './control.js';
 import { neglectHint } from './hints.js';
-import { hasNeverRun, lookUp } from './look-up.js';
-import { openSession, type Session } from './session.js';
+import { hasNeverRun, type OpsFlags, type Subject } from './look-up.js';
+import { type Session, withSession } from './session.js';
 
 const CLOSED_LISTED = 20;
 
@@ -19,12 +19,30 @@ const CLOSED_LISTED = 20;
 interface Standing {
   operation: Operation;
   served?: Served;
+  hint?: string;
   report?: Report;
 }
 
-async function standingOf({ client, service }: Session, operation: Operation): Promise<Standing> {
-  if (operation.isOpen) return { operation, served: await whoServes(client, operation.taskQueue) };
-  return { operation, report: reportOf(operation, await awaitClose(client.connection, service.namespace, operation)) };
+async function standingOf(session: Session, operation: Operation): Promise<Standing> {
+  const { client, service } = session;
+  if (!operation.isOpen) {
+    return {
+      operation,
+      report: reportOf(operation, await awaitClose(client.connection, service.namespace, operation)),
+    };
+  }
+  const served = await whoServes(client, operation.taskQueue);
+  return { operation, served, hint: neglectHint(session, operation, served) };
+}
+
+async function listStandings(session: Session, { all }: OpsFlags): Promise<Standing[]> {
+  const operations = await listOperations(session.client);
+  const closed = operations.filter(({ isOpen }) => !isOpen).slice(0, all ? undefined : CLOSED_LISTED);
+  const standings: Standing[] = [];
+  for (const operation of [...operations.filter(({ isOpen }) => isOpen), ...closed]) {
+    standings.push(await standingOf(session, operation));
+  }
+  return standings;
 }
 
 function describeStanding({ operation: { state }, served, report }: Standing): string {
@@ -55,18 +73,9 @@ function toJson({ operation, served, report }: Standing): object {
 const ageOf = ({ startedAt }: Operation): string => `${formatAge(Date.now() - startedAt.getTime())} ago`;
 
 export async function list(flags: OpsFlags): Promise<void> {
-  const standings: Standing[] = [];
-  const hints: (string | undefined)[] = [];
-  if (!hasNeverRun(flags)) {
-    const session = await openSession(flags);
-    const operations = await listOperations(session.client);
-    const closed = operations.filter(({ isOpen }) => !isOpen).slice(0, flags.all ? undefined : CLOSED_LISTED);
-    for (const operation of [...operations.filter(({ isOpen }) => isOpen), ...closed]) {
-      const standing = await standingOf(session, operation);
-      standings.push(standing);
-      hints.push(standing.served && neglectHint(session, operation, standing.served));
-    }
-  }
+  const standings = hasNeverRun(flags)
+    ? []
+    : await withSession(findService(flags, note), (session) => listStandings(session, flags));
   const rows = standings.map((standing) => {
     const { operation } = standing;
     const { cluster = '', startedBy = '' } = operation.state ?? {};
@@ -77,18 +86,17 @@ export async function list(flags: OpsFlags): Promise<void> {
   emit(
     flags,
     { version: 1, outcome: 'done', code: 'OK', operations: standings.map(toJson) },
-    paragraphs(text, ...hints),
+    paragraphs(text, ...standings.map(({ hint }) => hint)),
   );
 }
 
-export async function show(id: string | undefined, flags: OpsFlags): Promise<void> {
-  const { session, operation, handle } = await lookUp(id, flags, { orNewest: true });
+export async function show({ session, operation, handle }: Subject, flags: OpsFlags): Promise<void> {
   const standing = await standingOf(session, operation);
   const timeline = new Timeline();
   timeline.read((await handle.fetchHistory()).events ?? []);
   timeline.readPending(await handle.describe());
 
-  const { report, served } = standing;
+  const { report, hint } = standing;
   const { state, kind, workflowId, taskQueue, startedAt, plan = report?.plan } = operation;
   const steps = timeline.steps.filter(({ status }) => !report || status !== 'running');
   const facts = [
@@ -103,7 +111,7 @@ export async function show(id: string | undefined, flags: OpsFlags): Promise<voi
     plan && renderPlan(plan),
     steps.length > 0 && `Steps:\n${indent(steps.map(plainStepLine).join('\n'))}`,
     report && renderReport(report),
-    served && neglectHint(session, operation, served),
+    hint,
   );
   const toDate = (time?: number): Date | undefined => (time === undefined ? undefined : new Date(time));
   const stepsJson = steps.map((step) => ({

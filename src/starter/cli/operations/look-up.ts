@@ -1,10 +1,17 @@
 import type { WorkflowHandle } from '@temporalio/client';
 import { existsSync } from 'node:fs';
 import { findOperation, noSuchOperation, type Operation } from '../../operations/operation.js';
-import { usesEmbedded } from '../../temporal/service.js';
+import { findService, usesEmbedded } from '../../temporal/service.js';
 import { embeddedPaths } from '../../temporal/settings.js';
-import type { TemporalFlags } from '../options.js';
-import { openSession, type Session } from './session.js';
+import type { CommonFlags, TemporalFlags } from '../options.js';
+import { note } from '../output.js';
+import { type Session, withSession } from './session.js';
+
+export interface OpsFlags extends CommonFlags, TemporalFlags {
+  all?: boolean;
+  yes?: boolean;
+  detach?: boolean;
+}
 
 /** The operation that an `ops` command is about. */
 export interface Subject {
@@ -18,13 +25,16 @@ export function hasNeverRun(flags: TemporalFlags): boolean {
   return usesEmbedded(flags) && !existsSync(embeddedPaths.database);
 }
 
-export async function lookUp(
+export async function withOperation(
   id: string | undefined,
-  flags: TemporalFlags,
+  flags: OpsFlags,
+  act: (subject: Subject, flags: OpsFlags) => Promise<void>,
   { orNewest = false } = {},
-): Promise<Subject> {
+): Promise<void> {
   if (hasNeverRun(flags)) throw noSuchOperation(id);
-  const session = await openSession(flags);
-  const operation = await findOperation(session.client, id, { orNewest });
-  return { session, operation, handle: session.client.workflow.getHandle(operation.workflowId, operation.runId) };
+  await withSession(findService(flags, note), async (session) => {
+    const operation = await findOperation(session.client, id, { orNewest });
+    const handle = session.client.workflow.getHandle(operation.workflowId, operation.runId);
+    await act({ session, operation, handle }, flags);
+  });
 }

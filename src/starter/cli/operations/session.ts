@@ -1,15 +1,22 @@
 import type { Client } from '@temporalio/client';
-import { findService, type Service } from '../../temporal/service.js';
-import type { TemporalFlags } from '../options.js';
-import { note } from '../output.js';
+import { RefloatError } from '../../../model/errors.js';
+import type { Service } from '../../temporal/service.js';
 
 export interface Session {
   service: Service;
   client: Client;
 }
 
-/** The client's code loads while the server starts. */
-export async function openSession(flags: TemporalFlags, starting = findService(flags, note)): Promise<Session> {
-  const [service, { connectClient }] = await Promise.all([starting, import('../../temporal/client.js')]);
-  return { service, client: await connectClient(service) };
+/** Connects to Temporal, and explains whatever Temporal fails at meanwhile. Its client loads while the server starts. */
+export async function withSession<Result>(
+  starting: Promise<Service>,
+  use: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const [service, temporal] = await Promise.all([starting, import('../../temporal/client.js')]);
+  try {
+    return await use({ service, client: await temporal.connectClient(service) });
+  } catch (error) {
+    const isTemporals = !(error instanceof RefloatError) && temporal.grpcErrorOf(error);
+    throw isTemporals ? temporal.explainTemporalError(error, service) : error;
+  }
 }

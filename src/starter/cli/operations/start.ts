@@ -8,7 +8,7 @@ import type { StandbyRunner } from '../../runner/launch.js';
 import { newPrivateQueue } from '../../runner/registry.js';
 import { note } from '../output.js';
 import { requireAgreement } from '../prompt.js';
-import { opsCommand } from './hints.js';
+import { watchHint } from './hints.js';
 import { revive } from './revive.js';
 import type { Session } from './session.js';
 
@@ -50,7 +50,7 @@ async function attach(session: Session, operation: Operation, { runner, isAgreed
     throw new RefloatError({
       code: 'OPERATION_IN_PROGRESS',
       message: `The same request is running elsewhere, as ${origin}.`,
-      remedy: `Follow it with ${opsCommand(session, 'watch', operation)}.`,
+      remedy: watchHint(session, operation),
     });
   }
   note(`The same request is already open, as ${origin}.`);
