@@ -58,7 +58,8 @@ export function bridge(from: Readable, to: Writable, release: () => void): Duple
     allowHalfOpen: false,
     highWaterMark: 256 * 1024,
     read: () => from.resume(),
-    write: (chunk: Buffer, _encoding, done) => to.write(chunk, () => done()),
+    // Once the other side has stopped reading, writes wait: what it has already sent is still to be read.
+    write: (chunk: Buffer, _encoding, done) => to.write(chunk, (error) => error ?? done()),
     final: (done) => {
       to.end();
       done();
@@ -72,7 +73,7 @@ export function bridge(from: Readable, to: Writable, release: () => void): Duple
   from.on('data', (chunk: Buffer) => {
     if (!stream.destroyed && !stream.push(chunk)) from.pause();
   });
-  // A write that the other side no longer reads would never finish, and would hold the stream open.
+  // Such a write would hold the stream open for ever.
   stream.once('end', () => stream.writableLength > 0 && stream.destroy());
   // A lost connection must not bring down a process that happens not to be listening.
   for (const emitter of [stream, from, to]) emitter.on('error', () => {});
