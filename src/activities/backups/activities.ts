@@ -1,0 +1,65 @@
+import type { Contact } from '../../model/contact.js';
+import type { UploadSeat } from '../../model/permit.js';
+import { recordSchema, type ClusterRecord } from '../../model/record.js';
+import type { EtcdCluster } from '../../model/resources.js';
+import { highestOf } from '../../model/revision.js';
+import type { Manifest } from '../../model/snapshot.js';
+import type { SnapshotSource } from '../../model/source.js';
+import { journalOf } from '../planner/activities.js';
+import { parseStored } from '../planner/host-state.js';
+import type { SshPool } from '../ssh/pool.js';
+import { locateSnapshot } from '../store/locate.js';
+import { verifySnapshot } from '../store/verify.js';
+import { durable, type Activity } from '../temporal/durable.js';
+import { captureSnapshot, saveSnapshot, type SaveRequest } from './save.js';
+import { removeScratchFolder, scratchFolder } from './scratch.js';
+import { requireStore, storeOf } from './store-of.js';
+import { openWithProgress, PreparedUploads, type Upload } from './uploads.js';
+
+export interface BackupActivities {
+  checkSnapshot: Activity<
+    { operation: string; cluster: EtcdCluster; wanted: string; allowDbFile: boolean },
+    SnapshotSource
+  >;
+  uploadSnapshot: Activity<UploadSeat & Upload, void>;
+  findSnapshot: Activity<{ cluster: EtcdCluster; name: string }, Manifest | undefined>;
+  saveSnapshot: Activity<SaveRequest, Manifest>;
+  captureSnapshot: Activity<Contact, SnapshotSource>;
+  readRecordCopy: Activity<EtcdCluster, ClusterRecord | undefined>;
+  writeRecordCopy: Activity<{ cluster: EtcdCluster; record: ClusterRecord }, void>;
+  removeScratch: Activity<string, void>;
+}
+
+export function backupActivities(pool: SshPool): BackupActivities {
+  const uploads = new PreparedUploads();
+  return {
+    checkSnapshot: durable(async ({ operation, cluster, wanted, allowDbFile }, call) => {
+      const store = storeOf(cluster);
+      const located = await locateSnapshot(store, wanted);
+      const { facts } = await verifySnapshot(located, await scratchFolder(operation), { ...call, allowDbFile });
+      // A store that cannot be read must not keep a file from being restored.
+      const stored = await store?.list().catch(() => undefined);
+      const storeRevision = highestOf(stored?.snapshots.map(({ revision }) => revision) ?? []);
+      return { kind: 'snapshot', ...located, facts, storeRevision };
+    }),
+    uploadSnapshot: durable(async (request, { signal, onProgress }) => {
+      const prepared = await uploads.get(request);
+      const content = openWithProgress(prepared, onProgress);
+      await journalOf(pool, request, signal).upload(request.number, request.to, prepared.bytes, '600', content);
+    }),
+    findSnapshot: durable(({ cluster, name }) => requireStore(cluster).find(name)),
+    saveSnapshot: durable((request, call) => saveSnapshot(pool, request, call)),
+    captureSnapshot: durable((contact, call) => captureSnapshot(pool, contact, call)),
+    readRecordCopy: durable(async (cluster) => {
+      const text = await storeOf(cluster)?.readRecord();
+      return text === undefined ? undefined : parseStored(recordSchema, text, "The store's copy of the record");
+    }),
+    writeRecordCopy: durable(async ({ cluster, record }) =>
+      storeOf(cluster)?.writeRecord(`${JSON.stringify(record)}\n`),
+    ),
+    removeScratch: durable((operation) => {
+      uploads.forget(operation);
+      return removeScratchFolder(operation);
+    }),
+  };
+}

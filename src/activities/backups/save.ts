@@ -1,0 +1,77 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { finished } from 'node:stream/promises';
+import { whatIsLacking } from '../../model/checks/verdict.js';
+import type { Contact } from '../../model/contact.js';
+import { RefloatError } from '../../model/errors.js';
+import type { Decimal } from '../../model/member.js';
+import type { EtcdCluster } from '../../model/resources.js';
+import type { Manifest } from '../../model/snapshot.js';
+import type { SnapshotSource } from '../../model/source.js';
+import { reach } from '../members/reach.js';
+import { inspectSnapshot } from '../snapshots/inspect.js';
+import { PartFile } from '../snapshots/part-file.js';
+import type { Transfer } from '../snapshots/transfer.js';
+import type { SshPool } from '../ssh/pool.js';
+import { scratchFolder } from './scratch.js';
+import { requireStore } from './store-of.js';
+
+export interface SaveRequest extends Contact {
+  cluster: EtcdCluster;
+  name: string;
+  clusterId: string;
+  etcdClusterId: Decimal;
+}
+
+export async function saveSnapshot(pool: SshPool, request: SaveRequest, transfer: Transfer): Promise<Manifest> {
+  const { cluster, name, operation, etcdClusterId } = request;
+  const host = request.host.metadata.name;
+  const store = requireStore(cluster);
+  const published = await store.find(name);
+  if (published?.operation === operation) return published;
+
+  return reach(pool, request, async (member) => {
+    // A member that is cut off, or was left out of a restore, hands out snapshots too.
+    const status = await member.status();
+    const problem = whatIsLacking(status, { etcdClusterId });
+    if (problem !== undefined) {
+      const message = `Its snapshot could be stale, since ${problem}.`;
+      throw new RefloatError({ code: 'MEMBER_NOT_READY', host, message, remedy: 'Run `refloat status`.' });
+    }
+    const createdAt = new Date().toISOString();
+    return store.publish(
+      name,
+      (into) => member.snapshot(into, transfer),
+      (facts) => ({
+        version: 1,
+        name,
+        createdAt,
+        operation,
+        cluster: { name: cluster.metadata.name, id: request.clusterId, etcdClusterId },
+        sourceHost: host,
+        members: (status.members ?? facts.members).map(({ id, name, peerUrls }) => ({ id, name, peerUrls })),
+        revision: facts.revision,
+        keyCount: facts.keyCount,
+        etcdVersion: status.version,
+        size: facts.bytes,
+        sha256: facts.sha256,
+      }),
+      transfer,
+    );
+  });
+}
+
+/** Takes a stand-in's snapshot into the scratch folder. */
+export async function captureSnapshot(pool: SshPool, contact: Contact, transfer: Transfer): Promise<SnapshotSource> {
+  const path = join(await scratchFolder(contact.operation), 'recovered.db');
+  await rm(path, { force: true });
+  const file = await PartFile.create(path);
+  try {
+    await reach(pool, contact, (member) => member.snapshot(file.stream, transfer));
+    await finished(file.stream.end());
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+  return { kind: 'snapshot', name: 'the recovered data', path, facts: await inspectSnapshot(path, transfer) };
+}

@@ -1,0 +1,24 @@
+import { backupActivities, type BackupActivities } from './backups/activities.js';
+import { hostActivities, type HostActivities } from './hosts/activities.js';
+import { memberActivities, type MemberActivities } from './members/activities.js';
+import { plannerActivities, type PlannerActivities } from './planner/activities.js';
+import { SshPool } from './ssh/pool.js';
+import { temporalActivities, type TemporalActivities } from './temporal/activities.js';
+
+export type Activities = BackupActivities & HostActivities & MemberActivities & PlannerActivities & TemporalActivities;
+
+/** `searchAttributes` says whether the Temporal service knows Refloat's. */
+export function createActivities(context: { searchAttributes: boolean }): {
+  activities: Activities;
+  close(): Promise<void>;
+} {
+  const pool = new SshPool();
+  const activities = {
+    ...backupActivities(pool),
+    ...hostActivities(pool, context.searchAttributes),
+    ...memberActivities(pool),
+    ...plannerActivities(pool),
+    ...temporalActivities,
+  };
+  return { activities, close: () => pool.close() };
+}

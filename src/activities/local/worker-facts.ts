@@ -1,0 +1,46 @@
+import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
+import { hostname, machine, userInfo } from 'node:os';
+import { delimiter, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import type { Lender } from '../../model/checks/tools.js';
+import type { Tool, WorkerFacts } from '../../model/situation.js';
+
+const readOrEmpty = (path: string): Promise<string> => readFile(path, 'utf8').catch(() => '');
+
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container's user may have no entry in /etc/passwd.
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+export async function describeWorker(): Promise<Omit<WorkerFacts, 'searchAttributes'>> {
+  const cgroups = await readOrEmpty('/proc/self/cgroup');
+  return {
+    identity: `${userName()}@${hostname()}`,
+    machineId: (await readOrEmpty('/etc/machine-id')).trim(),
+    unit: /^(?:0:|\d+:name=systemd):.*?\/([^/\n]+\.service)/m.exec(cgroups)?.[1],
+  };
+}
+
+async function probeTool(folder: string, program: Tool['program']): Promise<Tool[]> {
+  const path = resolve(folder, program);
+  const env = { ETCDCTL_API: '3' };
+  const { stdout } = await promisify(execFile)(path, ['version'], { env, timeout: 10_000 }).catch(() => ({
+    stdout: '',
+  }));
+  const version = /version: (\S+)/.exec(stdout)?.[1];
+  return version === undefined ? [] : [{ path, program, version }];
+}
+
+/** The etcd tools on this machine's PATH, which a Linux host of the same architecture could borrow. */
+export async function workerAsLender(): Promise<Lender> {
+  const folders = process.platform === 'linux' ? (process.env.PATH ?? '').split(delimiter).filter(Boolean) : [];
+  const probes = (['etcdutl', 'etcdctl'] as const).flatMap((program) =>
+    folders.map((folder) => probeTool(folder, program)),
+  );
+  return { arch: machine(), tools: (await Promise.all(probes)).flat() };
+}

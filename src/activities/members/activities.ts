@@ -1,0 +1,32 @@
+import type { Observation, Proof, Wanted } from '../../model/checks/verdict.js';
+import type { Contact, Watched } from '../../model/contact.js';
+import type { Decimal, ListedMember } from '../../model/member.js';
+import type { Peer } from '../../model/survey.js';
+import { restoredClusterId } from '../etcd/ids.js';
+import type { SshPool } from '../ssh/pool.js';
+import { durable, type Activity } from '../temporal/durable.js';
+import { proveMembers, type ProofRequest } from './prove.js';
+import { reachAsHolder } from './reach.js';
+import { watchMembers } from './watch.js';
+
+export interface MemberActivities {
+  predictClusterId: Activity<{ peers: Peer[]; token: string }, Decimal>;
+  awaitMembers: Activity<{ members: Watched[]; wanted: Wanted; waitMs: number }, Observation[]>;
+  proveMembers: Activity<ProofRequest, Proof>;
+  addLearner: Activity<Contact & { peerUrls: string[] }, ListedMember>;
+  promoteMember: Activity<Contact & { id: Decimal }, void>;
+  removeMember: Activity<Contact & { id: Decimal }, void>;
+}
+
+export function memberActivities(pool: SshPool): MemberActivities {
+  return {
+    predictClusterId: durable(({ peers, token }) => Promise.resolve(restoredClusterId(peers, token))),
+    awaitMembers: durable(({ members, wanted, waitMs }, { signal }) =>
+      watchMembers(pool, members, wanted, waitMs, signal),
+    ),
+    proveMembers: durable((request) => proveMembers(pool, request)),
+    addLearner: durable((request) => reachAsHolder(pool, request, (member) => member.addLearner(request.peerUrls))),
+    promoteMember: durable((request) => reachAsHolder(pool, request, (member) => member.promote(request.id))),
+    removeMember: durable((request) => reachAsHolder(pool, request, (member) => member.remove(request.id))),
+  };
+}

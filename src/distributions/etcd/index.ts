@@ -1,0 +1,98 @@
+import type { Instruction } from '../../model/instruction.js';
+import { hasData, isRunning, peerOf, type Member } from '../../model/survey.js';
+import { onEach, type Distribution } from '../distribution.js';
+import { memberEnv, scripted, workFolder } from './member-env.js';
+import { initialClusterFlag, join, recover } from './stand-in.js';
+
+function service(name: string, args: string[], member: Member, operation?: string): Instruction {
+  return scripted(name, 'service', args, memberEnv(member, operation));
+}
+
+function data(name: string, args: string[], member: Member, operation: string): Instruction {
+  return scripted(name, 'data', args, memberEnv(member, operation));
+}
+
+const boundUnits = ({ facts }: Member): string[] => facts.boundUnits.map(({ unit }) => unit);
+
+/** Standalone etcd, under systemd or the operator's own commands. */
+export const etcd: Distribution = {
+  uploadPaths: (member, operation) => ({
+    snapshot: `${workFolder(member, operation)}/snapshot.db`,
+    tool: `${workFolder(member, operation)}/tool`,
+  }),
+
+  stage: ({ operation, members }, member, tool) =>
+    data(
+      'build the new data beside the old',
+      [
+        'build',
+        tool,
+        etcd.uploadPaths(member, operation).snapshot,
+        `--name=${member.settings.name}`,
+        `--initial-advertise-peer-urls=${peerOf(member).peerUrls.join(',')}`,
+        initialClusterFlag(members.map(peerOf)),
+        // A token of its own gives the restored cluster a new id, so that no old member can join it.
+        `--initial-cluster-token=${operation}`,
+      ],
+      member,
+      operation,
+    ),
+
+  hold: ({ members }) =>
+    onEach(
+      members,
+      (member) => service('hold etcd down', ['hold'], member),
+      (member) => (member.facts.held ? undefined : etcd.liftHold(member)),
+    ),
+
+  kill: ({ operation, members }) => [
+    onEach(
+      members,
+      (member) => service('kill etcd', ['kill_etcd'], member),
+      (member) => (isRunning(member) && hasData(member) ? etcd.startAsItIs(member, operation) : undefined),
+    ),
+  ],
+
+  removeData: ({ operation, members }) => [
+    onEach(
+      members,
+      (member) => data('set data aside', ['set_aside'], member, operation),
+      (member) => etcd.putBack(member, operation),
+    ),
+  ],
+
+  restore: ({ operation, members }) => [
+    onEach(members, (member) => data('move the new data in', ['move_in'], member, operation)),
+  ],
+
+  setServerUrl: () => [],
+
+  start: ({ operation, members }) => [
+    onEach(members, (member) => service('start etcd', ['start_restored', ...boundUnits(member)], member, operation)),
+  ],
+
+  startAsItIs: (member, operation) =>
+    service('start etcd on the data it has', ['start', ...boundUnits(member)], member, operation),
+
+  stopAgain: (member, operation) => service('hold and kill etcd again', ['hold_and_kill'], member, operation),
+
+  hasServed: ({ operation, members }, member) => {
+    const clientUrls = members.flatMap(({ settings }) => settings.clientUrls);
+    return {
+      ...data('look for signs of a quorum', ['has_served', ...clientUrls], member, operation),
+      saveOutput: true,
+    };
+  },
+
+  pulse: (member) => scripted('take its pulse', 'survey', ['pulse'], memberEnv(member)),
+
+  recover,
+  join,
+  stageJoined: (member, operation) => data('stage the fetched data', ['seal'], member, operation),
+
+  putBack: (member, operation) => data('put the old data back', ['put_back'], member, operation),
+  liftHold: (member) => service('lift the hold', ['lift_hold'], member),
+  discard: (member, operation) => data('remove working files', ['discard'], member, operation),
+  deleteSetAside: (member, operation) =>
+    data(`delete the expired data of ${operation}`, ['delete_set_aside'], member, operation),
+};

@@ -1,0 +1,116 @@
+#!/bin/sh
+# Prints "name value" lines about a member's host, and changes nothing.
+
+nearest_existing() {
+  path=$1
+  while [ ! -e "$path" ] && [ ! -L "$path" ]; do path=$(dirname "$path"); done
+  printf '%s\n' "$path"
+}
+
+resolve() {
+  base=$(nearest_existing "$1")
+  printf '%s%s\n' "$(readlink -f "$base")" "${1#"$base"}"
+}
+
+# /proc spells a space in a path as \040.
+is_mount_point() {
+  while read -r _ _ _ _ point _; do
+    case $point in *\\*) point=$(printf %b "$(printf %s "$point" | sed 's/\\/\\0/g')") ;; esac
+    [ "$point" != "$1" ] || return 0
+  done </proc/self/mountinfo
+  return 1
+}
+
+free_kib() { df -Pk "$(nearest_existing "$1")" | sed -n '2s/.* \([0-9][0-9]*\)  *[0-9-]*%\{0,1\} \/.*/\1/p'; }
+
+size_kib() { du -sk "$@" 2>/dev/null | { total=0 && while read -r kib _; do total=$((total + kib)); done && echo $total; }; }
+
+fact() { printf '%s %s\n' "$1" "$2"; }
+
+check_writable() { [ -w "$(nearest_existing "$1")" ] || fact unwritable "$1"; }
+
+# Work goes beside the data where it can, so that it outlives a wiped data folder. A rename cannot leave a mount.
+survey_folders() {
+  DATA_DIR=$(resolve "$DATA_DIR")
+  work=$DATA_DIR.refloat wal_work=
+  if is_mount_point "$DATA_DIR" || [ ! -w "$(nearest_existing "${DATA_DIR%/*}/")" ]; then work=$DATA_DIR/.refloat; fi
+  fact dataDir "$DATA_DIR"
+  fact dataWork "$work"
+  fact freeKib "$(free_kib "$work")"
+  fact stateFreeKib "$(free_kib "$STATE_DIR")"
+  for folder in "$DATA_DIR" "$work" "$STATE_DIR" "$HOLD_FILE"; do check_writable "$folder"; done
+  if [ -n "$WAL_DIR" ]; then
+    WAL_DIR=$(resolve "$WAL_DIR")
+    case $WAL_DIR in "$DATA_DIR"/member/wal) WAL_DIR= ;; "$DATA_DIR"/member/*) fact unmovable "$WAL_DIR" ;; esac
+  fi
+  if [ -n "$WAL_DIR" ]; then
+    wal_work=$WAL_DIR.refloat
+    fact walDir "$WAL_DIR"
+    fact walWork "$wal_work"
+    fact walFreeKib "$(free_kib "$wal_work")"
+    check_writable "$wal_work"
+  fi
+  for folder in "$DATA_DIR/member" "$DATA_DIR/member/snap" "$(live_wal)"; do
+    if [ -L "$folder" ] || is_mount_point "$folder"; then fact unmovable "$folder"; fi
+  done
+}
+
+survey_data() {
+  if has_wal "$(live_wal)"; then fact dataKib "$(size_kib "$DATA_DIR/member" ${WAL_DIR:+"$WAL_DIR"})"; fi
+  for folder in "$work"/*; do
+    operation=${folder##*/}
+    [ ! -e "$folder/started" ] || fact startedBy "$operation"
+    [ -d "$folder/old/member" ] || continue
+    old_wal=$folder/old/member/wal
+    [ -z "$WAL_DIR" ] || old_wal=$wal_work/$operation/old/wal
+    if has_wal "$old_wal"; then usable=yes; else usable=no; fi
+    fact setAside "$operation $(size_kib "$folder/old" "$old_wal") $usable"
+  done
+  if database_in_use; then
+    fact inUse yes
+  elif [ -n "$1" ] && [ -s "$DATA_DIR/member/snap/db" ]; then
+    fact databaseStatus "$(in_clean_env "$1" snapshot status "$DATA_DIR/member/snap/db" -w json 2>/dev/null | tail -n 1)"
+  fi
+}
+
+survey_managers() {
+  [ ! -e "$HOLD_FILE" ] || fact held yes
+  [ -n "$UNIT" ] || return 0
+  ! unit_running || fact unitRunning yes
+  fact unitFileState "$(systemctl is-enabled -- "$UNIT" 2>/dev/null || true)"
+  for unit in $(systemctl show -p BoundBy -- "$UNIT" | cut -d= -f2); do
+    systemctl is-active --quiet -- "$unit" || continue
+    pid=$(systemctl show -p MainPID -- "$unit" | cut -d= -f2)
+    fact boundUnit "$unit $(cat "/proc/$pid/comm" 2>/dev/null || true)"
+  done
+  for manifest in /etc/kubernetes/manifests/*; do
+    if grep -qsF -e "--data-dir=$DATA_DIR" "$manifest"; then fact otherManager "the kubelet, through $manifest"; fi
+  done
+}
+
+# survey TOOL: with a tool, it also reads the revision of a stopped member's database.
+survey() {
+  for utility in flock setsid sync df du find grep sed stat readlink; do
+    command -v $utility >/dev/null || fact missingUtility $utility
+  done
+  fact arch "$(uname -m)"
+  fact machineId "$(cat /etc/machine-id 2>/dev/null || true)"
+  fact clock "$(date +%s)"
+  fact busyPorts "$(sed -n 's/^ *[0-9]*: [0-9A-F]*:\([0-9A-F]*\) [0-9A-F:]* 0A .*/\1/p' /proc/net/tcp* | tr '\n' ' ')"
+  survey_folders
+  survey_data "$1"
+  survey_managers
+}
+
+# Exits 0 while etcd runs, and otherwise 3. Either way it prints the end of its log.
+pulse() {
+  if [ -n "$UNIT" ]; then
+    journalctl --quiet --no-pager --lines 15 --output cat --unit "$UNIT" || true
+    unit_running || exit 3
+  else
+    tail -n 15 "${LOG_FILE:-$START_LOG}" || true
+    database_in_use || exit 3
+  fi
+}
+
+"$@"

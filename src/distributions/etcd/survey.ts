@@ -1,0 +1,54 @@
+import { usableTools } from '../../model/checks/tools.js';
+import type { Instruction } from '../../model/instruction.js';
+import type { MemberSettings } from '../../model/member.js';
+import type { HostFacts } from '../../model/survey.js';
+import { scripted, settingsEnv } from './member-env.js';
+
+/** `readDatabase` also reads a stopped member's revision, which takes seconds per GiB. */
+export function surveyInstruction(settings: MemberSettings, stateDir: string, readDatabase: boolean): Instruction {
+  const tool = readDatabase ? usableTools(settings.tools, settings.version)[0]?.path : undefined;
+  return scripted('survey', 'survey', ['survey', tool ?? ''], settingsEnv(settings, stateDir));
+}
+
+export function parseSurvey(output: string): HostFacts {
+  const lines = output.split('\n');
+  const all = (name: string): string[] =>
+    lines.filter((line) => line.startsWith(`${name} `)).map((line) => line.slice(name.length + 1));
+  const text = (name: string): string => all(name)[0] ?? '';
+  const has = (name: string): boolean => all(name).length > 0;
+  const bytes = (kib: string | undefined): number => Number(kib) * 1024;
+
+  return {
+    arch: text('arch'),
+    machineId: text('machineId'),
+    clock: Number(text('clock')) * 1000,
+    busyPorts: (text('busyPorts').match(/[0-9A-F]+/g) ?? []).map((port) => parseInt(port, 16)),
+    dataDir: text('dataDir'),
+    dataWork: text('dataWork'),
+    freeBytes: bytes(text('freeKib')),
+    stateFreeBytes: bytes(text('stateFreeKib')),
+    wal: has('walDir')
+      ? { dir: text('walDir'), work: text('walWork'), freeBytes: bytes(text('walFreeKib')) }
+      : undefined,
+    dataBytes: has('dataKib') ? bytes(text('dataKib')) : undefined,
+    // Not JSON.parse, which would round it.
+    diskRevision: /"revision":(\d+)/.exec(text('databaseStatus'))?.[1],
+    setAside: all('setAside').flatMap((line) => {
+      const [, operation, kib, usable] = /^(.*) (\d+) (yes|no)$/.exec(line) ?? [];
+      return operation === undefined ? [] : [{ operation, bytes: bytes(kib), usable: usable === 'yes' }];
+    }),
+    startedBy: all('startedBy'),
+    held: has('held'),
+    databaseInUse: has('inUse'),
+    unitRunning: has('unitRunning'),
+    startsAtBoot: !['disabled', 'enabled-runtime'].includes(text('unitFileState')),
+    boundUnits: all('boundUnit').map((line) => {
+      const [unit = '', program = ''] = line.split(' ');
+      return { unit, program };
+    }),
+    otherManagers: all('otherManager'),
+    missingUtilities: all('missingUtility'),
+    unwritable: [...new Set(all('unwritable'))],
+    unmovable: all('unmovable'),
+  };
+}

@@ -1,0 +1,101 @@
+import type { Finding } from '../errors.js';
+import { quorumOf } from '../quorum.js';
+import type { Host } from '../resources.js';
+import { absentHosts, unknownHost, type Situation } from '../situation.js';
+import { isLeftOut, liveClusters, peerOf, samePeer, type Member, type Peer } from '../survey.js';
+
+function hostnameOf(url: string): string {
+  return /^\w+:\/\/\[?(.*?)\]?(:\d+)?\/?$/.exec(url)?.[1] ?? url;
+}
+
+function namesOf({ name, peerUrls }: Peer): string[] {
+  return [name, ...peerUrls.map(hostnameOf)].filter((text) => text !== '');
+}
+
+function runsOn(peer: Peer, { metadata, spec }: Host): boolean {
+  return namesOf(peer).some((name) => [metadata.name, spec.address, spec.etcd?.name].includes(name));
+}
+
+/**
+ * Everyone who may be a member. A quorum knows for sure. Without one, every trace counts, because a forgotten member
+ * that comes back is worse than a question too many.
+ */
+export function knownPeers({ members, record }: Situation, snapshotPeers: Peer[] = []): Peer[] {
+  const current = members.filter((member) => !isLeftOut(member, record));
+  const everRestored = record?.entries.some(({ state }) => state === 'done' || state === 'unverified');
+  const traces: Peer[][] = [
+    liveClusters(members, record).flatMap(({ listed }) => listed),
+    current.flatMap(({ status }) => status?.members ?? []),
+    everRestored ? (record?.current.members ?? []) : [],
+    [...current.flatMap(({ settings }) => settings.initialCluster), ...snapshotPeers],
+  ];
+  const peers = traces.find((trace) => trace.length > 0) ?? [];
+  return peers.filter((peer, index) => peers.findIndex((other) => samePeer(peer, other)) === index);
+}
+
+function isOn(peer: Peer, member: Member): boolean {
+  return samePeer(peer, peerOf(member)) || peer.name === member.settings.name;
+}
+
+/** The file's hosts must be distinct members of one cluster. */
+export function checkOneCluster({ members }: Situation): Finding[] {
+  return members.flatMap((member, index): Finding[] => {
+    const earlier = members.slice(0, index);
+    const twin = earlier.find((other) => isOn(peerOf(member), other));
+    const id = member.record?.clusterId;
+    const stranger = earlier.find(({ record }) => id !== undefined && record !== undefined && record.clusterId !== id);
+    const other = twin ?? stranger;
+    if (other === undefined) return [];
+    return [
+      {
+        code: 'NOT_ONE_CLUSTER',
+        host: member.host,
+        message: twin
+          ? `It has the same etcd name or peer URL as ${other.host}.`
+          : `Its record is of cluster ${id}, and that of ${other.host} is of cluster ${other.record?.clusterId}.`,
+        remedy: twin
+          ? 'Take the wrong host out of the file, or correct `etcd.name` and `etcd.peerUrls`.'
+          : `Take the wrong host out of the file. If a host has moved here, move record.json out of ${member.stateDir} on it.`,
+      },
+    ];
+  });
+}
+
+/** Every member takes part, unless `--without` names it. */
+export function checkNobodyForgotten(situation: Situation, peers: Peer[]): Finding[] {
+  const { target, members, without } = situation;
+  const missing = peers.filter((peer) => !members.some((member) => isOn(peer, member)));
+  const nameable = [...target.hosts.map(({ metadata }) => metadata.name), ...missing.flatMap(namesOf)];
+  const typos = without.filter((name) => !nameable.includes(name));
+  if (typos.length > 0) return typos.flatMap((name) => unknownHost(name, nameable).findings);
+
+  const absent = absentHosts(situation);
+  const unnamed = missing.filter(
+    (peer) => !namesOf(peer).some((name) => without.includes(name)) && !absent.some((host) => runsOn(peer, host)),
+  );
+  // An absent host cannot be asked for its peer URL, which may be on another network than its SSH address.
+  const unmatchedHosts = absent.filter((host) => !missing.some((peer) => runsOn(peer, host)));
+  const unexplained = unmatchedHosts.filter((host) => !isLeftOut(host.spec, situation.record));
+  if (unnamed.length <= unexplained.length) return [];
+  return unnamed.map((peer) => ({
+    code: 'MEMBER_NOT_IN_FILE',
+    message: `The member ${namesOf(peer)[0]} (${peer.peerUrls.join(', ')}) is on no Host of the file.`,
+    remedy: `Add a Host for it. If it is gone for good, pass --without ${namesOf(peer)[0]}.`,
+  }));
+}
+
+/** Members that are left out keep their data. Enough of them could go on as a second cluster, taking writes. */
+export function checkFenced(situation: Situation, peers: Peer[], fenced: boolean): Finding[] {
+  const { target, members, without } = situation;
+  const missing = peers.filter((peer) => !members.some((member) => isOn(peer, member)));
+  const possibleQuorum =
+    missing.length >= quorumOf(peers.length) || absentHosts(situation).length >= quorumOf(target.hosts.length);
+  if (!possibleQuorum || fenced || without.length === 0) return [];
+  return [
+    {
+      code: 'QUORUM_LEFT_OUT',
+      message: `${without.join(', ')} could form a quorum of their own, and take writes beside the restored cluster.`,
+      remedy: 'Power them off or cut them off from clients, then say so with --fenced.',
+    },
+  ];
+}

@@ -1,0 +1,68 @@
+import type { Finding } from '../errors.js';
+import { unfinishedEntry } from '../record.js';
+import type { Situation } from '../situation.js';
+import { hasData, liveClusters, type LiveCluster, type Member } from '../survey.js';
+
+type Seen = Pick<Situation, 'members' | 'record'>;
+
+const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
+
+const layoutOf = ({ settings, facts }: Member): unknown => [settings, facts.dataDir, facts.dataWork, facts.wal?.dir];
+
+const membershipOf = (clusters: LiveCluster[]): unknown =>
+  clusters.map(({ etcdClusterId, listed }) => [
+    etcdClusterId,
+    listed.map((one) => [one.id, one.peerUrls].join()).sort(),
+  ]);
+
+function stale(changes: string[]): Finding[] {
+  return changes.map((change) => ({
+    code: 'PLAN_STALE',
+    message: `Since the plan was made, ${change}.`,
+    remedy: 'Run the command again, and read the new plan.',
+  }));
+}
+
+function counterparts(planned: Seen, now: Seen): [Member, Member][] {
+  return now.members.flatMap((member) =>
+    planned.members.filter(({ host }) => host === member.host).map((before): [Member, Member] => [before, member]),
+  );
+}
+
+function layoutChanges(planned: Seen, now: Seen): string[] {
+  return counterparts(planned, now)
+    .filter(([before, member]) => differs(layoutOf(before), layoutOf(member)))
+    .map(([{ host }]) => `etcd's settings on ${host} have changed`);
+}
+
+function membershipChanges(planned: Seen, now: Seen): string[] {
+  const before = liveClusters(planned.members, planned.record);
+  const after = liveClusters(now.members, planned.record);
+  const changed = before.length > 0 && after.length > 0 && differs(membershipOf(before), membershipOf(after));
+  return changed ? ["the cluster's members have changed"] : [];
+}
+
+/** Whether what was approved is still what would happen. New writes alone do not make a plan stale. */
+export function checkStillAsPlanned(planned: Seen, now: Seen): Finding[] {
+  const lastOperation = ({ record }: Seen): string | undefined => record?.entries.at(-1)?.operation;
+  if (now.record !== undefined && lastOperation(now) !== lastOperation(planned)) {
+    return stale([`${lastOperation(now)} has run`]);
+  }
+  // The restore being taken over may have moved on until it was fenced, and the plan says that it will be settled.
+  if (unfinishedEntry(planned.record) !== undefined) return stale(layoutChanges(planned, now));
+
+  const serves = ({ members, record }: Seen): boolean => liveClusters(members, record).length > 0;
+  return stale([
+    ...layoutChanges(planned, now),
+    ...membershipChanges(planned, now),
+    ...(serves(now) && !serves(planned) ? ['the cluster has begun to serve again'] : []),
+    ...counterparts(planned, now)
+      .filter(([before, member]) => hasData(before) && !hasData(member))
+      .map(([{ host }]) => `${host} has lost its data`),
+  ]);
+}
+
+/** The last look before members are stopped. Staging takes a while, and an operation may have slept through days. */
+export function checkStillAsStaged(staged: Seen, now: Seen): Finding[] {
+  return stale([...layoutChanges(staged, now), ...membershipChanges(staged, now)]);
+}

@@ -1,0 +1,15 @@
+import type { Instruction } from './instruction.js';
+import type { ClientEndpoint } from './member.js';
+import type { Seat } from './permit.js';
+import type { ClientSpec } from './resources.js';
+
+/** How an operation reaches one etcd. */
+export interface Contact extends Seat {
+  endpoint: ClientEndpoint;
+  client?: ClientSpec;
+}
+
+/** With a way to tell whether it still runs: the distribution's pulse, or the background step that it is. */
+export interface Watched extends Contact {
+  pulse: { instruction: Instruction } | { stepKey: string };
+}

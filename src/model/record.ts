@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import type { Decimal } from './member.js';
+import { operationIdSchema } from './permit.js';
+import { highestOf } from './revision.js';
+
+const ENTRIES_KEPT = 40;
+const REQUESTS_KEPT = 500;
+
+const decimal = z.string().regex(/^[0-9]+$/);
+
+const lineup = z.looseObject({
+  etcdClusterId: decimal.optional(),
+  members: z.array(z.looseObject({ name: z.string(), peerUrls: z.array(z.string()) })),
+  /** Addresses of hosts that hold the data of an earlier cluster. */
+  leftOut: z.array(z.string()),
+});
+
+const entry = z.looseObject({
+  operation: operationIdSchema,
+  kind: z.string(),
+  at: z.string(),
+  source: z.string(),
+  /** `unverified` passed its point of no return, and then failed or was taken over. */
+  state: z.enum(['started', 'rolling-back', 'rolled-back', 'unverified', 'done']),
+  requestId: z.string().optional(),
+  /** The operation whose set-aside data `undo` returns to, when this one only finished that one's work. */
+  finishes: operationIdSchema.optional(),
+  votersBefore: z.int(),
+  before: z.array(z.looseObject({ name: z.string(), hadData: z.boolean(), revision: decimal.optional() })),
+  after: lineup,
+});
+
+/** What every host of a cluster remembers. Unknown fields are kept, so that a later release may add some. */
+export const recordSchema = z.looseObject({
+  version: z.literal(1),
+  /** Refloat's id for the cluster, which outlives restores. */
+  clusterId: z.string(),
+  /** Rises with every write. Where hosts differ, the highest wins. */
+  generation: z.int(),
+  highestRevision: decimal,
+  current: lineup,
+  entries: z.array(entry),
+  requests: z.array(z.looseObject({ id: z.string(), operation: z.string() })),
+});
+
+export type ClusterRecord = z.infer<typeof recordSchema>;
+export type RecordEntry = z.infer<typeof entry>;
+export type Lineup = z.infer<typeof lineup>;
+
+export function firstRecord(clusterId: string, current: Lineup): ClusterRecord {
+  return { version: 1, clusterId, generation: 0, highestRevision: '0', current, entries: [], requests: [] };
+}
+
+export function newestRecord(records: (ClusterRecord | undefined)[]): ClusterRecord | undefined {
+  return records
+    .filter((record) => record !== undefined)
+    .toSorted((a, b) => b.generation - a.generation)
+    .at(0);
+}
+
+export function isUnfinished({ state }: RecordEntry): boolean {
+  return state === 'started' || state === 'rolling-back';
+}
+
+export function unfinishedEntry(record: ClusterRecord | undefined): RecordEntry | undefined {
+  return record?.entries.findLast(isUnfinished);
+}
+
+/** The store's copy, for hosts that have lost theirs. Whatever was unfinished there went with them. */
+export function recoveredRecord(copy: ClusterRecord): ClusterRecord {
+  const entries = copy.entries.filter((entry) => !isUnfinished(entry));
+  return { ...copy, entries, current: { ...copy.current, leftOut: [] } };
+}
+
+/** `stillSetAside` names the operations whose entries must stay, because hosts keep data for them. */
+export function withEntry(
+  record: ClusterRecord,
+  added: RecordEntry,
+  revision: Decimal,
+  stillSetAside: string[],
+): ClusterRecord {
+  const firstRecent = record.entries.length - ENTRIES_KEPT;
+  const kept = record.entries.filter((entry, index) => index > firstRecent || stillSetAside.includes(entry.operation));
+  return { ...record, highestRevision: highestOf([record.highestRevision, revision]), entries: [...kept, added] };
+}
+
+export function withLeftOut(record: ClusterRecord, addresses: string[]): ClusterRecord {
+  return {
+    ...record,
+    current: { ...record.current, leftOut: [...new Set([...record.current.leftOut, ...addresses])] },
+  };
+}
+
+/** Whether a later operation has begun, which it could only do by fencing this one. */
+export function isSuperseded(record: ClusterRecord | undefined, operation: string): boolean {
+  return record?.entries.slice(0, -1).some((entry) => entry.operation === operation) ?? false;
+}
+
+export function withState(record: ClusterRecord, operation: string, state: RecordEntry['state']): ClusterRecord {
+  const changed = record.entries.find((entry) => entry.operation === operation);
+  if (changed === undefined) return record;
+  const entries = record.entries.map((entry) => (entry === changed ? { ...entry, state } : entry));
+  if (state !== 'done' && state !== 'unverified') return { ...record, entries };
+
+  const request = changed.requestId === undefined ? [] : [{ id: changed.requestId, operation }];
+  const requests = [...record.requests, ...request].slice(-REQUESTS_KEPT);
+  return { ...record, entries, requests, current: changed.after };
+}

@@ -1,0 +1,69 @@
+import { nearest } from './documents/suggest.js';
+import { RefloatError } from './errors.js';
+import type { MemberSettings } from './member.js';
+import { unfinishedEntry, type ClusterRecord, type RecordEntry } from './record.js';
+import type { Host, Target } from './resources.js';
+import { hasData, type Member } from './survey.js';
+
+export type Tool = MemberSettings['tools'][number];
+
+export interface WorkerFacts {
+  identity: string;
+  machineId: string;
+  /** The systemd unit that the worker runs in. */
+  unit?: string;
+  searchAttributes: boolean;
+}
+
+/** All that an operation knows when it checks and plans. */
+export interface Situation {
+  target: Target;
+  /** The hosts that take part. */
+  members: Member[];
+  /** What `--without` named: hosts of the file, or members that are not in it. */
+  without: string[];
+  record?: ClusterRecord;
+  worker: WorkerFacts;
+  now: number;
+}
+
+export function absentHosts({ target, without }: Pick<Situation, 'target' | 'without'>): Host[] {
+  return target.hosts.filter((host) => without.includes(host.metadata.name));
+}
+
+export function unknownHost(name: string, candidates: string[]): RefloatError {
+  const meant = nearest(name, candidates);
+  return new RefloatError({
+    code: 'HOST_UNKNOWN',
+    message: `${JSON.stringify(name)} is not among the hosts that take part.`,
+    remedy: meant === undefined ? `Name one of ${candidates.join(', ')}.` : `Did you mean ${meant}?`,
+  });
+}
+
+export function memberOn({ members }: Pick<Situation, 'members'>, host: string): Member {
+  const member = members.find((candidate) => candidate.host === host);
+  if (member !== undefined) return member;
+  throw unknownHost(
+    host,
+    members.map((candidate) => candidate.host),
+  );
+}
+
+export interface Settlement {
+  entry: RecordEntry;
+  /** `keep` when clients may have seen its restored data, which every member then has. */
+  action: 'keep' | 'put-back';
+}
+
+/** What to do about a restore that ended halfway, so that the members again hold data of one cluster. */
+export function settlementOf({ members, record }: Pick<Situation, 'members' | 'record'>): Settlement | undefined {
+  const entry = unfinishedEntry(record);
+  if (entry === undefined) return undefined;
+  const started = entry.state === 'started' && members.some(({ facts }) => facts.startedBy.includes(entry.operation));
+  return { entry, action: started ? 'keep' : 'put-back' };
+}
+
+export function hasDataOnceSettled(member: Member, settlement: Settlement | undefined): boolean {
+  if (settlement?.action !== 'put-back') return hasData(member);
+  return settlement.entry.before.find(({ name }) => name === member.settings.name)?.hadData ?? hasData(member);
+}

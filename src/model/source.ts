@@ -1,0 +1,106 @@
+import { RefloatError } from './errors.js';
+import type { Decimal } from './member.js';
+import { quorumOf } from './quorum.js';
+import { isUnfinished, type RecordEntry } from './record.js';
+import { hasDataOnceSettled, memberOn, settlementOf, type Situation } from './situation.js';
+import type { Manifest, SnapshotFacts } from './snapshot.js';
+import { revisionOf, type Member } from './survey.js';
+
+export interface SnapshotSource {
+  kind: 'snapshot';
+  name: string;
+  /** On the worker. */
+  path: string;
+  facts: SnapshotFacts;
+  manifest?: Manifest;
+  /** The highest revision of any snapshot in the store. */
+  storeRevision?: Decimal;
+}
+
+/** Data folders on the hosts. They become a snapshot by running etcd on copies of them. */
+export interface FolderSource {
+  kind: 'folders';
+  name: string;
+  /** The operation that set them aside. Without one, they are the live folders. */
+  setAsideBy?: RecordEntry;
+  hosts: string[];
+  /** One member without its quorum, which cannot tell whether its last writes were committed. */
+  alone: boolean;
+  bytes: number;
+}
+
+export type Source = SnapshotSource | FolderSource;
+
+export function memberSource(situation: Situation, host: string): FolderSource {
+  const member = memberOn(situation, host);
+  if (!hasDataOnceSettled(member, settlementOf(situation))) {
+    throw new RefloatError({
+      code: 'NO_DATA',
+      host,
+      message: `${member.facts.dataDir} holds no data.`,
+      remedy: 'Choose a member that `refloat status` shows with data, or restore a snapshot.',
+    });
+  }
+  return {
+    kind: 'folders',
+    name: `the data on ${host}`,
+    hosts: [host],
+    alone: true,
+    bytes: member.facts.dataBytes ?? 0,
+  };
+}
+
+export function mostAdvanced(members: Member[], revision = revisionOf): Member | undefined {
+  return members.toSorted((a, b) => Number(BigInt(revision(b) ?? 0) - BigInt(revision(a) ?? 0))).at(0);
+}
+
+function nothingToUndo(message: string, remedy: string): RefloatError {
+  return new RefloatError({ code: 'NOTHING_TO_UNDO', message, remedy });
+}
+
+function entryToUndo(situation: Situation, operation: string | undefined): RecordEntry {
+  const settlement = settlementOf(situation);
+  if (settlement?.action === 'put-back') {
+    throw nothingToUndo(
+      `${settlement.entry.operation} ended before it started any restored data.`,
+      'Run `refloat start`, which puts the old data back and starts it.',
+    );
+  }
+  const restores = (situation.record?.entries ?? []).filter(
+    (entry) => entry.kind !== 'memberReplace' && entry.state !== 'rolled-back',
+  );
+  const last = restores.at(-1);
+  const wanted = operation ?? last?.finishes ?? last?.operation;
+  const entry = restores.find((candidate) => candidate.operation === wanted);
+  if (entry !== undefined) return entry;
+  if (last === undefined) throw nothingToUndo('The hosts know of no restore.', 'Restore a snapshot instead.');
+  const known = restores.filter((restore) => !isUnfinished(restore)).map((restore) => restore.operation);
+  throw nothingToUndo(`The hosts know of no restore ${wanted}.`, `Name one of ${known.join(', ')}.`);
+}
+
+/** The data that a restore set aside: the last restore's, unless `operation` names another. */
+export function setAsideSource(situation: Situation, operation: string | undefined): FolderSource {
+  const entry = entryToUndo(situation, operation);
+  const before = (member: Member): RecordEntry['before'][number] | undefined =>
+    entry.before.find(({ name }) => name === member.settings.name);
+  const sizeOn = ({ facts }: Member): number | undefined =>
+    facts.setAside.find((kept) => kept.operation === entry.operation && kept.usable)?.bytes;
+
+  const holders = situation.members.filter((member) => sizeOn(member) !== undefined);
+  const best = mostAdvanced(holders, (member) => before(member)?.revision);
+  if (best === undefined) {
+    throw nothingToUndo(
+      `No host holds data from before ${entry.operation}: there was none, or it has been deleted.`,
+      'Restore a snapshot instead.',
+    );
+  }
+  const alone = holders.length < quorumOf(entry.votersBefore);
+  return {
+    kind: 'folders',
+    name: `the data that ${entry.operation} set aside`,
+    setAsideBy: entry,
+    hosts: (alone ? [best] : holders).map(({ host }) => host),
+    alone,
+    bytes: Math.max(...holders.map((member) => sizeOn(member) ?? 0)),
+  };
+}

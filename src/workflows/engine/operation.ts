@@ -1,0 +1,107 @@
+import { workflowInfo } from '@temporalio/workflow';
+import type { Distribution } from '../../distributions/distribution.js';
+import { distributionOf } from '../../distributions/index.js';
+import type { Contact } from '../../model/contact.js';
+import type { ClientEndpoint } from '../../model/member.js';
+import type { OperationKind, OptionsOf, Outcome, Plan, Report } from '../../model/operation.js';
+import type { Permit, Seat } from '../../model/permit.js';
+import type { Target } from '../../model/resources.js';
+import { unknownHost, type WorkerFacts } from '../../model/situation.js';
+import type { Member } from '../../model/survey.js';
+import type { Timeouts } from '../../model/timeouts.js';
+import type { OperatorConsole } from './operator-console.js';
+import type { Actions, StepOptions, Steps } from './steps.js';
+
+/** What a runbook that succeeded has to say. */
+export type Conclusion = Pick<Report, 'summary'> & Partial<Pick<Report, 'outcome' | 'code' | 'hosts' | 'result'>>;
+
+export const PLANNED: Conclusion = { outcome: 'planned', summary: 'This was a dry run. Nothing was changed.' };
+
+export interface OperationParts<Kind extends OperationKind> {
+  id: string;
+  kind: Kind;
+  startedBy: string;
+  target: Target;
+  options: OptionsOf<Kind>;
+  timeouts: Timeouts;
+  worker: WorkerFacts;
+  steps: Steps;
+  operator: OperatorConsole;
+}
+
+export type ChangeKind = Exclude<OperationKind, 'snapshotSave'>;
+
+/** One run of a runbook: its checked input, and what it would report if it ended now. */
+export class Operation<Kind extends OperationKind = OperationKind> {
+  readonly id: string;
+  readonly kind: Kind;
+  readonly target: Target;
+  readonly options: OptionsOf<Kind>;
+  readonly timeouts: Timeouts;
+  readonly worker: WorkerFacts;
+  readonly distribution: Distribution;
+
+  /** What a failure would mean at this point. */
+  failure: { outcome: Exclude<Outcome, 'done' | 'planned'>; summary: string } = {
+    outcome: 'refused',
+    summary: 'Nothing was changed.',
+  };
+  hosts: Report['hosts'];
+  readonly next: string[] = [];
+
+  constructor(private readonly parts: OperationParts<Kind>) {
+    this.id = parts.id;
+    this.kind = parts.kind;
+    this.target = parts.target;
+    this.options = parts.options;
+    this.timeouts = parts.timeouts;
+    this.worker = parts.worker;
+    this.distribution = distributionOf(parts.target.cluster);
+    this.hosts = parts.target.hosts.map(({ metadata }) => ({ host: metadata.name, state: 'untouched' }));
+  }
+
+  step(title: string, options?: StepOptions): Actions {
+    return this.parts.steps.named(title, options);
+  }
+
+  quietly(options?: StepOptions): Actions {
+    return this.parts.steps.named(undefined, options);
+  }
+
+  phase(phase: string): void {
+    this.parts.operator.show({ phase });
+  }
+
+  pauseIfAsked(): Promise<void> {
+    return this.parts.operator.pauseIfAsked();
+  }
+
+  /** Shows the plan, and waits for a person unless they agreed beforehand. False for a dry run. */
+  async agree(this: Operation<ChangeKind>, plan: Plan): Promise<boolean> {
+    this.parts.operator.showPlan(plan);
+    if (this.options.dryRun) return false;
+    if (!this.options.yes) await this.parts.operator.awaitApproval(this.timeouts.approval);
+    await this.pauseIfAsked();
+    return true;
+  }
+
+  permit(): Permit {
+    const { workflowId, runId, startTime } = workflowInfo();
+    const { startedBy } = this.parts;
+    return { version: 1, operation: this.id, startedBy, startedAt: startTime.toISOString(), workflowId, runId };
+  }
+
+  seat(name: string): Seat {
+    const { hosts } = this.target;
+    const host = hosts.find(({ metadata }) => metadata.name === name);
+    if (host !== undefined) return { operation: this.id, host };
+    throw unknownHost(
+      name,
+      hosts.map(({ metadata }) => metadata.name),
+    );
+  }
+
+  contact({ host, settings }: Member, endpoint: ClientEndpoint = settings.client): Contact {
+    return { ...this.seat(host), endpoint, client: this.target.cluster.spec.client };
+  }
+}

@@ -1,0 +1,115 @@
+import { ApplicationFailure, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import { z } from 'zod';
+import { checkAgainst, checkDocuments, resolveTarget } from '../../model/documents/target.js';
+import { describeFinding, type Finding } from '../../model/errors.js';
+import {
+  optionSchemas,
+  SEARCH_ATTRIBUTES,
+  type OperationKind,
+  type OptionsOf,
+  type Report,
+} from '../../model/operation.js';
+import { resolveTimeouts } from '../../model/timeouts.js';
+import { asRefloatError, distinct } from './failures.js';
+import { Operation, type Conclusion, type OperationParts } from './operation.js';
+import { OperatorConsole } from './operator-console.js';
+import { Steps } from './steps.js';
+
+const ID_PREFIXES: Record<OperationKind, string> = {
+  restore: 'restore',
+  undo: 'undo',
+  start: 'start',
+  memberReplace: 'replace',
+  snapshotSave: 'snapshot',
+};
+
+const inputSchema = z.strictObject({
+  version: z.literal(1),
+  cluster: z.string().optional(),
+  documents: z.array(z.unknown()),
+  options: z.unknown().optional(),
+});
+
+function operationId(kind: OperationKind): string {
+  const { startTime, firstExecutionRunId } = workflowInfo();
+  const time = startTime.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
+  return `${ID_PREFIXES[kind]}-${time}-${firstExecutionRunId.slice(-6)}`;
+}
+
+async function prepare<Kind extends OperationKind>(
+  id: string,
+  kind: Kind,
+  raw: unknown,
+): Promise<OperationParts<Kind>> {
+  const input = checkAgainst(inputSchema, raw, 'input');
+  const options = checkAgainst(optionSchemas[kind], input.options ?? {}, 'options') as OptionsOf<Kind>;
+  const target = resolveTarget(checkDocuments(input.documents), input.cluster);
+  const timeouts = resolveTimeouts(target.cluster.spec.timeouts, options.timeouts);
+  const steps = new Steps(timeouts);
+
+  const state = {
+    operation: id,
+    kind,
+    cluster: target.name,
+    startedBy: options.startedBy ?? 'unknown',
+    phase: 'check',
+  };
+  const operator = new OperatorConsole(state);
+  operator.show({});
+  const worker = await steps.named(undefined).describeWorker(null);
+  const startedBy = options.startedBy ?? `a Temporal client, through ${worker.identity}`;
+  operator.show({ startedBy });
+  // Setting an attribute that the service does not know would leave the workflow stuck.
+  if (worker.searchAttributes) {
+    const values = { cluster: target.name, kind, operation: id };
+    upsertSearchAttributes(
+      (['cluster', 'kind', 'operation'] as const).map((name) => ({
+        key: { name: SEARCH_ATTRIBUTES[name], type: 'KEYWORD' as const },
+        value: values[name],
+      })),
+    );
+  }
+  return { id, kind, startedBy, target, options, timeouts, worker, steps, operator };
+}
+
+/** Checks a public workflow's input, runs its runbook, and turns whatever happens into a report. */
+export async function runOperation<Kind extends OperationKind>(
+  kind: Kind,
+  input: unknown,
+  runbook: (operation: Operation<Kind>) => Promise<Conclusion>,
+): Promise<Report> {
+  const id = operationId(kind);
+  let parts: OperationParts<Kind> | undefined;
+  let operation: Operation<Kind> | undefined;
+  let findings: Finding[] = [];
+  let conclusion: Conclusion;
+  try {
+    parts = await prepare(id, kind, input);
+    operation = new Operation(parts);
+    conclusion = await runbook(operation);
+  } catch (error) {
+    findings = distinct(asRefloatError(error).findings);
+    conclusion = operation?.failure ?? { outcome: 'refused', summary: 'Nothing was changed.' };
+  }
+
+  const report: Report = {
+    version: 1,
+    operation: id,
+    kind,
+    cluster: parts?.target.name ?? '',
+    outcome: 'done',
+    code: findings[0]?.code ?? 'OK',
+    hosts: operation?.hosts ?? [],
+    ...conclusion,
+    findings,
+    next: operation?.next ?? [],
+    plan: parts?.operator.plan,
+  };
+  parts?.operator.show({ phase: report.outcome });
+  if (findings.length === 0) return report;
+  throw ApplicationFailure.nonRetryable(
+    [report.summary, ...findings.map(describeFinding)].join('\n'),
+    report.code,
+    report,
+  );
+}

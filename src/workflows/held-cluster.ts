@@ -1,0 +1,81 @@
+import { refuseIfAny, type Finding } from '../model/errors.js';
+import type { Instruction, Step, Wave } from '../model/instruction.js';
+import type { ClusterRecord } from '../model/record.js';
+import { memberOn, type Situation } from '../model/situation.js';
+import type { Member } from '../model/survey.js';
+import { allOf, failuresOf } from './engine/failures.js';
+import type { ChangeKind, Operation } from './engine/operation.js';
+import { Planner } from './planner.js';
+
+/** The hosts whose permits an operation holds, with the undo of everything that it has begun on them. */
+export class HeldCluster {
+  /** In the order of their steps. */
+  readonly undoWaves: Wave[] = [];
+  pastPointOfNoReturn = false;
+  private readonly planners = new Map<string, Planner>();
+
+  constructor(
+    readonly operation: Operation<ChangeKind>,
+    /** As last seen, and with the record as last written. */
+    public situation: Situation & { record: ClusterRecord },
+  ) {}
+
+  get members(): Member[] {
+    return this.situation.members;
+  }
+
+  get record(): ClusterRecord {
+    return this.situation.record;
+  }
+
+  planner(host: string): Planner {
+    const planner = this.planners.get(host) ?? new Planner(this.operation, memberOn(this.situation, host).host);
+    this.planners.set(host, planner);
+    return planner;
+  }
+
+  /** Records each wave's undo before the wave runs. */
+  async run(...waves: Wave[]): Promise<void> {
+    for (const wave of waves) {
+      this.recordUndo(wave.flatMap(({ host, undo }) => (undo ? [{ host, instruction: undo }] : [])));
+      await allOf(wave.map(({ host, instruction }) => this.planner(host).apply(instruction)));
+    }
+  }
+
+  recordUndo(steps: Step[]): void {
+    if (steps.length > 0) this.undoWaves.push(steps);
+  }
+
+  async applyEach(members: Member[], instructions: (member: Member) => Instruction | Instruction[]): Promise<void> {
+    await allOf(members.map((member) => this.planner(member.host).apply(...[instructions(member)].flat())));
+  }
+
+  /** For work that goes on without the hosts that fail. */
+  async attemptEach(members: Member[], work: (planner: Planner, member: Member) => Promise<void>): Promise<Finding[]> {
+    const each = members.map(async (member) => {
+      const failures = await failuresOf(work(this.planner(member.host), member));
+      return failures.map((finding) => ({ ...finding, host: member.host }));
+    });
+    return (await Promise.all(each)).flat();
+  }
+
+  /** Writes the record to the hosts and then, if all took it, to the store, which may be out of order. */
+  async attemptRecord(changed: ClusterRecord, members = this.members): Promise<Finding[]> {
+    const record = { ...changed, generation: this.record.generation + 1 };
+    this.situation = { ...this.situation, record };
+    const failures = await this.attemptEach(members, (planner) => planner.writeRecord(record));
+    const { cluster } = this.situation.target;
+    if (failures.length === 0) await failuresOf(this.operation.quietly().writeRecordCopy({ cluster, record }));
+    return failures;
+  }
+
+  async writeRecord(changed: ClusterRecord): Promise<void> {
+    refuseIfAny(await this.attemptRecord(changed));
+  }
+
+  /** From here on a failure is left as it is, for a person. */
+  passPointOfNoReturn(summary: string): void {
+    this.pastPointOfNoReturn = true;
+    this.operation.failure = { outcome: 'stopped', summary };
+  }
+}

@@ -1,0 +1,4 @@
+export { memberReplace } from './member-replace.js';
+export { restore, undo } from './restore.js';
+export { snapshotSave } from './snapshot-save.js';
+export { start } from './start.js';

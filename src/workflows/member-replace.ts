@@ -1,0 +1,99 @@
+import { CancellationScope } from '@temporalio/workflow';
+import { chooseReplacement, type Replacement } from '../model/checks/replace.js';
+import type { Report } from '../model/operation.js';
+import { replacePlan } from '../model/plans/replace.js';
+import { withEntry, withLeftOut, type RecordEntry } from '../model/record.js';
+import { peerOf, setAsideOperations, standingOf, type Peer } from '../model/survey.js';
+import { failuresOf } from './engine/failures.js';
+import { PLANNED, type Conclusion } from './engine/operation.js';
+import { runOperation } from './engine/run-operation.js';
+import type { HeldCluster } from './held-cluster.js';
+import { finish, prove } from './steps/finish.js';
+import { holding } from './steps/holding.js';
+import { observe } from './steps/observe.js';
+import { awaitReady, haltStandIns, runStandIns } from './steps/start-members.js';
+
+function peersAfter({ member, cluster, seat }: Replacement): Peer[] {
+  const others = cluster.listed.filter((listed) => listed !== seat);
+  return [...others.map(({ name, peerUrls }) => ({ name, peerUrls })), peerOf(member)];
+}
+
+/** The host counts as left out until it is done. It has no halfway state to settle: running it again is the fix. */
+function recordReplacement(cluster: HeldCluster, replacement: Replacement): Promise<void> {
+  const { operation, record, members } = cluster;
+  const { member } = replacement;
+  const entry: RecordEntry = {
+    operation: operation.id,
+    kind: operation.kind,
+    at: new Date().toISOString(),
+    source: `the other members, for ${member.host}`,
+    state: 'unverified',
+    votersBefore: replacement.cluster.listed.length,
+    before: [standingOf(member)],
+    after: {
+      etcdClusterId: replacement.cluster.etcdClusterId,
+      members: peersAfter(replacement),
+      leftOut: record.current.leftOut.filter((address) => address !== member.address),
+    },
+  };
+  return cluster.writeRecord(withLeftOut(withEntry(record, entry, '0', setAsideOperations(members)), [member.address]));
+}
+
+async function replace(cluster: HeldCluster, host: string): Promise<Conclusion> {
+  const { operation } = cluster;
+  const { distribution, id } = operation;
+  const replacement = chooseReplacement(cluster.situation, host);
+  const { member, seat, sponsor, cluster: live } = replacement;
+  const swap = { operation: id, members: [member] };
+  const asSponsor = operation.contact(sponsor);
+  const caughtUp = { etcdClusterId: live.etcdClusterId, caughtUpTo: sponsor.status?.revision };
+
+  operation.phase('leave');
+  await cluster.run(distribution.hold(swap));
+  cluster.passPointOfNoReturn(`${host} has not rejoined. The other members go on serving, and no data was deleted.`);
+  await recordReplacement(cluster, replacement);
+  if (seat) await operation.step('leave the cluster', { host }).removeMember({ ...asSponsor, id: seat.id });
+  await cluster.run(...distribution.kill(swap), ...distribution.removeData(swap));
+
+  operation.phase('join');
+  const adding = operation.step('join as a learner', { host });
+  const learner = await CancellationScope.nonCancellable(() => adding.addLearner({ ...asSponsor, ...peerOf(member) }));
+  try {
+    const standIn = distribution.join(member, id, peersAfter(replacement));
+    await runStandIns(cluster, `${host}: wait for the cluster's data`, [standIn], caughtUp);
+    await haltStandIns(cluster, [standIn]);
+    await cluster.planner(host).apply(distribution.stageJoined(member, id));
+    await cluster.run(...distribution.restore(swap), ...distribution.start(swap));
+    await awaitReady(cluster, `${host}: wait for it to catch up`, [member], caughtUp);
+    await operation.step('become a voter', { host }).promoteMember({ ...asSponsor, id: learner.id });
+  } catch (error) {
+    // A stray learner would block every later change of members.
+    await CancellationScope.nonCancellable(async () => {
+      await failuresOf(operation.step('remove the learner', { host }).removeMember({ ...asSponsor, id: learner.id }));
+      await failuresOf(cluster.planner(host).apply(distribution.stopAgain(member, id)));
+    });
+    operation.next.push(`Mend the cause, and run \`refloat member replace ${host}\` again.`);
+    throw error;
+  }
+
+  operation.phase('verify');
+  const members = [...live.serving, member];
+  await awaitReady(cluster, 'wait for every member', members, { etcdClusterId: live.etcdClusterId });
+  await prove(cluster, members);
+  await finish(cluster, [member], 'done');
+  return {
+    summary: `${host} is a voting member of ${operation.target.name}, with the same data as the others.`,
+    hosts: members.map((one) => ({ host: one.host, state: 'serving' })),
+    result: { memberId: learner.id },
+  };
+}
+
+/** Gives one host a fresh copy of a serving cluster's data, and a new seat in it. */
+export function memberReplace(input: unknown): Promise<Report> {
+  return runOperation('memberReplace', input, async (operation) => {
+    const { host } = operation.options;
+    const situation = await observe(operation);
+    if (!(await operation.agree(replacePlan(situation, chooseReplacement(situation, host))))) return PLANNED;
+    return holding(operation, situation, (cluster) => replace(cluster, host));
+  });
+}

@@ -1,0 +1,125 @@
+import { CancellationScope } from '@temporalio/workflow';
+import { originOf } from '../model/checks/snapshot.js';
+import { checkStillAsStaged } from '../model/checks/stale.js';
+import { checkRestoredMembers } from '../model/checks/verdict.js';
+import { RefloatError, refuseIfAny } from '../model/errors.js';
+import type { Report } from '../model/operation.js';
+import type { Situation } from '../model/situation.js';
+import { memberSource, setAsideSource, type Source } from '../model/source.js';
+import { allOf, failuresOf } from './engine/failures.js';
+import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
+import { runOperation } from './engine/run-operation.js';
+import type { HeldCluster } from './held-cluster.js';
+import { checkAndPlan, type CheckedRestore, type RestoreOperation } from './steps/check-restore.js';
+import { finish, prove } from './steps/finish.js';
+import { recordGoal } from './steps/goal.js';
+import { holding } from './steps/holding.js';
+import { observe, observeAgain } from './steps/observe.js';
+import { alreadyDone, concludeRestore } from './steps/restore-report.js';
+import { recoverSnapshot, stage } from './steps/stage.js';
+import { startRestored } from './steps/start-restored.js';
+
+/** Until the restored cluster's first quorum, a failure or a cancel anywhere in here rolls back. */
+async function swapData(cluster: HeldCluster, checked: CheckedRestore, requestId?: string): Promise<Conclusion> {
+  const { operation } = cluster;
+  const { distribution } = operation;
+  const { source, tools } = checked;
+  const goal = await recordGoal(cluster, checked, requestId);
+
+  if (source.kind === 'snapshot') await stage(cluster, source, tools, goal.revision);
+  await operation.pauseIfAsked();
+  const staged = cluster.situation;
+  cluster.situation = await observeAgain(operation, staged, 'take a last look before stopping');
+  refuseIfAny(checkStillAsStaged(staged, cluster.situation));
+
+  const swap = { operation: operation.id, members: cluster.members };
+  operation.phase('hold');
+  await cluster.run(distribution.hold(swap));
+  operation.phase('kill');
+  await cluster.run(...distribution.kill(swap));
+
+  const snapshot = source.kind === 'snapshot' ? source : await recoverSnapshot(cluster, source);
+  if (source.kind === 'folders') await stage(cluster, snapshot, tools, goal.revision);
+
+  operation.phase('remove data');
+  await cluster.run(...distribution.removeData(swap));
+  operation.phase('restore');
+  await cluster.run(...distribution.restore(swap), ...distribution.setServerUrl(swap));
+
+  try {
+    const seen = await startRestored(cluster, swap, goal.etcdClusterId);
+    operation.phase('verify');
+    refuseIfAny(checkRestoredMembers(seen, goal.peers, goal.revision));
+    await prove(cluster, swap.members, { revision: goal.revision, keyCount: snapshot.facts.keyCount });
+  } catch (error) {
+    if (cluster.pastPointOfNoReturn) {
+      await finish(cluster, swap.members, 'unverified');
+      operation.next.push('Mend the cause and run `refloat start`, or go back with `refloat undo`.');
+    }
+    throw error;
+  }
+  await finish(cluster, swap.members, 'done');
+  return concludeRestore(cluster, source, snapshot, goal);
+}
+
+async function restoreFrom(
+  operation: RestoreOperation,
+  situation: Situation,
+  findSource: () => Source,
+): Promise<Conclusion> {
+  const { requestId } = operation.options;
+  const done = situation.record?.requests.find(({ id }) => id === requestId);
+  if (done !== undefined) return alreadyDone(done.id, done.operation);
+
+  const checked = await checkAndPlan(operation, situation, findSource());
+  if (!(await operation.agree(checked.plan))) return PLANNED;
+
+  // Hosts that have lost their record take their id back from their own snapshot.
+  const { source } = checked;
+  const ownId =
+    source.kind === 'snapshot' && originOf(situation, source) === 'likely' ? source.manifest?.cluster.id : undefined;
+  return holding(operation, situation, (cluster) => swapData(cluster, checked, requestId), ownId);
+}
+
+async function restoreRunbook(operation: Operation<'restore'>): Promise<Conclusion> {
+  const { snapshot, fromMember, allowDbFile = false } = operation.options;
+  if (fromMember !== undefined && snapshot === undefined) {
+    const situation = await observe(operation, true);
+    return restoreFrom(operation, situation, () => memberSource(situation, fromMember));
+  }
+  if (snapshot === undefined || fromMember !== undefined) {
+    throw new RefloatError({
+      code: 'SOURCE_NEEDED',
+      message: 'A restore needs exactly one source.',
+      remedy: 'Pass --snapshot NAME, FILE or latest, or else --from-member HOST.',
+    });
+  }
+  const checking = operation
+    .step('check the snapshot', { timeout: 'transfer' })
+    .checkSnapshot({ operation: operation.id, cluster: operation.target.cluster, wanted: snapshot, allowDbFile });
+  const observing = observe(operation, true);
+  await allOf<unknown>([checking, observing]);
+  const source = await checking;
+  return restoreFrom(operation, await observing, () => source);
+}
+
+/** The worker's unpacked or recovered snapshot is a copy of the cluster's secrets, so it goes whatever happens. */
+function withScratch(operation: RestoreOperation, runbook: Promise<Conclusion>): Promise<Conclusion> {
+  return runbook.finally(() =>
+    CancellationScope.nonCancellable(() => failuresOf(operation.quietly().removeScratch(operation.id))),
+  );
+}
+
+export function restore(input: unknown): Promise<Report> {
+  return runOperation('restore', input, (operation) => withScratch(operation, restoreRunbook(operation)));
+}
+
+async function undoRunbook(operation: Operation<'undo'>): Promise<Conclusion> {
+  const situation = await observe(operation, true);
+  return restoreFrom(operation, situation, () => setAsideSource(situation, operation.options.operation));
+}
+
+/** Renaming the old data back would lower the revision, unseen by watchers. So an undo is a restore of that data. */
+export function undo(input: unknown): Promise<Report> {
+  return runOperation('undo', input, (operation) => withScratch(operation, undoRunbook(operation)));
+}

@@ -1,0 +1,97 @@
+import { CancellationScope, uuid4 } from '@temporalio/workflow';
+import { checkStillAsPlanned } from '../../model/checks/stale.js';
+import { describeHosts } from '../../model/describe.js';
+import { RefloatError, refuseIfAny } from '../../model/errors.js';
+import { firstRecord, withLeftOut, withState } from '../../model/record.js';
+import { absentHosts, settlementOf, type Situation } from '../../model/situation.js';
+import { peerOf } from '../../model/survey.js';
+import { allOf, asRefloatError, failuresOf, hasCode } from '../engine/failures.js';
+import type { ChangeKind, Conclusion, Operation } from '../engine/operation.js';
+import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
+import { HeldCluster } from '../held-cluster.js';
+import { observeAgain, survey } from './observe.js';
+import { rollBack } from './roll-back.js';
+
+/** Rivals all ask the first host first, so one of them gets every permit and the others none. */
+async function takePermits(cluster: HeldCluster): Promise<void> {
+  const earlier = [...new Set(cluster.members.flatMap(({ permit }) => permit?.operation ?? []))];
+  const [first, ...rest] = cluster.members.map(({ host }) => cluster.planner(host));
+  await first?.permit(earlier);
+  await allOf(rest.map((planner) => planner.permit(earlier)));
+}
+
+/** Ends a restore that stopped halfway, so that all members hold data of one cluster. It starts and stops nothing. */
+async function settleUnfinished(cluster: HeldCluster): Promise<void> {
+  const settlement = settlementOf(cluster.situation);
+  if (settlement === undefined) return;
+  const { operation, members } = cluster;
+  const { distribution } = operation;
+  const unfinished = settlement.entry.operation;
+
+  operation.phase(`settle ${unfinished}`);
+  operation.failure = { outcome: 'stopped', summary: `${unfinished} is still unfinished.` };
+  if (settlement.action === 'put-back') {
+    await cluster.writeRecord(withState(cluster.record, unfinished, 'rolling-back'));
+    await cluster.applyEach(members, (member) => distribution.putBack(member, unfinished));
+  }
+  const settled = withState(cluster.record, unfinished, settlement.action === 'keep' ? 'unverified' : 'rolled-back');
+  // Nobody knows whose data an absent host holds now.
+  const absent = absentHosts(cluster.situation).map(({ spec }) => spec.address);
+  await cluster.writeRecord(withLeftOut(settled, absent));
+  await cluster.applyEach(members, (member) => distribution.discard(member, unfinished));
+  cluster.situation = await observeAgain(operation, cluster.situation, 'look at the settled hosts');
+}
+
+/** Rolls back where that is still safe, and finds out how each host is left. */
+async function wrapUpFailure(cluster: HeldCluster, error: unknown): Promise<RefloatError> {
+  const { operation } = cluster;
+  const findings = [...asRefloatError(error).findings];
+  if (operation.failure.outcome === 'refused') return new RefloatError(findings);
+
+  if (!hasCode(error, 'PERMIT_LOST') && !cluster.pastPointOfNoReturn) findings.push(...(await rollBack(cluster)));
+  if (findings.some(({ code }) => code === 'PERMIT_LOST')) {
+    operation.failure = { outcome: 'stopped', summary: 'It has lost its permit, and changed nothing since.' };
+  }
+  const look = {
+    title: 'see how the hosts are left',
+    without: cluster.situation.without,
+    reconnectMs: BRIEF_PATIENCE_MS,
+  };
+  await failuresOf(survey(operation, look).then((seen) => (operation.hosts = describeHosts(seen, operation.id))));
+  operation.next.push('Run `refloat status` for how the cluster stands, and the least destructive fix.');
+  return new RefloatError(findings);
+}
+
+async function revokePermits(cluster: HeldCluster): Promise<void> {
+  const failures = await cluster.attemptEach(cluster.members, (planner) => planner.revoke());
+  for (const { host } of failures) {
+    cluster.operation.next.push(`${host} may still have this operation's permit. The next operation takes it over.`);
+  }
+}
+
+/**
+ * Runs `work` as the one operation that may change the cluster, provided that the approved plan still holds.
+ * `clusterId` is for a cluster that has no record yet.
+ */
+export async function holding(
+  operation: Operation<ChangeKind>,
+  planned: Situation,
+  work: (cluster: HeldCluster) => Promise<Conclusion>,
+  clusterId: string = uuid4(),
+): Promise<Conclusion> {
+  const record = planned.record ?? firstRecord(clusterId, { members: planned.members.map(peerOf), leftOut: [] });
+  const cluster = new HeldCluster(operation, { ...planned, record });
+  try {
+    operation.phase('take permits');
+    await takePermits(cluster);
+    cluster.situation = await observeAgain(operation, cluster.situation, 'check that the plan still holds');
+    refuseIfAny(checkStillAsPlanned(planned, cluster.situation));
+    await settleUnfinished(cluster);
+    operation.failure = { outcome: 'failed', summary: 'It failed, and everything that it had done was rolled back.' };
+    return await work(cluster);
+  } catch (error) {
+    throw await CancellationScope.nonCancellable(() => wrapUpFailure(cluster, error));
+  } finally {
+    await CancellationScope.nonCancellable(() => revokePermits(cluster));
+  }
+}

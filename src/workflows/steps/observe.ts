@@ -1,0 +1,93 @@
+import { RefloatError, type Finding } from '../../model/errors.js';
+import { busyFinding, mayTakeOver } from '../../model/permit.js';
+import { isSuperseded, newestRecord, recoveredRecord, type ClusterRecord } from '../../model/record.js';
+import type { Situation } from '../../model/situation.js';
+import { peerOf, samePeer, type Member, type Survey } from '../../model/survey.js';
+import type { ChangeKind, Operation } from '../engine/operation.js';
+import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
+
+interface Look {
+  title: string;
+  without?: string[];
+  readDatabases?: boolean;
+  reconnectMs?: number;
+}
+
+export function survey(
+  operation: Operation,
+  { title, without = [], readDatabases, reconnectMs }: Look,
+): Promise<Survey> {
+  const { hosts, cluster } = operation.target;
+  return operation.step(title, { reconnectMs }).surveyHosts({
+    hosts: hosts.filter(({ metadata }) => !without.includes(metadata.name)),
+    client: cluster.spec.client,
+    readDatabases,
+  });
+}
+
+/** The hosts' record or, where they have lost it, the store's copy if that is about the same members. */
+export async function findRecord(operation: Operation, members: Member[]): Promise<ClusterRecord | undefined> {
+  const record = newestRecord(members.map((member) => member.record));
+  if (record !== undefined || operation.target.cluster.spec.backup === undefined) return record;
+  const copy = await operation
+    .quietly()
+    .readRecordCopy(operation.target.cluster)
+    .catch(() => undefined);
+  const isOurs = copy?.current.members.some((peer) => members.some((member) => samePeer(peer, peerOf(member))));
+  return copy && isOurs ? recoveredRecord(copy) : undefined;
+}
+
+/** A finding for each operation that holds a permit, and may not be taken over. */
+export async function checkPermits(
+  operation: Operation,
+  { members, record }: Pick<Situation, 'members' | 'record'>,
+  takeOver: boolean,
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const asked = new Set<string>();
+  for (const { host, permit } of members) {
+    if (permit === undefined || asked.has(permit.operation) || isSuperseded(record, permit.operation)) continue;
+    asked.add(permit.operation);
+    const holder = await operation.quietly().askAfterHolder(permit);
+    if (!mayTakeOver(holder, takeOver)) findings.push(busyFinding(host, permit, holder));
+  }
+  return findings;
+}
+
+function suggestWithout(finding: Finding): Finding {
+  if (finding.code !== 'HOST_UNREACHABLE') return finding;
+  return { ...finding, remedy: `${finding.remedy} To go on without it, pass --without ${finding.host}.` };
+}
+
+/** The first look at a cluster. Every host that takes part must answer, and no other operation may hold it. */
+export async function observe(operation: Operation<ChangeKind>, readDatabases = false): Promise<Situation> {
+  const { target, worker, options } = operation;
+  const without = [...new Set(options.without)];
+  const look = { title: 'look at the hosts', without, readDatabases, reconnectMs: BRIEF_PATIENCE_MS };
+  const { members, failures } = await survey(operation, look);
+  const record = await findRecord(operation, members);
+
+  const findings = [
+    ...(await checkPermits(operation, { members, record }, options.takeOver ?? false)),
+    ...failures.map(suggestWithout),
+  ];
+  if (findings.length > 0) throw new RefloatError(findings);
+  if (members.length > 0) return { target, members, without, record, worker, now: Date.now() };
+  throw new RefloatError({
+    code: 'NO_HOSTS_LEFT',
+    message: '--without names every host.',
+    remedy: 'Keep at least one.',
+  });
+}
+
+/** A later look, which waits for a host that is rebooting. */
+export async function observeAgain<Seen extends Situation>(
+  operation: Operation,
+  before: Seen,
+  title: string,
+): Promise<Seen> {
+  const { members, failures } = await survey(operation, { title, without: before.without });
+  if (failures.length > 0) throw new RefloatError(failures);
+  const record = newestRecord(members.map((member) => member.record)) ?? before.record;
+  return { ...before, members, record, now: Date.now() };
+}

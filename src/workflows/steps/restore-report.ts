@@ -1,0 +1,52 @@
+import { setAsidePath } from '../../model/describe.js';
+import { absentHosts } from '../../model/situation.js';
+import type { SnapshotSource, Source } from '../../model/source.js';
+import { hasData, hexId } from '../../model/survey.js';
+import { countOf } from '../../model/units.js';
+import type { Conclusion } from '../engine/operation.js';
+import type { HeldCluster } from '../held-cluster.js';
+import type { Goal } from './goal.js';
+
+export function alreadyDone(requestId: string, operation: string): Conclusion {
+  return {
+    code: 'ALREADY_DONE',
+    summary: `The request ${requestId} was carried out by ${operation}, and is not run again.`,
+    result: { operation },
+  };
+}
+
+export function concludeRestore(
+  cluster: HeldCluster,
+  source: Source,
+  { facts }: SnapshotSource,
+  goal: Goal,
+): Conclusion {
+  const { operation, members, situation } = cluster;
+  const absent = absentHosts(situation).map(({ metadata }) => metadata.name);
+  if (members.some(hasData)) operation.next.push('To go back to the data from before this, run `refloat undo`.');
+  operation.next.push(
+    ...absent.map((host) => `Keep clients off ${host} until \`refloat member replace ${host}\` has run.`),
+  );
+
+  return {
+    summary:
+      `Restored ${operation.target.name} from ${source.name}: ${countOf(facts.keyCount, 'key')} on ` +
+      `${countOf(members.length, 'member')}, verified.`,
+    hosts: [
+      ...members.map((member) => ({
+        host: member.host,
+        state: hasData(member) ? `serving; earlier data is in ${setAsidePath(member, operation.id)}` : 'serving',
+      })),
+      ...absent.map((host) => ({ host, state: 'left out, with its old data' })),
+    ],
+    result: {
+      source: source.name,
+      keyCount: facts.keyCount,
+      sourceRevision: facts.revision,
+      revision: goal.revision,
+      clusterId: cluster.record.clusterId,
+      etcdClusterId: goal.etcdClusterId,
+      etcdClusterIdHex: hexId(goal.etcdClusterId),
+    },
+  };
+}
