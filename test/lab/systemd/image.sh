@@ -27,7 +27,8 @@ fi
 [ ! -e "$archive" ] || exit 0
 echo "lab: building the systemd hosts' root file system" >&2
 
-packages=(systemd systemd-sysv dbus openssh-server sudo procps iproute2 etcd-server etcd-client "$@")
+# libstdc++6 is for a Node that a test mounts into a host.
+packages=(systemd systemd-sysv dbus openssh-server sudo procps iproute2 etcd-server etcd-client libstdc++6 "$@")
 options=(--quiet --variant=essential --format=tar --include="${packages[*]}")
 for folder in doc man info locale; do options+=(--dpkgopt="path-exclude=/usr/share/$folder/*"); done
 # The machine's way to its mirror holds for the image too.
