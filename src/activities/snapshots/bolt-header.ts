@@ -7,7 +7,7 @@ export const HEADER_BYTES = 65536 + META_BYTES;
 
 const USUAL_PAGE_SIZE = 4096;
 /** etcd grows a `db` file 16 MiB ahead of its data. */
-const MAX_SPARE_BYTES = 256 * 1024 ** 2;
+const MAX_SPARE_BYTES = 128 * 1024 ** 2;
 
 export function databaseBytes(meta: Meta): number {
   return meta.pages * meta.pageSize;

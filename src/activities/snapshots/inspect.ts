@@ -50,7 +50,10 @@ function endsInChecksum(file: SnapshotFile, meta: Meta): boolean {
   const afterPages = file.size % meta.pageSize;
   if (afterPages === 0 || afterPages === CHECKSUM_BYTES) return afterPages === CHECKSUM_BYTES;
   if (file.size < expected + CHECKSUM_BYTES) throw truncated(file.label, 'it ends in the middle of its checksum');
-  if (file.size >= expected + meta.pageSize) throw truncated(file.label, 'it ends in the middle of a page');
+  // A `db` file has zeros after its last page.
+  if (file.fillSync(Buffer.alloc(CHECKSUM_BYTES), expected).every((byte) => byte === 0)) {
+    throw truncated(file.label, 'it ends in the middle of a page');
+  }
   throw corrupt(file.label, 'something has been added after its checksum');
 }
 
