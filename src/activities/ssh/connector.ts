@@ -24,6 +24,7 @@ export class Connector<L extends Link = Link> {
 
   /** Reads every file anew, so that a long-lived worker follows changes to them. */
   async connect(access: Access): Promise<{ link: Link; hop: Hop }> {
+    this.closing.signal.throwIfAborted();
     const route = await resolveRoute(access, this.transport.readOptions);
     return { link: await this.follow(route), hop: route.hop };
   }
@@ -55,10 +56,10 @@ export class Connector<L extends Link = Link> {
     const options: ConnectOptions = { stallMs: this.stallMs, signal: this.closing.signal };
     const deadline = Date.now() + hop.timeoutMs;
     for (let pauseMs = 50; ; pauseMs = Math.min(2 * pauseMs, 500)) {
-      this.closing.signal.throwIfAborted();
       try {
         return await this.transport.connect(hop, via, options);
       } catch (error) {
+        this.closing.signal.throwIfAborted();
         if (!(error instanceof TurnedAway)) throw error;
         if (Date.now() > deadline) throw unreachable(describeHop(hop), 'it hangs up before any login');
         await sleep(pauseMs * (0.5 + Math.random()));

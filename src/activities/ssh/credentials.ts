@@ -33,6 +33,10 @@ export interface Rejection {
   log?: string[];
 }
 
+export const TOO_MANY_ATTEMPTS = /Too many authentication failures/;
+/** pam_nologin turns users away with these words for a few seconds around a reboot. */
+export const NOT_YET = /System is (booting up|going down)/;
+
 export async function loadCredentials(hop: Hop): Promise<Credentials> {
   const passphrase = hop.passphrase && (await resolvePassword(hop.passphrase, 'ssh.passphrase'));
   const identities: Identity[] = [];
@@ -79,11 +83,11 @@ export function usesCertificate(hop: Hop, { identities }: Credentials): boolean 
 
 export function loginFailure(hop: Hop, { identities }: Credentials, rejection: Rejection): SshError {
   const { tried, accepted, said, hint, log } = rejection;
-  // pam_nologin turns users away for a few seconds around a reboot.
-  if (/System is (booting up|going down)/.test(said))
-    return unreachable(describeHop(hop), 'it is starting or stopping');
+  if (NOT_YET.test(said)) return unreachable(describeHop(hop), 'it is starting or stopping');
 
-  const untried = identities.filter(({ name }) => !tried.some((attempt) => attempt.includes(name)));
+  const untried = identities.filter(
+    ({ name }) => !tried.some((attempt) => [`key ${name}`, `key ${name} from the agent`].includes(attempt)),
+  );
   const locked = untried.filter(({ state }) => state.kind === 'locked');
   const secrets = hop.passphrase ? [] : locked.map(({ name }) => passphraseOf(name));
   if (!hop.password && accepted.some((method) => /password|keyboard/.test(method))) secrets.push(passwordOf(hop));
@@ -93,7 +97,7 @@ export function loginFailure(hop: Hop, { identities }: Credentials, rejection: R
     tried.length > 0 ? `Tried: ${tried.join(', ')}.` : 'There was no key or password to try.',
     accepted.length > 0 && `The host accepts: ${accepted.join(', ')}.`,
     ...untried.map(whyUntried),
-    /Too many authentication failures/.test(said) && 'The host allowed no more attempts.',
+    TOO_MANY_ATTEMPTS.test(said) && 'The host allowed no more attempts.',
   ];
   const remedies = [
     locked.length > 0

@@ -98,10 +98,8 @@ function hopOf(login: Login, options: Options): Omit<Hop, 'isJump'> {
     (options.get(keyword) ?? defaults)
       .filter((path) => path.toLowerCase() !== 'none')
       .map((path) => expandHome(expandTokens(path, names)));
-  const knownHostsFiles = [
-    ...paths('userknownhostsfile', USER_KNOWN_HOSTS),
-    ...paths('globalknownhostsfile', GLOBAL_KNOWN_HOSTS),
-  ];
+  const [ownKnownHosts = '/dev/null', ...moreKnownHosts] = paths('userknownhostsfile', USER_KNOWN_HOSTS);
+  const knownHostsFiles = [ownKnownHosts, ...moreKnownHosts, ...paths('globalknownhostsfile', GLOBAL_KNOWN_HOSTS)];
   const [agent] = paths('identityagent', ['SSH_AUTH_SOCK']);
 
   return {

@@ -1,8 +1,8 @@
+import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import type { Client, ClientCallback, ClientChannel } from 'ssh2';
-import { messageOf } from '../../../model/errors.js';
 import { withDeadline } from '../deadline.js';
-import { connectionLost, forwardingDisabled, portClosed, unreachable, type SshError } from '../failures.js';
+import { connectionLost, forwardingDisabled, portClosed, unreachable } from '../failures.js';
 import { bridge, keepTail, REMOTE_COMMAND, type Channel, type Link } from '../link.js';
 import { describeHop, type Hop } from '../route.js';
 
@@ -14,7 +14,7 @@ const SILENCE_CHECKS = 15;
 export class BuiltinLink implements Link {
   readonly closed: Promise<void>;
   private readonly streams = new Set<Duplex>();
-  private loss?: SshError;
+  private readonly lost = new AbortController();
 
   constructor(
     private readonly hop: Hop,
@@ -31,7 +31,7 @@ export class BuiltinLink implements Link {
 
     client.on('error', (error) => this.lose(`${describeHop(hop)}: ${error.message.replace(/\.$/, '')}`));
     for (const event of ['end', 'close']) socket.prependListener(event, () => this.lose(`${describeHop(hop)} hung up`));
-    this.closed = new Promise((resolve) => socket.once('close', () => resolve(clearInterval(watch))));
+    this.closed = once(this.lost.signal, 'abort').then(() => clearInterval(watch));
   }
 
   async openChannel(): Promise<Channel | undefined> {
@@ -74,10 +74,14 @@ export class BuiltinLink implements Link {
 
   /** Resolves to the channel, or to sshd's refusal. */
   private async open(request: (done: ClientCallback) => void): Promise<ClientChannel | Refusal> {
+    this.lost.signal.throwIfAborted();
     const answer = await new Promise<ClientChannel | Refusal>((resolve) => {
       request((refusal, channel) => resolve(refusal ?? channel));
-    }).catch((error: unknown) => this.lose(messageOf(error)));
-    if (this.loss || !answer) throw this.loss ?? connectionLost('it is closed');
+    }).catch((error: Error) => {
+      this.lose(error.message);
+      return error;
+    });
+    this.lost.signal.throwIfAborted();
     return answer;
   }
 
@@ -92,8 +96,8 @@ export class BuiltinLink implements Link {
   }
 
   private lose(reason: string): void {
-    this.loss ??= connectionLost(reason);
-    for (const stream of this.streams) stream.destroy(this.loss);
+    this.lost.abort(connectionLost(reason));
+    for (const stream of this.streams) stream.destroy(this.lost.signal.reason as Error);
     this.socket.destroy();
   }
 }

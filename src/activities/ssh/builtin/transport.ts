@@ -2,6 +2,7 @@ import { connect as connectTcp } from 'node:net';
 import type { Duplex } from 'node:stream';
 import ssh2, { type Algorithms, type Client, type ServerHostKeyAlgorithm } from 'ssh2';
 import { readOptions } from '../config-file.js';
+import { NOT_YET, TOO_MANY_ATTEMPTS } from '../credentials.js';
 import { SshError, TurnedAway, unreachable } from '../failures.js';
 import { HostKeys } from '../host-keys.js';
 import type { ConnectOptions, Transport } from '../link.js';
@@ -51,11 +52,12 @@ async function connect(hop: Hop, via: BuiltinLink | undefined, options: ConnectO
 function handshake(hop: Hop, sock: Duplex, keys: HostKeys, login: Login, options: ConnectOptions): Promise<Client> {
   const client = new ssh2.Client();
   const giveUp = (): void => void sock.destroy();
-  let stage: 'greeting' | 'login' = 'greeting';
+  let keysExchanged = false;
   let banner = '';
 
   const explain = (error: Error & { level?: string; code?: unknown }): Error => {
-    if (login.exhausted || /Too many authentication failures|System is /.test(error.message + banner)) {
+    if (error instanceof SshError) return error;
+    if (login.exhausted || TOO_MANY_ATTEMPTS.test(error.message) || NOT_YET.test(banner)) {
       return login.failure(`${banner}\n${error.message}`);
     }
     if (error.level === 'handshake' && /no matching/.test(error.message)) {
@@ -64,7 +66,7 @@ function handshake(hop: Hop, sock: Duplex, keys: HostKeys, login: Login, options
     if (error.level === 'client-timeout')
       return unreachable(describeHop(hop), `no answer in ${hop.timeoutMs / 1000} s`);
     const hungUp = /before handshake|ECONNRESET|EPIPE/.test(error.message);
-    return hungUp && stage === 'greeting' ? new TurnedAway() : unreachable(describeHop(hop), reasonOf(error));
+    return hungUp && !keysExchanged ? new TurnedAway() : unreachable(describeHop(hop), reasonOf(error));
   };
 
   return new Promise<Client>((resolve, reject: (error: Error) => void) => {
@@ -72,7 +74,7 @@ function handshake(hop: Hop, sock: Duplex, keys: HostKeys, login: Login, options
     options.signal.addEventListener('abort', giveUp);
     client
       .on('banner', (text) => (banner += text))
-      .on('handshake', () => (stage = 'login'))
+      .on('handshake', () => (keysExchanged = true))
       .on('ready', () => resolve(client))
       // After an agent's refusal to sign, ssh2 goes on to the next attempt.
       .on('error', (error) => error.level !== 'agent' && reject(explain(error)))

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loginFailure } from '../credentials.js';
+import { loginFailure, NOT_YET, TOO_MANY_ATTEMPTS, type Credentials } from '../credentials.js';
 import { lastLines, SshError, TurnedAway, unreachable } from '../failures.js';
 import { HostKeys } from '../host-keys.js';
 import { parseKnownHosts } from '../known-hosts.js';
@@ -11,8 +11,10 @@ import type { SystemLink } from './connection.js';
 import type { MasterSettings } from './master.js';
 import { destinationArgs, optionArgs, pathValue, withoutDebug } from './options.js';
 
-export const TOO_MANY_KEYS = /Too many authentication failures/;
-export const LOGIN_REFUSED = /Permission denied \(|Too many authentication failures|System is (booting up|going down)/;
+export function isLoginRefused(log: string): boolean {
+  const refusals = [/Permission denied \(/, TOO_MANY_ATTEMPTS, NOT_YET];
+  return log.includes('Authentications that can continue') && refusals.some((words) => words.test(log));
+}
 
 /** Turns the log of an `ssh` that did not log in into the error that the builtin transport would give. */
 export async function diagnose(log: string, settings: MasterSettings, via?: SystemLink): Promise<Error> {
@@ -23,9 +25,14 @@ export async function diagnose(log: string, settings: MasterSettings, via?: Syst
   if (/Host key verification failed|REVOKED HOST KEY/.test(said) && log.includes('Server host ')) {
     return hostKeyFailure(log, settings);
   }
-  if (LOGIN_REFUSED.test(said) && log.includes('Authentications that can continue')) {
+  if (isLoginRefused(log)) {
     const accepted = [...log.matchAll(/Authentications that can continue: (\S+)/g)].at(-1)?.[1]?.split(',') ?? [];
-    return loginFailure(hop, credentials, { tried: attemptsIn(log), accepted, said, log: lastLines(said) });
+    return loginFailure(hop, credentials, {
+      tried: attemptsIn(log, credentials),
+      accepted,
+      said,
+      log: lastLines(said),
+    });
   }
   if (via && said.includes('Stdio forwarding request failed')) {
     return via.refusal(hop.hostname, hop.port, (reason) => unreachable(where, reason));
@@ -48,12 +55,19 @@ export async function diagnose(log: string, settings: MasterSettings, via?: Syst
   );
 }
 
-function attemptsIn(log: string): string[] {
-  const attempts = log.matchAll(
-    /(?:Offering public key|Trying private key): (.*?)(?: \S+ SHA256:.*)?\r?$|Next authentication method: (password|keyboard-interactive)/gm,
-  );
-  const labels = [...attempts].map(([, key, method]) => method ?? `key ${key}`);
-  return [...new Set(labels)].filter((label) => !label.endsWith('/no-key'));
+function attemptsIn(log: string, { identities }: Credentials): string[] {
+  const stateOf = (file: string): string | undefined => identities.find(({ name }) => name === file)?.state.kind;
+  const attempts = log.split(/\r?\n/).map((line) => {
+    const [, offered, origin] = /Offering public key: (.*) \S+ SHA256:\S+(.*)/.exec(line) ?? [];
+    if (offered !== undefined && origin?.endsWith(' agent')) return `key ${offered} from the agent`;
+    // OpenSSH also logs keys that it then fails to read or to unlock.
+    if (offered !== undefined) return stateOf(offered) === 'locked' ? undefined : `key ${offered}`;
+    const file = /Trying private key: (.*)/.exec(line)?.[1];
+    if (file !== undefined)
+      return (stateOf(file) ?? 'ready') === 'ready' && !file.endsWith('/no-key') ? `key ${file}` : undefined;
+    return /Next authentication method: (password|keyboard-interactive)/.exec(line)?.[1];
+  });
+  return [...new Set(attempts)].filter((attempt) => attempt !== undefined);
 }
 
 async function hostKeyFailure(log: string, settings: MasterSettings): Promise<Error> {

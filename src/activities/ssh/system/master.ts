@@ -112,7 +112,7 @@ async function fileArgs({ hop, credentials }: MasterSettings, folder: string): P
   );
   const keys = await Promise.all(credentials.identities.map(async ({ file, text }) => file ?? save('key', text)));
   return [
-    ...optionArgs({ UserKnownHostsFile: knownHosts.map(pathValue).join(' ') || 'none', GlobalKnownHostsFile: 'none' }),
+    ...optionArgs({ UserKnownHostsFile: knownHosts.map(pathValue).join(' '), GlobalKnownHostsFile: 'none' }),
     // Naming any file at all keeps OpenSSH from its default keys, which may be under another home.
     ...[...keys, join(folder, 'no-key')].flatMap((key) => optionArgs({ IdentityFile: pathValue(key) })),
   ];

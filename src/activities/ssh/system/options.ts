@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Destination, Options } from '../config-file.js';
+import { readOptions as readConfigFiles, type Destination, type Options } from '../config-file.js';
 import { invalidConfig, lastLines, SshError } from '../failures.js';
 
 /** Asks OpenSSH which options apply, since it knows all of its own syntax. */
@@ -14,12 +14,14 @@ export async function readOptions(destination: Destination): Promise<Options> {
     const words = keyword.endsWith('knownhostsfile') ? value.split(/ (?=[/~])/) : [value];
     options.set(keyword, [...(options.get(keyword) ?? []), ...words]);
   }
-  // OpenSSH lists its defaults as if they were configured, and under the account's home even when $HOME is another.
+  // OpenSSH lists its default keys as if they were configured.
   if (options.get('identityfile')?.includes('~/.ssh/id_ecdsa_sk')) options.delete('identityfile');
-  const knownHosts = options
-    .get('userknownhostsfile')
-    ?.map((file) => file.replace(`${userInfo().homedir}/.ssh/`, '~/.ssh/'));
-  if (knownHosts) options.set('userknownhostsfile', knownHosts);
+  if (hasOtherHome()) {
+    // It has also put the account's home in place of `~` in this one option.
+    const asWritten = (await readConfigFiles(destination)).get('userknownhostsfile');
+    if (asWritten) options.set('userknownhostsfile', asWritten);
+    else options.delete('userknownhostsfile');
+  }
   return options;
 }
 
@@ -38,8 +40,13 @@ export function destinationArgs({ alias, user, port, configFile = configOfOtherH
   ];
 }
 
+/** Refloat goes by $HOME, and OpenSSH by the account's entry in the password file. */
+function hasOtherHome(): boolean {
+  return homedir() !== userInfo().homedir;
+}
+
 function configOfOtherHome(): string | undefined {
-  if (homedir() === userInfo().homedir) return undefined;
+  if (!hasOtherHome()) return undefined;
   const file = join(homedir(), '.ssh', 'config');
   return existsSync(file) ? file : '/dev/null';
 }

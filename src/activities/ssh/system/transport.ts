@@ -1,10 +1,10 @@
 import { withDeadline, withSignal } from '../deadline.js';
-import { loadCredentials } from '../credentials.js';
+import { loadCredentials, TOO_MANY_ATTEMPTS } from '../credentials.js';
 import { unreachable } from '../failures.js';
 import type { ConnectOptions, Transport } from '../link.js';
 import { describeHop, type Hop } from '../route.js';
 import { SystemLink } from './connection.js';
-import { diagnose, LOGIN_REFUSED, TOO_MANY_KEYS } from './diagnosis.js';
+import { diagnose, isLoginRefused } from './diagnosis.js';
 import { startMaster, type MasterSettings } from './master.js';
 import { readOptions } from './options.js';
 
@@ -21,7 +21,11 @@ async function connect(hop: Hop, via: SystemLink | undefined, options: ConnectOp
 
   const first = await logIn(settings, options.signal);
   if (first instanceof SystemLink) return first;
-  if (hop.agent && !hop.identitiesOnly && (identitiesOnly ? LOGIN_REFUSED : TOO_MANY_KEYS).test(first.log)) {
+  if (
+    hop.agent &&
+    !hop.identitiesOnly &&
+    (identitiesOnly ? isLoginRefused(first.log) : TOO_MANY_ATTEMPTS.test(first.log))
+  ) {
     const keysAlone = { ...credentials, password: undefined };
     const second = await logIn(
       { ...settings, credentials: keysAlone, identitiesOnly: !identitiesOnly },
