@@ -6,13 +6,14 @@ import * as ops from './commands/ops.js';
 import * as restore from './commands/restore.js';
 import * as snapshot from './commands/snapshot.js';
 import * as start from './commands/start.js';
+import * as status from './commands/status.js';
 import * as ui from './commands/ui.js';
 import * as undo from './commands/undo.js';
 import * as validate from './commands/validate.js';
 import * as worker from './commands/worker.js';
 import { fileOption, outputOption } from './options.js';
 
-const COMMANDS = [init, validate, snapshot, restore, undo, start, member, ops, worker, ui];
+const COMMANDS = [init, validate, status, snapshot, restore, undo, start, member, ops, worker, ui];
 
 const EXAMPLES = `
 Examples:

@@ -33,7 +33,7 @@ export function register(program: Command): void {
     });
   control('watch', 'follow an operation to its end');
   control('approve', 'approve the plan that an operation is waiting with');
-  control('pause', 'hold an operation before its next step');
+  control('pause', 'hold an operation at the next point where waiting costs the cluster nothing');
   control('resume', 'carry on with an operation that is paused or has lost its runner, and follow it')
     .option('-y, --yes', 'agree to its plan, if that is still waiting')
     .option('--detach', 'do not follow it');

@@ -84,7 +84,7 @@ export async function pause(subject: Subject, flags: OpsFlags): Promise<void> {
   const { session, operation, handle } = subject;
   await handle.signal(PAUSE_SIGNAL);
   const next = `Carry on with ${opsCommand(session, 'resume', operation)}.`;
-  await acknowledgeWith(subject, flags, 'pauses before its next step', next);
+  await acknowledgeWith(subject, flags, 'pauses at the next point where waiting costs the cluster nothing', next);
 }
 
 export async function resume(subject: Subject, flags: OpsFlags): Promise<void> {

@@ -1,0 +1,35 @@
+import type { ClusterStatus, HostStatus } from '../../../activities/hosts/cluster-status.js';
+import type { Manifest } from '../../../model/snapshot.js';
+import { countOf, formatAge, formatBytes } from '../../../model/units.js';
+import { renderFindings } from '../findings.js';
+import { indent, table } from '../output.js';
+
+function hostRow({ host, state, leader, etcdVersion = '', dbBytes }: HostStatus): string[] {
+  return [host, etcdVersion, dbBytes === undefined ? '' : formatBytes(dbBytes), leader ? `${state}; leader` : state];
+}
+
+function describeSnapshot({ name, createdAt, keyCount, revision }: Manifest): string {
+  return `${name}, ${formatAge(Date.now() - Date.parse(createdAt))} old, ${countOf(keyCount, 'key')} at revision ${revision}`;
+}
+
+export function renderStatus({
+  cluster,
+  health,
+  summary,
+  hosts,
+  newestSnapshot,
+  findings,
+  advice,
+}: ClusterStatus): string {
+  const setAside = hosts.flatMap(({ host, setAside }) =>
+    setAside.map(({ path, bytes }) => [host, formatBytes(bytes), path]),
+  );
+  return [
+    `${cluster} is ${health === 'unknown' ? 'in an unknown state' : health}: ${summary}.`,
+    indent(table([['HOST', 'ETCD', 'SIZE', 'STATE'], ...hosts.map(hostRow)])),
+    `Newest snapshot: ${newestSnapshot ? describeSnapshot(newestSnapshot) : 'none'}`,
+    ...(setAside.length > 0 ? [`Set-aside data:\n${indent(table(setAside))}`] : []),
+    ...(findings.length > 0 ? [renderFindings(findings)] : []),
+    ...(advice.length > 0 ? [`Next:\n${indent(advice.map((line) => `- ${line}`).join('\n'))}`] : []),
+  ].join('\n\n');
+}

@@ -1,0 +1,106 @@
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { dirname, join, resolve } from 'node:path';
+import { quote } from 'shlex';
+import { cliEntry, run, scratchDir, tools } from '../lab/index.js';
+import { start } from '../lab/run.js';
+import { checkout } from '../lab/tools.js';
+import { makeOperator, whenUp } from '../support/operator.js';
+
+/** Unpacks `npm pack` outside the checkout, where it can import only the packages that it declares. */
+async function installPackage() {
+  const dir = scratchDir();
+  const cwd = resolve(cliEntry(), '../../../..');
+  const packed = await run('npm', ['pack', '--ignore-scripts', '--json', '--pack-destination', dir], { cwd });
+  await run('tar', ['-xzf', JSON.parse(packed)[0].filename], { cwd: dir });
+  const root = join(dir, 'package');
+  const { bin, dependencies } = JSON.parse(readFileSync(join(root, 'package.json')));
+  for (const name of Object.keys(dependencies)) {
+    mkdirSync(dirname(join(root, 'node_modules', name)), { recursive: true });
+    symlinkSync(join(checkout, 'node_modules', name), join(root, 'node_modules', name));
+  }
+  return { root, program: join(root, bin.refloat), dependencies };
+}
+
+/** A release laid out as its makers' are. Its `temporal` hands over to the real one, which is slow to compress. */
+async function makeRelease() {
+  const cwd = scratchDir();
+  writeFileSync(join(cwd, 'temporal'), `#!/bin/sh\nexec ${quote(tools.temporal)} "$@"\n`, { mode: 0o755 });
+  await run('tar', ['-czf', 'archive', 'temporal'], { cwd });
+  const { version } = JSON.parse(readFileSync(join(checkout, 'temporal/embedded.json'))).release;
+  const name = `temporal_cli_${version}_linux_${process.arch.replace('x64', 'amd64')}.tar.gz`;
+  const archive = readFileSync(join(cwd, 'archive'));
+  const checksums = `${createHash('sha256').update(archive).digest('hex')}  ${name}\n`;
+  return {
+    [`/good/v${version}/${name}`]: archive,
+    [`/good/v${version}/checksums.txt`]: checksums,
+    [`/corrupt/v${version}/${name}`]: archive.subarray(1),
+    [`/corrupt/v${version}/checksums.txt`]: checksums,
+  };
+}
+
+describe('the packed package', function () {
+  this.timeout(90_000);
+  let installed, mirror, operator;
+  before(async () => {
+    installed = await installPackage();
+    const files = await makeRelease();
+    mirror = createServer(({ url }, response) => (files[url] ? response.end(files[url]) : response.destroy()));
+    await once(mirror.listen(0, '127.0.0.1'), 'listening');
+  });
+  after(() => mirror?.close());
+  beforeEach(async () => {
+    const PATH = scratchDir();
+    symlinkSync(process.execPath, join(PATH, 'node'));
+    for (const name of ['tar', 'gzip'])
+      symlinkSync((await run('sh', ['-c', `command -v ${name}`])).trim(), join(PATH, name));
+    operator = makeOperator({ PATH });
+  });
+  afterEach(() => operator.down());
+
+  function startWithMirror(folder, ...args) {
+    const REFLOAT_TEMPORAL_MIRROR = `http://127.0.0.1:${mirror.address().port}/${folder}`;
+    return start(installed.program, args, { cwd: operator.dir, env: { ...operator.env, REFLOAT_TEMPORAL_MIRROR } });
+  }
+
+  it('declares every package that its code imports', () => {
+    const dist = join(installed.root, 'dist');
+    const imported = readdirSync(dist, { recursive: true })
+      .filter((path) => path.endsWith('.js') && path !== 'workflow-bundle.js')
+      .flatMap((path) => [
+        ...readFileSync(join(dist, path), 'utf8').matchAll(
+          /(?:^import .*from |^import |import\()'((?:@[\w-]+\/)?\w[\w.-]*)[/']/gm,
+        ),
+      ])
+      .map(([, name]) => name);
+    assert.ok(imported.includes('commander'));
+    assert.deepEqual(
+      imported.filter((name) => !(name in installed.dependencies)),
+      [],
+    );
+  });
+
+  it('downloads Temporal when there is none, and runs a worker on it', async () => {
+    const worker = await whenUp(startWithMirror('good', 'worker', '-o', 'json'));
+    assert.equal(worker.taskQueue, 'refloat');
+    worker.child.kill('SIGTERM');
+    assert.equal((await worker.done).code, 0);
+  });
+
+  it('refuses a download that does not match its checksum, and keeps nothing of it', async () => {
+    const { code, stderr } = await startWithMirror('corrupt', 'ui').done;
+    assert.equal(code, 2);
+    assert.match(stderr, /TEMPORAL_DOWNLOAD_CORRUPT/);
+    assert.deepEqual(readdirSync(join(operator.env.REFLOAT_HOME, 'tools')), []);
+    assert.equal(existsSync(join(operator.env.REFLOAT_HOME, 'temporal/temporal')), false);
+  });
+
+  it('says where to put Temporal when it cannot be downloaded', async () => {
+    const { code, stderr } = await startWithMirror('offline', 'ui').done;
+    assert.equal(code, 2);
+    assert.match(stderr, /TEMPORAL_MISSING[^]*unpack `temporal` into .*tools/);
+  });
+});
