@@ -14,7 +14,11 @@ function distance(from: string, to: string): number {
   return above[to.length]!;
 }
 
-const fold = (word: string): string => word.toLowerCase().replace(/[-_\s]/g, '');
+const fold = (word: string): string =>
+  word
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[-_\s]/g, '');
 
 /** The candidate that `word` is probably a slip for. Case, `-` and `_` count for nothing. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {

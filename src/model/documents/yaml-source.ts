@@ -1,5 +1,5 @@
-import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
-import type { ParsedNode, Scalar, YAMLError, YAMLMap, YAMLSeq } from 'yaml';
+import { Composer, isAlias, isMap, isScalar, isSeq, LineCounter, Parser } from 'yaml';
+import type { CST, ParsedNode, Scalar, YAMLError, YAMLMap, YAMLSeq } from 'yaml';
 import { formatBytes } from '../units.js';
 import { LIMITS } from './limits.js';
 import { isRecord, type Path, type Problem } from './problem.js';
@@ -167,11 +167,26 @@ function offsetOf(placed: Placed, [step, ...rest]: Path, inKey = false): number 
   return inKey || step !== undefined ? (placed.keyOffset ?? placed.offset) : placed.offset;
 }
 
+/** Undoes what editors, `cat` and copying from a web page add. Every line keeps its number. */
+function tidy(saved: string): string {
+  return saved
+    .replace(/\r\n?/g, '\n')
+    .replace(/^\uFEFF+|^```\w*$/gm, '')
+    .replace(/^[ \u00A0-]*(?:[\w./-]+:[ \u00A0]+)?/gm, (opening) => opening.replaceAll('\u00A0', ' '));
+}
+
+/** Stops at the first token that fits nowhere, since an error for each takes seconds in a file that is not YAML. */
+function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
+  for (const token of new Parser(lines.addNewLine).parse(text)) {
+    yield token;
+    if (token.type === 'error') return;
+  }
+}
+
 export function readYaml(saved: string): YamlSource {
-  // Joining files with `cat` leaves a byte-order mark at the start of each.
-  const text = saved.replace(/\r\n?/g, '\n').replace(/^\uFEFF+/gm, '');
+  const text = tidy(saved);
   const lines = new LineCounter();
-  const parsed = parseAllDocuments(text, { lineCounter: lines, prettyErrors: false, uniqueKeys: false });
+  const parsed = [...new Composer({ uniqueKeys: false }).compose(tokensOf(text, lines), true)];
   const reader = new Reader(lines);
 
   // After one syntax error, the others in its document are mostly echoes.
