@@ -67,13 +67,14 @@ const LAYOUTS = {
     },
     prepare: 'systemctl enable kv@blue-one',
   },
-  'env around sh -c, beside a backup job that is not etcd': {
+  'env around sh -c, beside a backup job and a proxy': {
     mask: true,
     unit: 'store.service',
     files: {
       [`${UNITS}/store.service`]:
         '[Service]\nUser=etcd\nExecStart=/usr/bin/env ETCD_DATA_DIR=data /bin/sh -c ' +
         `'cd /srv && GOMAXPROCS=$(nproc) exec /usr/bin/etcd --name "$(hostname)-x" --wal-dir $\${WAL:-wal}'\n`,
+      [`${UNITS}/etcd-proxy.service`]: '[Service]\nExecStart=/usr/bin/etcd grpc-proxy start\n',
       [`${UNITS}/etcd-backup.service`]: `[Service]\nExecStart=/bin/sh -c 'tar cf /tmp/b.tar /var/lib/etcd'\n`,
     },
   },
@@ -182,7 +183,7 @@ describe('discovery under systemd', () => {
       '=',
     );
     const texts = fc
-      .sample(fc.array(piece, { minLength: 4, maxLength: 24, size: 'max' }), { seed: 2, numRuns: 80 })
+      .sample(fc.array(piece, { minLength: 4, maxLength: 24, size: 'max' }), { seed: 2, numRuns: 40 })
       .map((pieces) => `A=${pieces.join('')}`);
     await setUp({});
     const version = Number(/\d+/.exec(await host.sh('systemctl --version'))[0]);

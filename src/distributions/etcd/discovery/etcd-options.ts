@@ -2,10 +2,12 @@ import { parse, type YAMLError } from 'yaml';
 import { isRecord } from '../../../model/documents/problem.js';
 import { RefloatError } from '../../../model/errors.js';
 import { CannotFollow } from './failures.js';
-import { isKnown, type Variables } from './values.js';
+import { isKnown, UNKNOWN, type Variables } from './values.js';
 
 /** etcd's settings by flag name, whichever way they were given. One that is absent has etcd's default. */
 export type EtcdOptions = Map<string, string>;
+
+type Scalar = string | number | bigint | boolean;
 
 export const isOn = (value = ''): boolean => /^(1|t|true)$/i.test(value);
 
@@ -14,11 +16,14 @@ const variableFor = (flag: string): string => `ETCD_${flag.toUpperCase().replace
 /** etcd takes no operands, so a word that is no flag is the value of the flag before it. */
 export function parseFlags(args: string[]): EtcdOptions {
   const flags: EtcdOptions = new Map();
+  const unreadable = new CannotFollow("one of etcd's arguments is not a flag that can be read");
   for (let index = 0; index < args.length && args[index] !== '--'; index++) {
     const [, name, value] = /^--?([a-z][\w-]*)(?:=(.*))?$/s.exec(args[index]!) ?? [];
-    if (name === undefined) throw new CannotFollow("one of etcd's arguments is not a flag that can be read");
+    if (name === undefined) throw unreadable;
     const next = args[index + 1];
     const takesNext = value === undefined && next !== undefined && (name === 'name' || !/^--?[a-z]|^--$/.test(next));
+    // `--auto-tls $(cat more-flags)` looks like a flag and its value.
+    if (takesNext && next.startsWith(UNKNOWN) && !/^name$|-(dir|urls|file|cluster)$/.test(name)) throw unreadable;
     flags.set(name, takesNext ? args[++index]! : (value ?? 'true'));
   }
   return flags;
@@ -78,6 +83,6 @@ export function optionsFromConfig(path: string, text: string): EtcdOptions {
       setting,
     ]);
   });
-  const texts = entries.map(([flag, value]) => [flag, [value ?? []].flat().join(',')] as const);
+  const texts = entries.map(([flag, value]) => [flag, ([value ?? []].flat() as Scalar[]).join(',')] as const);
   return new Map(texts.filter(([, value]) => value !== ''));
 }

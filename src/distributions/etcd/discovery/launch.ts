@@ -33,7 +33,8 @@ function isRecognised(program: string, context: LaunchContext): boolean {
 }
 
 /** Whether following this command could end at etcd, judged without asking the host. */
-export function mayRunEtcd([program = '']: string[], context: LaunchContext): boolean {
+export function mayRunEtcd([program = '', subcommand = '']: string[], context: LaunchContext): boolean {
+  if (subcommand === 'grpc-proxy' || subcommand === 'gateway') return false;
   return isRecognised(program, context) || /etcd|\.sh$/.test(program);
 }
 

@@ -55,7 +55,8 @@ function expandPieces(word: string, scope: ShellScope): { text: string; splits: 
   return (word.match(new RegExp(`${PIECE}|.`, 'gs')) ?? []).map((piece, index) => {
     if (piece.length === 1) return { text: piece === '~' && index === 0 ? UNKNOWN : piece, splits: false };
     if (piece.startsWith("'")) return { text: piece.slice(1, -1), splits: false };
-    if (piece.startsWith('\\')) return { text: piece === '\\\n' ? '' : piece.slice(1), splits: false };
+    if (piece === '\\\n') return { text: '', splits: true };
+    if (piece.startsWith('\\')) return { text: piece.slice(1), splits: false };
     if (!piece.startsWith('"')) return { text: expansionValue(piece, scope), splits: true };
     const text = piece
       .slice(1, -1)
