@@ -35,6 +35,9 @@ function isSameMember(a: Member, b: Member): boolean {
   return (a.id !== undefined && a.id === b.id) || a.peerUrls.some((url) => b.peerUrls.includes(url));
 }
 
+/** Older files may name a member at an address that it has since left. */
+const isNamesake = (a: Member, b: Member): boolean => a.name === b.name && a.name !== 'default';
+
 function distinct<Item>(items: Item[], isSame: (a: Item, b: Item) => boolean): Item[] {
   return items.filter((item, index) => !items.slice(0, index).some((earlier) => isSame(earlier, item)));
 }
@@ -50,11 +53,11 @@ function membership(reached: Reached[]): { members: Member[]; source: Survey['so
   const statuses = reached.flatMap(({ seen }) => (seen.status?.members ? seen.status : []));
   const live = (statuses.find(({ hasQuorum }) => hasQuorum) ?? statuses[0])?.members;
   if (live) return { members: live, source: 'live' };
-  const named = [...reached.map(memberOf), ...reached.flatMap(({ seen }) => seen.settings.initialCluster)];
-  return {
-    members: distinct(named, (a, b) => isSameMember(a, b) || (a.name === b.name && a.name !== 'default')),
-    source: 'files',
-  };
+  const found = reached.map(memberOf);
+  const others = reached
+    .flatMap(({ seen }) => seen.settings.initialCluster)
+    .filter((member) => !found.some((own) => isNamesake(own, member)));
+  return { members: distinct([...found, ...others], isSameMember), source: 'files' };
 }
 
 /** A member's loopback address means its own machine, which is this one only if the first host is too. */
@@ -165,7 +168,9 @@ export async function surveyCluster(given: Host[], surveyor: Surveyor): Promise<
   const listed = new Map<Visit, string>();
 
   const hasOwnHost = (member: Member): boolean => reached.some((visit) => isSameMember(memberOf(visit), member));
-  for (const member of [...members.filter(hasOwnHost), ...members.filter((other) => !hasOwnHost(other))]) {
+  const unconfirmed = members.filter((member) => !hasOwnHost(member));
+  const others = source === 'files' ? distinct(unconfirmed, isNamesake) : unconfirmed;
+  for (const member of [...members.filter(hasOwnHost), ...others]) {
     const visit = visitFor(member, visits, first);
     if (!visit || listed.has(visit) || (visit.seen && !reached.includes(visit))) warnings.push(leftOut(member));
     else listed.set(visit, visit.seen?.settings.name ?? member.name);
