@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
+import { setAnswer } from '../../src/activities/ssh/answers.js';
 import { needsSystemdLab, startSystemdLab } from '../lab/index.js';
 import { assertFails, assertWorks, collector, forEachTransport } from '../support/ssh.js';
 
@@ -80,6 +81,13 @@ describe('SSH to a Debian host', () => {
       await assertFails(shellOf('outsider', { sudoPassword }).run(':'), 'SUDO_NOT_ALLOWED');
       await assertFails(shellOf('limited', { sudoPassword }).run(':'), 'SUDO_NOT_ALLOWED');
       await assertFails(shellOf('strict').run(':'), 'SUDO_NEEDS_TTY');
+    });
+
+    it('takes the sudo password that a person types', async () => {
+      const shell = shellOf('asks');
+      const { missing } = await assertFails(shell.run(':'), 'SUDO_PASSWORD_NEEDED');
+      setAnswer(missing.secrets[0], PASSWORD);
+      await assertWorks(shell);
     });
 
     it('needs no sudo for root, and says that it is missing for anyone else', async () => {
