@@ -1,6 +1,7 @@
 import type { TLSConfig } from '@temporalio/client';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import { useEmbeddedServer } from './embedded.js';
+import { lastServer } from './server.js';
 import { DEFAULT_NAMESPACE, LOOPBACK } from './settings.js';
 
 /** The Temporal service that a command works with. */
@@ -13,7 +14,10 @@ export interface Service {
 }
 
 export function usesEmbedded({ local }: { local?: boolean }): boolean {
-  return local === true || !process.env.TEMPORAL_ADDRESS;
+  const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace } = process.env;
+  if (local || !address) return true;
+  // Exported for the `temporal` CLI, it names the embedded server, which must then be kept running as usual.
+  return address === `${LOOPBACK}:${lastServer()?.ports.grpc}` && (!namespace || namespace === DEFAULT_NAMESPACE);
 }
 
 async function outsideService(): Promise<Service> {
