@@ -75,9 +75,8 @@ function visitFor(member: Member, visits: Visit[], first: Host): Visit | undefin
   const addresses = addressesOf(member, first);
   return (
     reachedIn(visits).find((visit) => isSameMember(memberOf(visit), member)) ??
-    visits.find(
-      ({ host: { spec }, seen }) => addresses.includes(spec.address) || (!seen && spec.address === member.name),
-    )
+    visits.find(({ host }) => addresses.includes(host.spec.address)) ??
+    visits.find(({ host, isGiven, seen }) => isGiven && !seen && host.spec.address === member.name)
   );
 }
 

@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { surveyCluster } from '../../../src/activities/adoption/survey.js';
 import { RefloatError } from '../../../src/model/errors.js';
 
-const member = (name, address = name) => ({ name, id: name, peerUrls: [`http://${address}:2380`] });
+const member = (name, address = name) => ({ name, peerUrls: [`http://${address}:2380`] });
 const [a, b, c] = ['a', 'b', 'c'].map((name) => member(name));
 const down = (own, ...others) => ({ settings: { ...own, initialCluster: [own, ...others] } });
-const up = (own, ...members) => ({ ...down(own), status: { memberId: own.id, hasQuorum: true, members } });
+const up = (own, ...members) => ({ ...down(own), status: { hasQuorum: true, members } });
 
 /** `sightings` is what each address would show. Any other is out of reach. */
 async function survey(addresses, sightings) {
