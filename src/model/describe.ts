@@ -1,7 +1,7 @@
 import type { Finding } from './errors.js';
 import type { Report } from './operation.js';
 import { newestRecord, unfinishedEntry, type ClusterRecord } from './record.js';
-import { hasData, isLeftOut, isRunning, liveClusters, type Member, type Survey } from './survey.js';
+import { hasData, isLeftOut, isRunning, liveClusters, setAsidePath, type Member, type Survey } from './survey.js';
 import { countOf } from './units.js';
 
 export function describeEtcd(member: Member): string {
@@ -21,10 +21,6 @@ export function describeCluster(members: Member[], record: ClusterRecord | undef
   const withData = members.filter(hasData).length;
   const data = withData === 0 ? 'no data on any host' : `data on ${withData} of ${countOf(members.length, 'host')}`;
   return `${members.some(isRunning) ? 'without quorum' : 'down'}, with ${data}`;
-}
-
-export function setAsidePath({ facts }: Member, operation: string): string {
-  return `${facts.dataWork}/${operation}/old`;
 }
 
 function describeFailure({ host = '', code }: Finding): Report['hosts'][number] {

@@ -37,6 +37,7 @@ export interface MemberSettings {
   /** The members that this one was first started with. They may have changed since. */
   initialCluster: { name: string; peerUrls: string[] }[];
   quotaBytes: number;
+  forcesNewCluster?: true;
   /** The certificates that etcd itself presents or trusts. */
   certificateFiles: string[];
   /** What a second etcd needs to stand in for this one (peer listeners, TLS, limits), by flag name without dashes. */

@@ -15,14 +15,18 @@ export interface WorkerFacts {
   searchAttributes: boolean;
 }
 
-/** All that an operation knows when it checks and plans. */
-export interface Situation {
+/** A cluster as it was last seen. */
+export interface Seen {
   target: Target;
   /** The hosts that take part. */
   members: Member[];
   /** What `--without` named: hosts of the file, or members that are not in it. */
   without: string[];
   record?: ClusterRecord;
+}
+
+/** All that an operation knows when it checks and plans. */
+export interface Situation extends Seen {
   worker: WorkerFacts;
   now: number;
 }

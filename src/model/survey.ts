@@ -128,6 +128,10 @@ export function standingOf(member: Member): RecordEntry['before'][number] {
   return { name: member.settings.name, hadData: hasData(member), revision: revisionOf(member) };
 }
 
+export function setAsidePath({ facts }: Member, operation: string): string {
+  return `${facts.dataWork}/${operation}/old`;
+}
+
 export function setAsideOperations(members: Member[]): string[] {
   return members.flatMap(({ facts }) => facts.setAside.map(({ operation }) => operation));
 }

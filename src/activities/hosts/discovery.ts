@@ -1,6 +1,6 @@
 import { discover } from '../../distributions/etcd/discovery/discover.js';
 import { parseRecords, type Probe } from '../../distributions/etcd/discovery/probe.js';
-import type { DiscoveredMember } from '../../distributions/etcd/discovery/settings.js';
+import type { MemberSettings } from '../../model/member.js';
 import { RefloatError } from '../../model/errors.js';
 import type { Host } from '../../model/resources.js';
 import { scriptText } from '../local/scripts.js';
@@ -20,7 +20,7 @@ function probeOver(shell: HostShell): Probe {
 }
 
 /** How etcd runs on a host, read from its disk and overridden by its spec. It changes nothing there. */
-export async function discoverMember(shell: HostShell, host: Host): Promise<DiscoveredMember> {
+export async function discoverMember(shell: HostShell, host: Host): Promise<MemberSettings> {
   try {
     return await discover(probeOver(shell), host.spec.etcd ?? {});
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { Duplex, Readable, Writable } from 'node:stream';
 
 export interface RunOptions {
-  /** The script's `$1`, `$2` and so on. They show in `ps`, so a secret goes in `stdin`. */
+  /** The script's `$1`, `$2` and so on. A program given one shows it in `ps`, so a secret goes in `stdin`. */
   args?: string[];
   stdin?: Readable | string;
   /** Takes the script's output, byte for byte, in place of the result's `stdout`. It is not ended. */

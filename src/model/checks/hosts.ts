@@ -45,6 +45,12 @@ function checkManagers(member: Member): Finding[] {
   }));
 }
 
+function checkSettings({ host, settings }: Member): Finding[] {
+  if (!settings.forcesNewCluster) return [];
+  const message = 'force-new-cluster is on, so at its next start this member would drop all others from its cluster.';
+  return [{ code: 'FORCE_NEW_CLUSTER_ON', host, message, remedy: `Take it out of ${settings.sources.join(' or ')}.` }];
+}
+
 function checkCertificates({ host, certificates, facts }: Member): Finding[] {
   return certificates.flatMap(({ file, notBefore, notAfter }): Finding[] => {
     if (Date.parse(notAfter) <= facts.clock) {
@@ -72,7 +78,7 @@ function lowOnDisk(host: string, what: string, needed: number, free: number, alt
 
 /** What any change needs of a host. */
 export function checkHost(member: Member): Finding[] {
-  return [...checkAccess(member), ...checkManagers(member), ...checkCertificates(member)];
+  return [...checkAccess(member), ...checkManagers(member), ...checkSettings(member), ...checkCertificates(member)];
 }
 
 /** What building `bytes` of new data beside the old, and swapping the two, needs of a host. */

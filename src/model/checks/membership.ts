@@ -1,7 +1,7 @@
 import type { Finding } from '../errors.js';
 import { quorumOf } from '../quorum.js';
 import type { Host } from '../resources.js';
-import { absentHosts, unknownHost, type Situation } from '../situation.js';
+import { absentHosts, unknownHost, type Seen } from '../situation.js';
 import { isLeftOut, liveClusters, peerOf, samePeer, type Member, type Peer } from '../survey.js';
 
 function hostnameOf(url: string): string {
@@ -20,7 +20,7 @@ function runsOn(peer: Peer, { metadata, spec }: Host): boolean {
  * Everyone who may be a member. A quorum knows for sure. Without one, every trace counts, because a forgotten member
  * that comes back is worse than a question too many.
  */
-export function knownPeers({ members, record }: Situation, snapshotPeers: Peer[] = []): Peer[] {
+export function knownPeers({ members, record }: Seen, snapshotPeers: Peer[] = []): Peer[] {
   const current = members.filter((member) => !isLeftOut(member, record));
   const everRestored = record?.entries.some(({ state }) => state === 'done' || state === 'unverified');
   const traces: Peer[][] = [
@@ -38,7 +38,7 @@ function isOn(peer: Peer, member: Member): boolean {
 }
 
 /** The file's hosts must be distinct members of one cluster. */
-export function checkOneCluster({ members }: Situation): Finding[] {
+export function checkOneCluster({ members }: Seen): Finding[] {
   return members.flatMap((member, index): Finding[] => {
     const earlier = members.slice(0, index);
     const twin = earlier.find((other) => isOn(peerOf(member), other));
@@ -62,20 +62,20 @@ export function checkOneCluster({ members }: Situation): Finding[] {
 }
 
 /** Every member takes part, unless `--without` names it. */
-export function checkNobodyForgotten(situation: Situation, peers: Peer[]): Finding[] {
-  const { target, members, without } = situation;
+export function checkNobodyForgotten(seen: Seen, peers: Peer[]): Finding[] {
+  const { target, members, without } = seen;
   const missing = peers.filter((peer) => !members.some((member) => isOn(peer, member)));
   const nameable = [...target.hosts.map(({ metadata }) => metadata.name), ...missing.flatMap(namesOf)];
   const typos = without.filter((name) => !nameable.includes(name));
   if (typos.length > 0) return typos.flatMap((name) => unknownHost(name, nameable).findings);
 
-  const absent = absentHosts(situation);
+  const absent = absentHosts(seen);
   const unnamed = missing.filter(
     (peer) => !namesOf(peer).some((name) => without.includes(name)) && !absent.some((host) => runsOn(peer, host)),
   );
   // An absent host cannot be asked for its peer URL, which may be on another network than its SSH address.
   const unmatchedHosts = absent.filter((host) => !missing.some((peer) => runsOn(peer, host)));
-  const unexplained = unmatchedHosts.filter((host) => !isLeftOut(host.spec, situation.record));
+  const unexplained = unmatchedHosts.filter((host) => !isLeftOut(host.spec, seen.record));
   if (unnamed.length <= unexplained.length) return [];
   return unnamed.map((peer) => ({
     code: 'MEMBER_NOT_IN_FILE',
@@ -85,11 +85,11 @@ export function checkNobodyForgotten(situation: Situation, peers: Peer[]): Findi
 }
 
 /** Members that are left out keep their data. Enough of them could go on as a second cluster, taking writes. */
-export function checkFenced(situation: Situation, peers: Peer[], fenced: boolean): Finding[] {
-  const { target, members, without } = situation;
+export function checkFenced(seen: Seen, peers: Peer[], fenced: boolean): Finding[] {
+  const { target, members, without } = seen;
   const missing = peers.filter((peer) => !members.some((member) => isOn(peer, member)));
   const possibleQuorum =
-    missing.length >= quorumOf(peers.length) || absentHosts(situation).length >= quorumOf(target.hosts.length);
+    missing.length >= quorumOf(peers.length) || absentHosts(seen).length >= quorumOf(target.hosts.length);
   if (!possibleQuorum || fenced || without.length === 0) return [];
   return [
     {

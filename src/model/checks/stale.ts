@@ -1,9 +1,7 @@
 import type { Finding } from '../errors.js';
 import { unfinishedEntry } from '../record.js';
-import type { Situation } from '../situation.js';
+import type { Seen } from '../situation.js';
 import { hasData, liveClusters, type LiveCluster, type Member } from '../survey.js';
-
-type Seen = Pick<Situation, 'members' | 'record'>;
 
 const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
 

@@ -118,7 +118,7 @@ export function restorePlan(situation: Situation, source: Source, hosts: Plan['h
         : []),
       ...without.map((host) => `${host} keeps its old data, and serves stale reads if it runs. Keep clients off it.`),
       ...(byCommand.length > 0
-        ? [`Without systemd, nothing holds etcd down if ${byCommand.join(' or ')} reboots.`]
+        ? [`Without systemd, Refloat cannot keep a reboot from starting etcd out of turn on ${byCommand.join(', ')}.`]
         : []),
       ...members.flatMap(hostWarnings),
     ],

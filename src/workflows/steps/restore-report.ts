@@ -1,7 +1,6 @@
-import { setAsidePath } from '../../model/describe.js';
 import { absentHosts } from '../../model/situation.js';
 import type { SnapshotSource, Source } from '../../model/source.js';
-import { hasData, hexId } from '../../model/survey.js';
+import { hasData, hexId, setAsidePath } from '../../model/survey.js';
 import { countOf } from '../../model/units.js';
 import type { Conclusion } from '../engine/operation.js';
 import type { HeldCluster } from '../held-cluster.js';

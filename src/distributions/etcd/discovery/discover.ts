@@ -4,7 +4,7 @@ import type { EtcdOverrides } from '../../../model/resources.js';
 import { configFileOf, optionsFromConfig, optionsFromLaunch } from './etcd-options.js';
 import { missingFile, textOf } from './failures.js';
 import { findProgram, readFiles, versionsFrom, type Probe } from './probe.js';
-import { settingsFrom, type Configuration, type DiscoveredMember } from './settings.js';
+import { settingsFrom, type Configuration } from './settings.js';
 import { findStartup, type Startup } from './startup.js';
 import { isKnown, resolvePath } from './values.js';
 
@@ -60,7 +60,7 @@ async function findPrograms(
 }
 
 /** How etcd runs on the host that `probe` asks. Only files are read, so the answer is the same while etcd is down. */
-export async function discover(probe: Probe, overrides: EtcdOverrides): Promise<DiscoveredMember> {
+export async function discover(probe: Probe, overrides: EtcdOverrides): Promise<MemberSettings> {
   const startup = await findStartup(probe, overrides);
   const configuration = await readConfiguration(probe, startup, overrides);
   const settings = settingsFrom(configuration, overrides);

@@ -14,15 +14,7 @@ export interface Configuration {
   unread?: string;
 }
 
-export interface DiscoveredMember extends MemberSettings {
-  /** force-new-cluster was left on: at its next start, this member drops every other from its cluster. */
-  forcesNewCluster?: true;
-}
-
-export type ConfiguredSettings = Omit<
-  DiscoveredMember,
-  'service' | 'user' | 'binary' | 'version' | 'tools' | 'sources'
->;
+export type ConfiguredSettings = Omit<MemberSettings, 'service' | 'user' | 'binary' | 'version' | 'tools' | 'sources'>;
 
 const DEFAULT_PEER_URL = 'http://localhost:2380';
 const DEFAULT_CLIENT_URL = 'http://localhost:2379';

@@ -1,0 +1,106 @@
+import { checkNobodyForgotten, knownPeers } from './checks/membership.js';
+import type { Finding } from './errors.js';
+import { describePermit } from './permit.js';
+import { quorumOf } from './quorum.js';
+import { isSuperseded, unfinishedEntry } from './record.js';
+import type { Seen } from './situation.js';
+import type { Manifest } from './snapshot.js';
+import { mostAdvanced } from './source.js';
+import { hasData, isLeftOut, isRunning, liveClusters, revisionOf, type LiveCluster, type Member } from './survey.js';
+import { formatAge, toMilliseconds } from './units.js';
+
+const CERTIFICATE_NOTICE_MS = toMilliseconds('30d');
+
+export interface Diagnosis {
+  /** `unknown` when too little could be seen to say that it is down. */
+  health: 'healthy' | 'degraded' | 'down' | 'unknown';
+  /** The least destructive fix comes first. */
+  advice: string[];
+}
+
+function operationAdvice({ members, record }: Seen): string[] {
+  const permit = members.find((member) => member.permit && !isSuperseded(record, member.permit.operation))?.permit;
+  if (permit) {
+    const { operation } = permit;
+    return [
+      `The cluster is held by ${describePermit(permit)}. Where it was started, run \`refloat ops watch ${operation}\`, ` +
+        `or \`refloat ops resume ${operation}\` if its runner died. If that machine is lost, restore or start with --take-over.`,
+    ];
+  }
+  const entry = unfinishedEntry(record);
+  return entry ? [`${entry.operation} ended halfway. Run \`refloat start\` to settle it, or restore again.`] : [];
+}
+
+function certificateAdvice({ host, certificates, facts }: Member): string[] {
+  return certificates.flatMap(({ file, notAfter }) => {
+    const left = Date.parse(notAfter) - facts.clock;
+    if (left > CERTIFICATE_NOTICE_MS) return [];
+    return [`Renew ${file} on ${host}: it ${left > 0 ? `expires in ${formatAge(left)}` : `expired at ${notAfter}`}.`];
+  });
+}
+
+function stragglerAdvice(seen: Seen, live: LiveCluster, member: Member): string {
+  const { host, status } = member;
+  const isOutside = isLeftOut(member, seen.record) || (status !== undefined && status.clusterId !== live.etcdClusterId);
+  if (isOutside)
+    return `${host} is not in the cluster. Keep clients off it, and run \`refloat member replace ${host}\`.`;
+  if (!hasData(member)) return `${host} has no data. Run \`refloat member replace ${host}\`.`;
+  if (!isRunning(member)) return `${host} is stopped, and has its data. Run \`refloat start\`.`;
+  return `${host} runs, but is not in touch with the others. Check its log, and the network between members.`;
+}
+
+function outageAdvice(seen: Seen, unseen: number, newest: Manifest | undefined): string[] {
+  const withData = seen.members.filter((member) => hasData(member) && !isLeftOut(member, seen.record));
+  const quorum = quorumOf(knownPeers(seen).length || seen.target.hosts.length);
+  if (withData.length >= quorum) {
+    return withData.every(isRunning)
+      ? ['Enough members run with their data. Check their logs, their certificates and the network between them.']
+      : ['Enough members have their data. Run `refloat start`, which loses nothing.'];
+  }
+  const survivor = mostAdvanced(withData);
+  const isAhead = survivor && (!newest || BigInt(revisionOf(survivor) ?? 0) > BigInt(newest.revision));
+  return [
+    ...(withData.length + unseen >= quorum
+      ? ['Bring back the hosts that are out of reach, if you can: that loses nothing.']
+      : []),
+    ...(isAhead
+      ? [`${survivor.host} has the newest data. Run \`refloat restore --from-member ${survivor.host}\`.`]
+      : []),
+    `${isAhead ? 'Or run' : 'Run'} \`refloat restore --snapshot ${newest ? 'latest' : 'FILE'}\`.`,
+  ];
+}
+
+/** `failures` are the hosts that could not be looked at. */
+export function diagnose(seen: Seen, failures: Finding[], newest: Manifest | undefined): Diagnosis {
+  const { members, record } = seen;
+  const unseen = [...new Set(failures.flatMap(({ host }) => host ?? []))];
+  const busy = operationAdvice(seen);
+  const certificates = members.flatMap(certificateAdvice);
+  const clusters = liveClusters(members, record);
+  const [live] = clusters;
+
+  if (live === undefined) {
+    const isBlind = members.length === 0 || members.some(({ clientProblems }) => clientProblems.length > 0);
+    if (isBlind) return { health: 'unknown', advice: [...busy, ...certificates] };
+    const advice = [...certificates, ...(busy.length > 0 ? busy : outageAdvice(seen, unseen.length, newest))];
+    return { health: unseen.length >= quorumOf(seen.target.hosts.length) ? 'unknown' : 'down', advice };
+  }
+
+  const problems = [
+    ...(clusters.length > 1 ? ['These hosts serve different clusters. Keep clients on one, and stop the others.'] : []),
+    ...members.filter((member) => !live.serving.includes(member)).map((member) => stragglerAdvice(seen, live, member)),
+    ...unseen.map((host) => `${host} could not be looked at, so it does not count as healthy.`),
+    ...checkNobodyForgotten({ ...seen, without: unseen }, live.listed).map(({ message }) => message),
+    ...new Set(
+      live.serving.flatMap(({ status }) => status?.alarms ?? []).map((alarm) => `etcd has the alarm ${alarm}.`),
+    ),
+  ];
+  return {
+    health: problems.length > 0 ? 'degraded' : 'healthy',
+    advice: [
+      ...(busy.length > 0 ? busy : problems),
+      ...certificates,
+      ...(newest ? [] : ['There is no snapshot. Run `refloat snapshot save`.']),
+    ],
+  };
+}

@@ -1,0 +1,240 @@
+import assert from 'node:assert/strict';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { connect } from '../lab/etcd-data.js';
+import { startLoopbackLab, until } from '../lab/index.js';
+import {
+  asColleague,
+  assertRestored,
+  assertServes,
+  assertTidy,
+  expectExit,
+  fileWith,
+  headerOf,
+  moveOn,
+  saveBase,
+  setAsideOn,
+} from '../support/cluster.js';
+import { RESTORE } from '../support/faults.js';
+import { QUICK_ETCD } from '../support/snapshots.js';
+import { stepsRun } from '../support/step-traps.js';
+
+const factOf = ({ plan }, label) => plan.facts.find((fact) => fact.label === label)?.value;
+
+describe('restore', function () {
+  this.timeout(180_000);
+  let lab;
+  before(async () => {
+    lab = await startLoopbackLab({ etcdEnv: QUICK_ETCD });
+    await saveBase(lab);
+  });
+  after(() => lab?.down());
+
+  it('plans without changing anything, and says what would be lost', async () => {
+    const earlier = await moveOn(lab);
+    const report = await expectExit(lab, 0, 'restore', '--snapshot', 'latest', '--dry-run');
+
+    assert.equal(report.outcome, 'planned');
+    assert.match(factOf(report, 'Taken'), /seconds? ago/);
+    assert.match(factOf(report, 'Origin'), /^this cluster/);
+    assert.match(factOf(report, 'Lost'), /^revisions 5 to 5 \(1 revision\)/);
+    assert.match(factOf(report, 'Afterwards'), /3 members .* tolerating 1 failure/);
+    assert.ok(report.plan.hosts.every(({ steps }) => steps.includes('kill etcd')));
+    for (const host of lab.hosts) assert.equal(await host.sh(`ls '${host.stateDir}'`), 'lock\nrecord.json\n');
+    await assertServes(lab, earlier.data);
+  });
+
+  it('restores a serving cluster, and a watch from before it ends as compacted', async () => {
+    const earlier = await moveOn(lab);
+    const report = await expectExit(lab, 0, ...RESTORE);
+
+    assert.deepEqual([report.outcome, report.code, report.result.keyCount], ['done', 'OK', 3]);
+    await assertRestored(lab, earlier);
+    await assert.rejects(lab.etcdctl(['watch', 'later', `--rev=${earlier.revision + 1n}`]), /compacted/);
+  });
+
+  it('undo brings back every acknowledged write, at a revision above the restored one', async () => {
+    const client = await connect(lab, lab.hosts[0], { timeout: 2000 });
+    const acknowledged = [];
+    const writing = (async () => {
+      for (;;) {
+        const key = `load/${acknowledged.length}`;
+        await client.put(key).value('x');
+        acknowledged.push(key);
+      }
+    })().catch(() => client.close());
+    await expectExit(lab, 0, ...RESTORE);
+    await writing;
+    const restored = await headerOf(lab);
+
+    await expectExit(lab, 0, 'undo', '--yes');
+
+    const data = await lab.dump();
+    assert.ok(acknowledged.length > 10);
+    assert.deepEqual(
+      acknowledged.filter((key) => !(key in data)),
+      [],
+    );
+    await assertServes(lab, data);
+    await assertTidy(lab);
+    assert.ok((await headerOf(lab)).revision > restored.revision);
+  });
+
+  it('data is set aside, never deleted, until retention or a person says so', async () => {
+    const [host] = lab.hosts;
+    const kept = await setAsideOn(host);
+    await expectExit(lab, 0, ...RESTORE);
+    assert.ok(kept.length >= 3);
+    assert.equal((await setAsideOn(host)).length, kept.length + 1, 'young data outlives the count');
+
+    const file = fileWith(lab, (_, cluster) => (cluster.spec.setAside = { keep: 1, minAge: '0s' }));
+    const { operation } = await expectExit(lab, 0, ...RESTORE, '-f', file);
+    assert.deepEqual(await setAsideOn(host), [`${host.dataDir}.refloat/${operation}/old/member/snap/db`]);
+  });
+
+  it('a restore never runs twice for one request, even from another machine', async () => {
+    await expectExit(lab, 0, ...RESTORE, '--request-id', 'ticket 7');
+    const earlier = await moveOn(lab);
+
+    const again = await expectExit(asColleague(lab, 'colleague'), 0, ...RESTORE, '--request-id', 'ticket 7');
+
+    assert.equal(again.code, 'ALREADY_DONE');
+    await assertServes(lab, earlier.data);
+  });
+
+  it("takes etcdctl's own snapshot, gzipped and oddly named, and says that its age is unknown", async () => {
+    const earlier = await moveOn(lab);
+    const plain = join(lab.dir, 'by-hand.db');
+    await lab.etcdctl(['snapshot', 'save', plain]);
+    writeFileSync(join(lab.dir, `it's a $(snapshot).gz`), gzipSync(readFileSync(plain)));
+    await lab.put('after', 'the snapshot');
+
+    const report = await expectExit(lab, 0, 'restore', '--snapshot', `it's a $(snapshot).gz`, '--yes');
+
+    assert.match(factOf(report, 'Taken'), /^unknown/);
+    assert.match(factOf(report, 'Origin'), /^unknown/);
+    await assertServes(lab, earlier.data);
+    assert.equal(await lab.hosts[0].sh(`ls '${lab.env.REFLOAT_HOME}/scratch'`), '', 'the unpacked copy is gone');
+  });
+
+  it('starts a stopped cluster as it is, with no restore and no write lost', async () => {
+    const earlier = await moveOn(lab);
+    for (const host of lab.hosts) await host.killEtcd();
+    assert.match((await expectExit(lab, 3, 'status')).advice[0], /refloat start/);
+
+    await expectExit(lab, 0, 'start', '--yes');
+
+    await assertServes(lab, earlier.data);
+    assert.equal((await headerOf(lab)).clusterId, earlier.clusterId);
+    assert.equal((await expectExit(lab, 0, 'status')).health, 'healthy');
+  });
+
+  it("after quorum is lost, offers the survivor's newer data and restores from it", async () => {
+    await expectExit(lab, 0, 'snapshot', 'save');
+    const earlier = await moveOn(lab);
+    // One more write carries the last one's commit to the survivor's disk.
+    await lab.etcdctl(['lease', 'grant', '600']);
+    await lab.etcdctl(['snapshot', 'save', join(lab.dir, 'flush.db')], { host: 0 });
+    for (const host of lab.hosts.slice(1)) await host.wipe();
+    await until(async () => (await lab.refloat('status')).code === 3);
+
+    const { plan } = await expectExit(lab, 0, 'restore', '--snapshot', 'latest', '--dry-run');
+    assert.match(plan.warnings.join(), /etcd-1 holds newer data.*--from-member etcd-1/);
+    const report = await expectExit(lab, 0, 'restore', '--from-member', 'etcd-1', '--yes');
+
+    assert.match(report.plan.warnings.join(), /can lose the last writes/);
+    await assertServes(lab, earlier.data);
+    await assertTidy(lab);
+  });
+
+  it('a cluster that has existed is never started again empty', async () => {
+    const earlier = await moveOn(lab);
+    for (const host of lab.hosts) await host.wipe();
+
+    assert.equal((await expectExit(lab, 2, 'start', '--yes')).code, 'TOO_FEW_MEMBERS');
+
+    for (const host of lab.hosts) assert.equal(await host.isEtcdRunning(), false);
+    lab.lastSeen = earlier;
+  });
+
+  it('restores hosts that lost their data and their record, keeping the id and never repeating a revision', async () => {
+    for (const host of lab.hosts) await host.sh(`rm -rf '${host.stateDir}' '${host.dataDir}.refloat'`);
+    const manifest = JSON.parse(readFileSync(join(lab.store, 'main/base.json'), 'utf8'));
+
+    const { result } = await expectExit(asColleague(lab, 'laptop'), 0, ...RESTORE);
+
+    await assertRestored(lab, lab.lastSeen);
+    assert.equal(result.clusterId, manifest.cluster.id);
+    assert.equal((await expectExit(lab, 2, 'undo', '--yes')).code, 'NOTHING_TO_UNDO');
+  });
+
+  it('lends a restore tool to a host that has none', async () => {
+    const earlier = await moveOn(lab);
+    for (const tool of ['etcdutl', 'etcdctl']) rmSync(join(lab.hosts[2].bin, tool));
+
+    const { plan } = await expectExit(lab, 0, ...RESTORE);
+
+    assert.match(plan.hosts[2].steps[0], /^borrow .*etcdutl from etcd-1/);
+    await assertRestored(lab, earlier);
+  });
+
+  it('leaves out a member only when --without names it, and member replace brings it back', async () => {
+    const [first, second, third] = lab.hosts;
+    const earlier = await moveOn(lab);
+    await third.stopSshd();
+
+    const report = await expectExit(lab, 0, ...RESTORE, '--without', 'etcd-3');
+    assert.match(factOf(report, 'Afterwards'), /2 members .* no failure/);
+    await assertRestored(lab, earlier, [first, second]);
+    assert.deepEqual(await stepsRun(third), []);
+
+    await third.startSshd();
+    assert.match((await expectExit(lab, 1, 'status')).advice[0], /refloat member replace etcd-3/);
+    await expectExit(lab, 0, 'member', 'replace', 'etcd-3', '--yes');
+    await assertServes(lab, lab.saved);
+    await assertTidy(lab);
+    await expectExit(lab, 0, 'status');
+  });
+
+  it("lends the worker's own tool when no other member takes part", async () => {
+    await moveOn(lab);
+    lab.env.PATH += delimiter + dirname(lab.etcdTools.etcdutl);
+
+    const { plan } = await expectExit(lab, 0, ...RESTORE, '--without', 'etcd-1', '--without', 'etcd-2', '--fenced');
+
+    assert.match(plan.hosts[0].steps[0], /^borrow .* from the worker/);
+    await assertServes(lab, lab.saved, [lab.hosts[2]]);
+  });
+
+  it('never takes a backup from members that were left out, even when they have a quorum', async () => {
+    await lab.awaitHealthy();
+
+    const { result } = await expectExit(lab, 0, 'snapshot', 'save');
+
+    assert.deepEqual([result.sourceHost, result.keyCount], ['etcd-3', 3]);
+  });
+});
+
+for (const [title, options] of Object.entries({
+  'one member of etcd 3.4 with a user and password': { hosts: 1, etcd: '3.4', auth: true },
+  'five members with mutual TLS': { hosts: 5, tls: true },
+})) {
+  describe(`restore of ${title}`, function () {
+    this.timeout(180_000);
+    let lab;
+    before(async () => {
+      lab = await startLoopbackLab({ ...options, etcdEnv: QUICK_ETCD });
+      await saveBase(lab);
+    });
+    after(() => lab?.down());
+
+    it('restores, and undoes that', async () => {
+      const earlier = await moveOn(lab);
+      await expectExit(lab, 0, ...RESTORE);
+      await assertRestored(lab, earlier);
+      await expectExit(lab, 0, 'undo', '--yes');
+      await assertServes(lab, earlier.data);
+    });
+  });
+}

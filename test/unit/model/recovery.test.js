@@ -1,0 +1,130 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { chooseMembersToStart } from '../../../src/model/checks/start.js';
+import { diagnose } from '../../../src/model/diagnosis.js';
+import { plainText } from '../../../src/model/plans/markdown.js';
+import { restorePlan } from '../../../src/model/plans/restore.js';
+import { settlementOf } from '../../../src/model/situation.js';
+import { setAsideSource } from '../../../src/model/source.js';
+import {
+  entry,
+  member,
+  membersIn,
+  NOW,
+  recordOf,
+  SEEDED,
+  situation,
+  snapshot,
+  upTo,
+} from '../../support/situations.js';
+
+describe('an unfinished restore', () => {
+  const action = (state, startedBy) => {
+    const members = [member(1, 'stopped', { facts: { startedBy } }), member(2, 'empty')];
+    return settlementOf({ members, record: recordOf([entry('dead', state)]) })?.action;
+  };
+
+  it('is kept once any host has started its data, unless it was already rolling back', () => {
+    assert.equal(action('started', ['dead']), 'keep');
+    assert.equal(action('started', ['another']), 'put-back');
+    assert.equal(action('rolling-back', ['dead']), 'put-back');
+    assert.equal(action('done', ['dead']), undefined);
+  });
+});
+
+describe('what undo returns to', () => {
+  const keeping = (operations, holders = [1, 2, 3]) =>
+    upTo(3).map((n) => {
+      const setAside = operations.map((operation) => ({ operation, bytes: 1, usable: holders.includes(n) }));
+      return member(n, 'serving', { facts: { setAside } });
+    });
+  const source = (entries, members, operation) =>
+    setAsideSource(situation(members, { record: recordOf(entries) }), operation);
+
+  it('is the data from before the last restore that took effect, or before the one that it finished', () => {
+    const members = keeping(['a', 'b', 'c']);
+    const later = [entry('c', 'rolled-back'), entry('d', 'done', { kind: 'memberReplace' })];
+    assert.equal(source([entry('a'), entry('b'), ...later], members).setAsideBy.operation, 'b');
+    assert.equal(source([entry('a'), entry('b', 'done', { finishes: 'a' })], members).setAsideBy.operation, 'a');
+    assert.equal(source([entry('a'), entry('b')], members, 'a').setAsideBy.operation, 'a');
+  });
+
+  it('is read from a quorum of copies together, or else from the most advanced one alone', () => {
+    const pick = ({ hosts, alone }) => [hosts, alone];
+    assert.deepEqual(pick(source([entry('a')], keeping(['a'], [1, 3]))), [['h1', 'h3'], false]);
+    assert.deepEqual(pick(source([entry('a', 'done', { votersBefore: 5 })], keeping(['a'], [1, 3]))), [['h3'], true]);
+  });
+
+  it('is never an empty folder', () => {
+    assert.throws(() => source([entry('a')], keeping(['a'], [])), /NOTHING_TO_UNDO/);
+  });
+});
+
+describe('start', () => {
+  it('starts every member that has data and no other, or refuses when they are no quorum', () => {
+    const states = fc.array(fc.constantFrom('stopped', 'no-quorum', 'empty'), { minLength: 1, maxLength: 7 });
+    const property = fc.property(states, (all) => {
+      const withData = upTo(all.length).filter((n) => all[n - 1] !== 'empty');
+      const choose = () =>
+        chooseMembersToStart(situation(membersIn(...all))).starting.map(({ host }) => Number(host[1]));
+      if (2 * withData.length > all.length) assert.deepEqual(choose(), withData);
+      else assert.throws(choose, /TOO_FEW_MEMBERS/);
+    });
+    fc.assert(property, SEEDED);
+  });
+
+  it('does not start a member that a restore left out', () => {
+    const seen = situation(membersIn('stopped', 'stopped', 'stopped'), {
+      record: recordOf([], { leftOut: ['192.0.2.3'] }),
+    });
+    assert.deepEqual(chooseMembersToStart(seen).skipped, [{ host: 'h3', reason: 'a restore left it out' }]);
+  });
+});
+
+describe('status', () => {
+  for (const [states, snapshotRevision, health, advice] of [
+    [['serving', 'serving', 'stopped'], '1', 'degraded', /h3 is stopped.*refloat start/],
+    [['serving', 'serving', 'empty'], '1', 'degraded', /member replace h3/],
+    [['stopped', 'stopped', 'empty'], '1', 'down', /refloat start/],
+    [['no-quorum', 'no-quorum', 'no-quorum'], '1', 'down', /network/],
+    [['no-quorum', 'empty', 'empty'], '1', 'down', /--from-member h1/],
+    [['no-quorum', 'empty', 'empty'], '100', 'down', /--snapshot latest/],
+    [['empty', 'empty', 'empty'], undefined, 'down', /--snapshot FILE/],
+    [['serving', 'serving', 'serving'], undefined, 'healthy', /snapshot save/],
+  ]) {
+    it(`advises ${advice.source} for ${states.join(', ')}`, () => {
+      const found = diagnose(situation(membersIn(...states)), [], snapshotRevision && { revision: snapshotRevision });
+      assert.equal(found.health, health);
+      assert.match(found.advice[0], advice);
+    });
+  }
+
+  it('never counts a host that it could not see as healthy, nor advises a restore before reaching it', () => {
+    const seeing = (state) => situation([member(1, state)], { without: ['h2', 'h3'] });
+    const failures = [{ host: 'h2' }, { host: 'h3' }];
+    assert.equal(diagnose(seeing('serving'), failures, undefined).health, 'degraded');
+    assert.match(diagnose(seeing('no-quorum'), failures, undefined).advice[0], /^Bring back/);
+  });
+
+  it('warns of a certificate a month before it expires', () => {
+    const certificates = [{ file: '/peer.crt', notAfter: new Date(NOW + 3 * 86_400_000).toISOString() }];
+    const { advice } = diagnose(situation([member(1, 'serving', { size: 1, certificates })]), [], { revision: '1' });
+    assert.deepEqual(advice, ['Renew /peer.crt on h1: it expires in 3 days.']);
+  });
+});
+
+describe("a restore's plan", () => {
+  const lost = (record) => {
+    const { facts } = restorePlan(situation(membersIn('serving', 'serving', 'serving'), { record }), snapshot(), []);
+    return facts.find(({ label }) => label === 'Lost').value;
+  };
+
+  it('counts the lost revisions, unless a restore since the snapshot has made them jump', () => {
+    assert.match(lost(recordOf()), /^revisions 91 to 100 \(10 revisions\)/);
+    assert.match(lost({ ...recordOf(), highestRevision: '95' }), /^revisions 91 to 100, /);
+  });
+
+  it("keeps users' names as text in Temporal's UI", () => {
+    assert.equal(plainText('[a](b) <i>\n*c* `refloat undo`'), '\\[a\\](b) \\<i\\> \\*c\\* `refloat undo`');
+  });
+});
