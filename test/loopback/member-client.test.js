@@ -127,7 +127,7 @@ for (const etcd of ['3.4', '3.5']) {
     });
 
     describe('sending a snapshot', () => {
-      const rig = useLab({ etcd, hosts: 1 });
+      const rig = useLab({ etcd, hosts: 1, tls: true });
       const { ask } = rig;
       // More than every buffer on the way can hold, so that etcd is still sending when a fault strikes.
       before(() => rig.lab.fill(40 * MiB));

@@ -99,9 +99,9 @@ export function explainFailure(error: unknown, place: Place, context: CallContex
     if (ACCESS_REFUSED.test(reason)) return authFailed(place, accessReason(reason, context.user));
     return (WAIT_IT_OUT.test(reason) ? etcdBusy : etcdRefused)(place, context.action, reason);
   }
-  if (TLS_TROUBLE.test(message) && !/socket disconnected/.test(message)) {
-    return tlsFailed(place, tlsReason(reason, context));
-  }
+  // Only a handshake counts. OpenSSL also has words for a connection that is cut later.
+  const neverConnected = message.includes('No connection established') && !/disconnected|unexpected eof/.test(message);
+  if (neverConnected && TLS_TROUBLE.test(message)) return tlsFailed(place, tlsReason(reason, context));
   if (/^[0-9]+ (UNIMPLEMENTED|INVALID_ARGUMENT)/.test(message)) return etcdRefused(place, context.action, reason);
   return etcdDown(place, /deadline exceeded/i.test(message) ? 'it is silent' : `the connection broke (${reason})`);
 }

@@ -20,6 +20,7 @@ const MAX_DEPTH = 32;
 /** A page holds at most four values that are larger than it, and etcd's are 1.5 MiB at most by default. */
 const MAX_PAGE_BYTES = 256 * 1024 ** 2;
 const MAX_SMALL_TREE_BYTES = 512 * 1024;
+const READ_AHEAD_BYTES = 128 * 1024;
 const TIME_SLICE_MS = 10;
 
 /** The entry's buffers are valid only during the call. */
@@ -37,7 +38,9 @@ interface KeyRange {
  */
 export class BoltReader {
   private readonly visited: Uint8Array;
-  private buffer: Buffer;
+  private buffer = Buffer.allocUnsafeSlow(READ_AHEAD_BYTES);
+  /** The part of the file that `buffer` holds. */
+  private held = { start: 0, end: 0 };
   private sliceEnd = performance.now() + TIME_SLICE_MS;
 
   /** `onPause` is called whenever the walk gives way to other work, and may throw to end it. */
@@ -47,7 +50,6 @@ export class BoltReader {
     private readonly onPause: () => void,
   ) {
     this.visited = new Uint8Array(Math.ceil(meta.pages / 8));
-    this.buffer = Buffer.allocUnsafeSlow(meta.pageSize);
   }
 
   /** The root tree, which has an entry for each bucket. */
@@ -110,17 +112,27 @@ export class BoltReader {
   private readPage(id: number): Buffer {
     const { pageSize, pages } = this.meta;
     if (id < 2 || id >= pages) throw this.damage(`it refers to page ${id}, and has ${pages} pages`);
-    const first = this.file.fillSync(this.buffer.subarray(0, pageSize), id * pageSize);
+    const first = this.read(id * pageSize, pageSize);
     if (readPageId(first, PAGE.id) !== id) throw this.damage(`page ${id} is not where it belongs`);
 
     const span = 1 + first.readUInt32LE(PAGE.overflow);
     const bytes = span * pageSize;
     if (id + span > pages || bytes > MAX_PAGE_BYTES) throw this.damage(`page ${id} claims to be ${bytes} bytes long`);
     for (let page = id; page < id + span; page++) this.markVisited(page);
-    if (span === 1) return first;
+    return span === 1 ? first : this.read(id * pageSize, bytes);
+  }
 
-    if (bytes > this.buffer.length) this.buffer = Buffer.allocUnsafeSlow(2 ** Math.ceil(Math.log2(bytes)));
-    return this.file.fillSync(this.buffer.subarray(0, bytes), id * pageSize);
+  /** Reads ahead only while pages come in the file's order, which they do not in a fragmented database. */
+  private read(start: number, bytes: number): Buffer {
+    if (start < this.held.start || start + bytes > this.held.end) {
+      const isInOrder = start >= this.held.start && start < this.held.end + READ_AHEAD_BYTES / 8;
+      const length = Math.min(Math.max(bytes, isInOrder ? READ_AHEAD_BYTES : 0), this.file.size - start);
+      if (length < bytes) throw this.damage('a page lies beyond its end');
+      if (length > this.buffer.length) this.buffer = Buffer.allocUnsafeSlow(2 ** Math.ceil(Math.log2(length)));
+      this.file.fillSync(this.buffer.subarray(0, length), start);
+      this.held = { start, end: start + length };
+    }
+    return this.buffer.subarray(start - this.held.start, start - this.held.start + bytes);
   }
 
   private markVisited(page: number): void {

@@ -13,7 +13,7 @@ import type { Transfer } from './transfer.js';
 /** 3.4's restore would keep the old members for ever, and alarms name members that will be gone. */
 const EMPTIED_BUCKETS = ['members', 'members_removed', 'alarm'];
 /** A stream's reader may keep its chunks, so they cannot be reused. At this size the allocator recycles them. */
-const STREAM_CHUNK_BYTES = 64 * 1024;
+const STREAM_CHUNK_BYTES = 256 * 1024;
 
 export interface PreparedSnapshot {
   bytes: number;
@@ -45,7 +45,8 @@ export async function prepareSnapshot(
 
   return {
     bytes: edit.keptEnd + edit.tail.length + CHECKSUM_BYTES,
-    open: () => Readable.from(editedChunks(plainPath, edit, checksum), { objectMode: false }),
+    open: () =>
+      Readable.from(editedChunks(plainPath, edit, checksum), { objectMode: false, highWaterMark: STREAM_CHUNK_BYTES }),
   };
 }
 

@@ -25,7 +25,7 @@ export function register(program: Command): void {
 
   withOperationFlags(snapshot.command('save [cluster]'))
     .description('take a snapshot from a healthy member, check it, and keep it in the store')
-    .option('--name <name>', 'what to call it; by default it is named after the time')
+    .option('--name <name>', 'what to call it; by default it is named after the operation')
     .action(save);
 
   local('list [cluster]')

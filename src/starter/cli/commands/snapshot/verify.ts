@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { refloatHome } from '../../../../activities/local/home.js';
-import type { FolderStore } from '../../../../activities/store/folder-store.js';
-import { locateSnapshot } from '../../../../activities/store/locate.js';
+import { locateSnapshot, type LocatedSnapshot } from '../../../../activities/store/locate.js';
 import { verifySnapshot } from '../../../../activities/store/verify.js';
 import { LATEST, type SnapshotFacts } from '../../../../model/snapshot.js';
 import { formatBytes } from '../../../../model/units.js';
@@ -18,7 +17,7 @@ export interface VerifyFlags extends CommonFlags {
 }
 
 export async function verify(cluster: string | undefined, wanted: string, flags: VerifyFlags): Promise<void> {
-  const located = await locateSnapshot(await storeFor(cluster, wanted, flags.file), wanted);
+  const located = await locate(cluster, wanted, flags.file);
   const { facts } = await withScratch((dir) => verifySnapshot(located, dir, { allowDbFile: flags.allowDbFile }));
 
   const verdict = facts.hasChecksum
@@ -32,16 +31,13 @@ export async function verify(cluster: string | undefined, wanted: string, flags:
   );
 }
 
-/** A file needs no documents, so that it can be checked on any machine. */
-async function storeFor(cluster: string | undefined, wanted: string, file: string): Promise<FolderStore | undefined> {
-  const mayBeFile = cluster === undefined && wanted !== LATEST;
-  if (mayBeFile && (wanted.includes('/') || wanted.trim() === '')) return undefined;
-  try {
-    return (await loadStore(file, cluster)).store;
-  } catch (error) {
-    if (mayBeFile && (existsSync(wanted) || (wanted.includes('.') && !existsSync(file)))) return undefined;
-    throw error;
-  }
+/** As for `restore`, a file in this folder wins over a stored name. It needs no documents, so any machine will do. */
+async function locate(cluster: string | undefined, wanted: string, file: string): Promise<LocatedSnapshot> {
+  const isHere = wanted !== LATEST && existsSync(wanted) && !statSync(wanted).isDirectory();
+  const isNotStored =
+    isHere || wanted.includes('/') || wanted.trim() === '' || (wanted.includes('.') && !existsSync(file));
+  const loaded = isNotStored && cluster === undefined ? undefined : await loadStore(file, cluster);
+  return locateSnapshot(isNotStored ? undefined : loaded?.store, wanted);
 }
 
 /** An unpacked copy holds the cluster's secrets, so it must not outlast even an interrupted command. */
