@@ -1,7 +1,6 @@
 // Usage: node scripts/build.js [OUTDIR]
 // With OUTDIR, a whole package is laid out there, and its program is OUTDIR/dist/starter/cli/main.js.
 import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { chmod, cp, mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
@@ -28,7 +27,6 @@ async function copyShellScripts() {
 
 async function bundleWorkflows() {
   const workflowsPath = join(source, 'workflows/index.ts');
-  if (!existsSync(workflowsPath)) return;
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
   await writeFile(join(dist, 'workflow-bundle.js'), code);

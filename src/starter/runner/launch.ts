@@ -26,10 +26,11 @@ export function launchRunner(workflowId: string): StandbyRunner {
   const log = runnerLog(workflowId);
   makePrivateFolder(dirname(log));
   const program = fileURLToPath(new URL('main.js', import.meta.url));
-  // Left alone, V8 sizes its heap by the machine's memory, and glibc keeps a pool of freed buffers for each thread.
-  const child = spawnDetached(process.execPath, ['--max-old-space-size=256', program, workflowId], {
+  // The heap has no cap: with one, V8 doubled the CPU that a stream costs, and saved no memory.
+  const child = spawnDetached(process.execPath, [program, workflowId], {
     log,
     stdin: 'pipe',
+    // Otherwise glibc keeps a pool of freed buffers for each thread.
     env: { MALLOC_ARENA_MAX: '2', ...process.env },
   });
   // Whoever follows the operation notices a runner that died, and shows its log.
