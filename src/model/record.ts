@@ -11,7 +11,7 @@ const decimal = z.string().regex(/^[0-9]+$/);
 const lineup = z.looseObject({
   etcdClusterId: decimal.optional(),
   members: z.array(z.looseObject({ name: z.string(), peerUrls: z.array(z.string()) })),
-  /** Addresses of hosts that hold the data of an earlier cluster. */
+  /** Addresses and peer URLs of members that hold the data of an earlier cluster. */
   leftOut: z.array(z.string()),
 });
 
@@ -26,7 +26,15 @@ const entry = z.looseObject({
   /** The operation whose set-aside data `undo` returns to, when this one only finished that one's work. */
   finishes: operationIdSchema.optional(),
   votersBefore: z.int(),
-  before: z.array(z.looseObject({ name: z.string(), hadData: z.boolean(), revision: decimal.optional() })),
+  before: z.array(
+    z.looseObject({
+      name: z.string(),
+      hadData: z.boolean(),
+      revision: decimal.optional(),
+      etcdClusterId: decimal.optional(),
+      leftOut: z.boolean(),
+    }),
+  ),
   after: lineup,
 });
 
@@ -40,7 +48,7 @@ export const recordSchema = z.looseObject({
   highestRevision: decimal,
   current: lineup,
   entries: z.array(entry),
-  requests: z.array(z.looseObject({ id: z.string(), operation: z.string() })),
+  requests: z.array(z.looseObject({ id: z.string(), operation: z.string(), verified: z.boolean() })),
 });
 
 export type ClusterRecord = z.infer<typeof recordSchema>;
@@ -102,7 +110,8 @@ export function withState(record: ClusterRecord, operation: string, state: Recor
   const entries = record.entries.map((entry) => (entry === changed ? { ...entry, state } : entry));
   if (state !== 'done' && state !== 'unverified') return { ...record, entries };
 
-  const request = changed.requestId === undefined ? [] : [{ id: changed.requestId, operation }];
+  const request =
+    changed.requestId === undefined ? [] : [{ id: changed.requestId, operation, verified: state === 'done' }];
   const requests = [...record.requests, ...request].slice(-REQUESTS_KEPT);
   return { ...record, entries, requests, current: changed.after };
 }

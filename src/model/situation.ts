@@ -63,8 +63,25 @@ export interface Settlement {
 export function settlementOf({ members, record }: Pick<Situation, 'members' | 'record'>): Settlement | undefined {
   const entry = unfinishedEntry(record);
   if (entry === undefined) return undefined;
-  const started = entry.state === 'started' && members.some(({ facts }) => facts.startedBy.includes(entry.operation));
+  const marks = members.flatMap(({ facts }) =>
+    facts.leftovers.filter(({ operation }) => operation === entry.operation),
+  );
+  const started = entry.state === 'started' && marks.some(({ mark }) => mark === 'started');
   return { entry, action: started ? 'keep' : 'put-back' };
+}
+
+/** Whether the operation has moved this member's data, so that whatever is in its place is not the member's own. */
+export function wasMovedBy({ facts }: Member, operation: string): boolean {
+  const swapped = facts.leftovers.filter(({ mark }) => mark === 'swapped' || mark === 'started');
+  return [...facts.setAside, ...swapped].some((folder) => folder.operation === operation);
+}
+
+/** The operation that has already taken this request past its point of no return. */
+export function earlierRunOf(seen: Seen, requestId: string): { operation: string; verified: boolean } | undefined {
+  const settlement = settlementOf(seen);
+  const isStarted = settlement?.action === 'keep' && settlement.entry.requestId === requestId;
+  if (isStarted) return { operation: settlement.entry.operation, verified: false };
+  return seen.record?.requests.find(({ id }) => id === requestId);
 }
 
 export function hasDataOnceSettled(member: Member, settlement: Settlement | undefined): boolean {

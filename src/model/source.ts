@@ -4,7 +4,7 @@ import { quorumOf } from './quorum.js';
 import { isUnfinished, type RecordEntry } from './record.js';
 import { hasDataOnceSettled, memberOn, settlementOf, type Situation } from './situation.js';
 import type { Manifest, SnapshotFacts } from './snapshot.js';
-import { revisionOf, type Member } from './survey.js';
+import { revisionOf, type DataSizes, type Member, type SetAside } from './survey.js';
 
 export interface SnapshotSource {
   kind: 'snapshot';
@@ -26,10 +26,16 @@ export interface FolderSource {
   hosts: string[];
   /** One member without its quorum, which cannot tell whether its last writes were committed. */
   alone: boolean;
-  bytes: number;
+  sizes: DataSizes[];
 }
 
 export type Source = SnapshotSource | FolderSource;
+
+/** The upload and the data built from it are on a host's disk together. A copy of a folder is gone by then. */
+export function bytesToStage(source: Source): number {
+  if (source.kind === 'snapshot') return 2 * source.facts.bytes;
+  return Math.max(0, ...source.sizes.flatMap(({ bytes, dbBytes }) => [bytes, 2 * dbBytes]));
+}
 
 export function memberSource(situation: Situation, host: string): FolderSource {
   const member = memberOn(situation, host);
@@ -46,7 +52,7 @@ export function memberSource(situation: Situation, host: string): FolderSource {
     name: `the data on ${host}`,
     hosts: [host],
     alone: true,
-    bytes: member.facts.dataBytes ?? 0,
+    sizes: member.facts.data ? [member.facts.data] : [],
   };
 }
 
@@ -83,17 +89,24 @@ export function setAsideSource(situation: Situation, operation: string | undefin
   const entry = entryToUndo(situation, operation);
   const before = (member: Member): RecordEntry['before'][number] | undefined =>
     entry.before.find(({ name }) => name === member.settings.name);
-  const sizeOn = ({ facts }: Member): number | undefined =>
-    facts.setAside.find((kept) => kept.operation === entry.operation && kept.usable)?.bytes;
+  const keptOn = ({ facts }: Member): SetAside[] =>
+    facts.setAside.filter((kept) => kept.operation === entry.operation && kept.usable);
 
-  const holders = situation.members.filter((member) => sizeOn(member) !== undefined);
-  const best = mostAdvanced(holders, (member) => before(member)?.revision);
+  // Members that were outside the cluster at the time set aside another cluster's data.
+  const all = situation.members.filter((member) => keptOn(member).length > 0);
+  const inside = all.filter((member) => !before(member)?.leftOut);
+  const candidates = inside.length > 0 ? inside : all;
+  const best = mostAdvanced(candidates, (member) => before(member)?.revision);
   if (best === undefined) {
     throw nothingToUndo(
       `No host holds data from before ${entry.operation}: there was none, or it has been deleted.`,
       'Restore a snapshot instead.',
     );
   }
+  const clusterId = before(best)?.etcdClusterId;
+  const holders = candidates.filter(
+    (member) => !clusterId || (before(member)?.etcdClusterId ?? clusterId) === clusterId,
+  );
   const alone = holders.length < quorumOf(entry.votersBefore);
   return {
     kind: 'folders',
@@ -101,6 +114,6 @@ export function setAsideSource(situation: Situation, operation: string | undefin
     setAsideBy: entry,
     hosts: (alone ? [best] : holders).map(({ host }) => host),
     alone,
-    bytes: Math.max(...holders.map((member) => sizeOn(member) ?? 0)),
+    sizes: holders.flatMap(keptOn),
   };
 }

@@ -1,16 +1,29 @@
 import type { Finding } from './errors.js';
 import type { Decimal, ListedMember, MemberSettings, MemberStatus } from './member.js';
 import type { Permit } from './permit.js';
-import type { ClusterRecord, RecordEntry } from './record.js';
+import { newestRecord, recoveredRecord, type ClusterRecord, type RecordEntry } from './record.js';
 import type { Host } from './resources.js';
 
 const DEFAULT_STATE_DIR = '/var/lib/refloat';
 
-export interface SetAside {
-  operation: string;
+export interface DataSizes {
   bytes: number;
+  /** The database alone, without the WAL. */
+  dbBytes: number;
+}
+
+export interface SetAside extends DataSizes {
+  operation: string;
   /** It has a WAL, so etcd can run on it. */
   usable: boolean;
+}
+
+/** Working files that an operation has not removed. */
+export interface Leftover {
+  operation: string;
+  bytes: number;
+  /** How far its new data got. */
+  mark: 'none' | 'staged' | 'swapped' | 'started';
 }
 
 /** What a member's host looks like now. Paths have their links resolved. */
@@ -27,12 +40,11 @@ export interface HostFacts {
   stateFreeBytes: number;
   wal?: { dir: string; work: string; freeBytes: number };
   /** Absent when the member has no data. */
-  dataBytes?: number;
+  data?: DataSizes;
   /** Of a stopped member's database. */
   diskRevision?: Decimal;
   setAside: SetAside[];
-  /** Unfinished operations that got as far as starting their restored data here. */
-  startedBy: string[];
+  leftovers: Leftover[];
   held: boolean;
   databaseInUse: boolean;
   unitRunning: boolean;
@@ -77,15 +89,26 @@ export function isRunning({ facts, status }: Member): boolean {
 }
 
 export function hasData({ facts }: Member): boolean {
-  return facts.dataBytes !== undefined;
+  return facts.data !== undefined;
 }
 
 export function revisionOf({ status, facts }: Member): Decimal | undefined {
   return status?.revision ?? facts.diskRevision;
 }
 
-export function isLeftOut(member: Pick<Member, 'address'>, record: ClusterRecord | undefined): boolean {
-  return record?.current.leftOut.includes(member.address) ?? false;
+/** What the record knows a left-out member by. Either may change, or be unknown, when it is left out. */
+export function aliasesOf({ address, settings }: Member): string[] {
+  return [address, ...settings.peerUrls];
+}
+
+export function isLeftOut(member: Member, record: ClusterRecord | undefined): boolean {
+  return aliasesOf(member).some((alias) => record?.current.leftOut.includes(alias));
+}
+
+/** The record's left-out list, once these members have been taken in. */
+export function leftOutBesides(leftOut: string[], members: Member[]): string[] {
+  const taken = members.flatMap(aliasesOf);
+  return [...new Set(leftOut)].filter((alias) => !taken.includes(alias));
 }
 
 export function samePeer(a: Pick<Peer, 'peerUrls'>, b: Pick<Peer, 'peerUrls'>): boolean {
@@ -124,8 +147,19 @@ export function liveClusters(members: Member[], record: ClusterRecord | undefine
 }
 
 /** How a member stood before an operation, for the record. */
-export function standingOf(member: Member): RecordEntry['before'][number] {
-  return { name: member.settings.name, hadData: hasData(member), revision: revisionOf(member) };
+export function standingOf(member: Member, record: ClusterRecord): RecordEntry['before'][number] {
+  return {
+    name: member.settings.name,
+    hadData: hasData(member),
+    revision: revisionOf(member),
+    etcdClusterId: member.status?.clusterId,
+    leftOut: isLeftOut(member, record),
+  };
+}
+
+/** A folder that the host's record does not name may be a person's, whatever is in it. */
+export function ownLeftovers({ facts, record }: Member): Leftover[] {
+  return facts.leftovers.filter(({ operation }) => record?.entries.some((entry) => entry.operation === operation));
 }
 
 export function setAsidePath({ facts }: Member, operation: string): string {
@@ -139,4 +173,15 @@ export function setAsideOperations(members: Member[]): string[] {
 /** etcdctl's spelling of an id. */
 export function hexId(id: Decimal): string {
   return BigInt(id).toString(16);
+}
+
+/**
+ * The newest record of these members' cluster. The store's copy counts when hosts that know more are out of sight,
+ * and when every host has lost its own.
+ */
+export function chooseRecord(members: Member[], copy: ClusterRecord | undefined): ClusterRecord | undefined {
+  const record = newestRecord(members.map((member) => member.record));
+  if (record !== undefined) return copy?.clusterId === record.clusterId ? newestRecord([record, copy]) : record;
+  const isOurs = copy?.current.members.some((peer) => members.some((member) => samePeer(peer, peerOf(member))));
+  return copy && isOurs ? recoveredRecord(copy) : undefined;
 }

@@ -5,13 +5,13 @@ import { memberOn, type Situation } from '../model/situation.js';
 import type { Member } from '../model/survey.js';
 import { allOf, failuresOf } from './engine/failures.js';
 import type { ChangeKind, Operation } from './engine/operation.js';
+import { OPTIONAL } from './engine/steps.js';
 import { Planner } from './planner.js';
 
 /** The hosts whose permits an operation holds, with the undo of everything that it has begun on them. */
 export class HeldCluster {
   /** In the order of their steps. */
   readonly undoWaves: Wave[] = [];
-  pastPointOfNoReturn = false;
   private readonly planners = new Map<string, Planner>();
 
   constructor(
@@ -65,7 +65,7 @@ export class HeldCluster {
     this.situation = { ...this.situation, record };
     const failures = await this.attemptEach(members, (planner) => planner.writeRecord(record));
     const { cluster } = this.situation.target;
-    if (failures.length === 0) await failuresOf(this.operation.quietly().writeRecordCopy({ cluster, record }));
+    if (failures.length === 0) await failuresOf(this.operation.quietly(OPTIONAL).writeRecordCopy({ cluster, record }));
     return failures;
   }
 
@@ -73,9 +73,12 @@ export class HeldCluster {
     refuseIfAny(await this.attemptRecord(changed));
   }
 
+  get canRollBack(): boolean {
+    return this.operation.failure.outcome === 'failed';
+  }
+
   /** From here on a failure is left as it is, for a person. */
   passPointOfNoReturn(summary: string): void {
-    this.pastPointOfNoReturn = true;
     this.operation.failure = { outcome: 'stopped', summary };
   }
 }

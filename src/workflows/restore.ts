@@ -4,18 +4,18 @@ import { checkStillAsStaged } from '../model/checks/stale.js';
 import { checkRestoredMembers } from '../model/checks/verdict.js';
 import { RefloatError, refuseIfAny } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
-import type { Situation } from '../model/situation.js';
+import { earlierRunOf, type Situation } from '../model/situation.js';
 import { memberSource, setAsideSource, type Source } from '../model/source.js';
 import { allOf, failuresOf } from './engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import type { HeldCluster } from './held-cluster.js';
 import { checkAndPlan, type CheckedRestore, type RestoreOperation } from './steps/check-restore.js';
-import { finish, prove } from './steps/finish.js';
+import { prove, verifyAndFinish } from './steps/finish.js';
 import { recordGoal } from './steps/goal.js';
 import { holding } from './steps/holding.js';
 import { observe, observeAgain } from './steps/observe.js';
-import { alreadyDone, concludeRestore } from './steps/restore-report.js';
+import { alreadyRun, concludeRestore } from './steps/restore-report.js';
 import { recoverSnapshot, stage } from './steps/stage.js';
 import { startRestored } from './steps/start-restored.js';
 
@@ -46,19 +46,12 @@ async function swapData(cluster: HeldCluster, checked: CheckedRestore, requestId
   operation.phase('restore');
   await cluster.run(...distribution.restore(swap), ...distribution.setServerUrl(swap));
 
-  try {
+  await verifyAndFinish(cluster, swap.members, async () => {
     const seen = await startRestored(cluster, swap, goal.etcdClusterId);
     operation.phase('verify');
     refuseIfAny(checkRestoredMembers(seen, goal.peers, goal.revision));
     await prove(cluster, swap.members, { revision: goal.revision, keyCount: snapshot.facts.keyCount });
-  } catch (error) {
-    if (cluster.pastPointOfNoReturn) {
-      await finish(cluster, swap.members, 'unverified');
-      operation.next.push('Mend the cause and run `refloat start`, or go back with `refloat undo`.');
-    }
-    throw error;
-  }
-  await finish(cluster, swap.members, 'done');
+  });
   return concludeRestore(cluster, source, snapshot, goal);
 }
 
@@ -68,8 +61,8 @@ async function restoreFrom(
   findSource: () => Source,
 ): Promise<Conclusion> {
   const { requestId } = operation.options;
-  const done = situation.record?.requests.find(({ id }) => id === requestId);
-  if (done !== undefined) return alreadyDone(done.id, done.operation);
+  const earlier = requestId === undefined ? undefined : earlierRunOf(situation, requestId);
+  if (earlier !== undefined) return alreadyRun(earlier);
 
   const checked = await checkAndPlan(operation, situation, findSource());
   if (!(await operation.agree(checked.plan))) return PLANNED;

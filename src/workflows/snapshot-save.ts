@@ -9,7 +9,7 @@ import { countOf, formatBytes } from '../model/units.js';
 import { asRefloatError, failuresOf } from './engine/failures.js';
 import type { Conclusion, Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
-import { BRIEF_PATIENCE_MS } from './engine/steps.js';
+import { BRIEF_PATIENCE_MS, OPTIONAL } from './engine/steps.js';
 import { checkPermits, findRecord, survey } from './steps/observe.js';
 
 type Save = Operation<'snapshotSave'>;
@@ -23,7 +23,7 @@ async function identify(operation: Save, live: LiveCluster, known: ClusterRecord
     const seeding = operation.quietly({ host, reconnectMs: 0 }).seedRecord({ ...operation.seat(host), record });
     record = (await seeding.catch(() => undefined))?.record ?? record;
   }
-  await failuresOf(operation.quietly().writeRecordCopy({ cluster: operation.target.cluster, record }));
+  await failuresOf(operation.quietly(OPTIONAL).writeRecordCopy({ cluster: operation.target.cluster, record }));
   return record.clusterId;
 }
 

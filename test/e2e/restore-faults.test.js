@@ -1,43 +1,28 @@
 import assert from 'node:assert/strict';
-import { needsSystemdLab, startSystemdLab } from '../lab/index.js';
-import { assertServes, expectExit, saveBase } from '../support/cluster.js';
+import { assertServes, expectExit } from '../support/cluster.js';
 import * as faults from '../support/faults.js';
+import { inSystemdLab } from '../support/in-lab.js';
 
 const { POINTS, STEPS, SURVIVED, titleOf } = faults;
 const FIRST_START = STEPS.indexOf('start etcd');
 const isJournalled = ({ when }) => when !== 'around';
 const BEFORE_QUORUM = POINTS.filter((point) => isJournalled(point) && STEPS.indexOf(point.step) < FIRST_START);
 
-/** Each group gets its own lab, so that one failure cannot spoil the rest. */
-function inLab(title, define) {
-  describe(title, function () {
-    this.timeout(300_000);
-    let lab;
-    before(async function () {
-      needsSystemdLab(this);
-      lab = await startSystemdLab();
-      await saveBase(lab);
-    });
-    after(() => lab?.down());
-    define(() => lab);
-  });
-}
-
 for (const fault of Object.keys(SURVIVED)) {
-  inLab(`a restore ends in the same result when ${fault}`, (lab) => {
+  inSystemdLab(`a restore ends in the same result when ${fault}`, (lab) => {
     for (const point of POINTS) it(titleOf(point), () => faults.survives(lab(), fault, point));
   });
 }
 
-inLab('a cancelled restore puts everything back', (lab) => {
+inSystemdLab('a cancelled restore puts everything back', (lab) => {
   for (const point of BEFORE_QUORUM) it(titleOf(point), () => faults.rollsBackOnCancel(lab(), point));
 });
 
-inLab('a restore whose step fails puts everything back', (lab) => {
+inSystemdLab('a restore whose step fails puts everything back', (lab) => {
   for (const point of BEFORE_QUORUM) it(titleOf(point), () => faults.rollsBackOnFailure(lab(), point));
 });
 
-inLab('a dead restore is finished with --take-over, changes nothing on waking, and can be undone', (lab) => {
+inSystemdLab('a dead restore is finished with --take-over, changes nothing on waking, and can be undone', (lab) => {
   for (const point of POINTS.filter(isJournalled)) {
     it(titleOf(point), async () => {
       const { earlier, colleague, woken } = await faults.isTakenOver(lab(), point);

@@ -131,12 +131,14 @@ describe('nothing is stopped before every check has passed', function () {
   });
 
   it('refuses a plan that has gone stale by the time it is approved', async () => {
-    await expectExit(lab, 0, 'restore', '--snapshot', 'base', '--detach');
-    await until(async () => /approval/.test((await lab.refloat('ops', 'show')).stdout));
+    const { operation } = await expectExit(lab, 0, 'restore', '--snapshot', 'base', '--detach');
     const add = () => lab.etcdctl(['member', 'add', 'new', '--learner', '--peer-urls=https://127.0.0.1:1']);
     const [, id] = /Member +(\w+) added/.exec(await until(add));
 
-    const report = await expectExit(lab, 2, 'ops', 'approve').finally(() => lab.etcdctl(['member', 'remove', id]));
+    await expectExit(lab, 0, 'ops', 'approve');
+    const report = await expectExit(lab, 2, 'ops', 'watch', operation).finally(() =>
+      lab.etcdctl(['member', 'remove', id]),
+    );
 
     assert.match(findingOf(report, 'PLAN_STALE').message, /members have changed/);
     await assertAsBefore(lab, earlier);

@@ -218,7 +218,7 @@ describe('restore', function () {
 
 for (const [title, options] of Object.entries({
   'one member of etcd 3.4 with a user and password': { hosts: 1, etcd: '3.4', auth: true },
-  'five members with mutual TLS': { hosts: 5, tls: true },
+  'five members with mutual TLS and users': { hosts: 5, tls: true, auth: true },
 })) {
   describe(`restore of ${title}`, function () {
     this.timeout(180_000);
@@ -234,6 +234,14 @@ for (const [title, options] of Object.entries({
       await expectExit(lab, 0, ...RESTORE);
       await assertRestored(lab, earlier);
       await expectExit(lab, 0, 'undo', '--yes');
+      await assertServes(lab, earlier.data);
+    });
+
+    if (options.hosts === 1) return;
+    it('replaces a member that lost its data', async () => {
+      const earlier = await moveOn(lab);
+      await lab.hosts[1].wipe();
+      await expectExit(lab, 0, 'member', 'replace', 'etcd-2', '--yes');
       await assertServes(lab, earlier.data);
     });
   });

@@ -62,7 +62,7 @@ async function assertEachRanOnce(lab, repeatable) {
   }
 }
 
-async function killRunner(lab, command) {
+export async function killRunner(lab, command) {
   await sigkill(runnerPid(lab));
   const { operation } = assertExit(await command.done, 3);
   return operation;
@@ -110,7 +110,7 @@ export async function rollsBackOnCancel(lab, point) {
   const earlier = await moveOn(lab);
   const command = await restoreUpTo(lab, point);
   // The step is never released: the rollback has to end it.
-  await lab.refloat('ops', 'cancel', '--yes');
+  await lab.refloat('ops', 'cancel', '--detach');
   assert.equal(assertExit(await command.done, 1).code, 'CANCELLED');
   await assertAsBefore(lab, earlier);
 }

@@ -36,13 +36,13 @@ export function member(n, state, { size = 3, settings, facts, status, ...rest } 
       dataWork: '/data.refloat',
       freeBytes: 10 * GIB,
       stateFreeBytes: GIB,
-      dataBytes: state === 'empty' ? undefined : 1000,
+      data: state === 'empty' ? undefined : { bytes: 1000, dbBytes: 100 },
       diskRevision: state === 'stopped' ? '100' : undefined,
       unitRunning: running,
       databaseInUse: running,
       startsAtBoot: true,
       ...Object.fromEntries(
-        ['setAside', 'startedBy', 'boundUnits', 'otherManagers', 'missingUtilities', 'unwritable', 'unmovable'].map(
+        ['setAside', 'leftovers', 'boundUnits', 'otherManagers', 'missingUtilities', 'unwritable', 'unmovable'].map(
           (name) => [name, []],
         ),
       ),
@@ -79,7 +79,7 @@ export function snapshot(facts, rest) {
 }
 
 export function entry(operation, state = 'done', rest = {}) {
-  const before = upTo(3).map((n) => ({ name: `m${n}`, hadData: true, revision: String(n) }));
+  const before = upTo(3).map((n) => ({ name: `m${n}`, hadData: true, revision: String(n), leftOut: false }));
   const after = { etcdClusterId: '77', members: upTo(3).map(peer), leftOut: [] };
   return {
     operation,

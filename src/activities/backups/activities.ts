@@ -1,20 +1,23 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Contact } from '../../model/contact.js';
 import type { UploadSeat } from '../../model/permit.js';
-import { recordSchema, type ClusterRecord } from '../../model/record.js';
+import type { ClusterRecord } from '../../model/record.js';
 import type { EtcdCluster } from '../../model/resources.js';
 import { highestOf } from '../../model/revision.js';
 import type { Manifest } from '../../model/snapshot.js';
 import type { SnapshotSource } from '../../model/source.js';
 import { journalOf } from '../planner/activities.js';
-import { parseStored } from '../planner/host-state.js';
 import type { SshPool } from '../ssh/pool.js';
 import { locateSnapshot } from '../store/locate.js';
 import { verifySnapshot } from '../store/verify.js';
 import { durable, type Activity } from '../temporal/durable.js';
+import { readRecordCopy, writeRecordCopy } from './record-copy.js';
 import { captureSnapshot, saveSnapshot, type SaveRequest } from './save.js';
 import { removeScratchFolder, scratchFolder } from './scratch.js';
 import { requireStore, storeOf } from './store-of.js';
 import { openWithProgress, PreparedUploads, type Upload } from './uploads.js';
+
+const STORE_PATIENCE_MS = 10_000;
 
 export interface BackupActivities {
   checkSnapshot: Activity<
@@ -37,8 +40,11 @@ export function backupActivities(pool: SshPool): BackupActivities {
       const store = storeOf(cluster);
       const located = await locateSnapshot(store, wanted);
       const { facts } = await verifySnapshot(located, await scratchFolder(operation), { ...call, allowDbFile });
-      // A store that cannot be read must not keep a file from being restored.
-      const stored = await store?.list().catch(() => undefined);
+      // A store that cannot be read, or hangs, must not keep a file from being restored.
+      const stored = await Promise.race([
+        store?.list().catch(() => undefined),
+        sleep(STORE_PATIENCE_MS, undefined, { ref: false }),
+      ]);
       const storeRevision = highestOf(stored?.snapshots.map(({ revision }) => revision) ?? []);
       return { kind: 'snapshot', ...located, facts, storeRevision };
     }),
@@ -50,13 +56,8 @@ export function backupActivities(pool: SshPool): BackupActivities {
     findSnapshot: durable(({ cluster, name }) => requireStore(cluster).find(name)),
     saveSnapshot: durable((request, call) => saveSnapshot(pool, request, call)),
     captureSnapshot: durable((contact, call) => captureSnapshot(pool, contact, call)),
-    readRecordCopy: durable(async (cluster) => {
-      const text = await storeOf(cluster)?.readRecord();
-      return text === undefined ? undefined : parseStored(recordSchema, text, "The store's copy of the record");
-    }),
-    writeRecordCopy: durable(async ({ cluster, record }) =>
-      storeOf(cluster)?.writeRecord(`${JSON.stringify(record)}\n`),
-    ),
+    readRecordCopy: durable(readRecordCopy),
+    writeRecordCopy: durable(({ cluster, record }) => writeRecordCopy(cluster, record)),
     removeScratch: durable((operation) => {
       uploads.forget(operation);
       return removeScratchFolder(operation);

@@ -3,10 +3,10 @@ import { diagnose, type Diagnosis } from '../../model/diagnosis.js';
 import { findingsOf, type Finding } from '../../model/errors.js';
 import type { Decimal } from '../../model/member.js';
 import type { Permit } from '../../model/permit.js';
-import { newestRecord } from '../../model/record.js';
 import type { Target } from '../../model/resources.js';
 import type { Manifest } from '../../model/snapshot.js';
-import { liveClusters, revisionOf, setAsidePath, type Member } from '../../model/survey.js';
+import { chooseRecord, liveClusters, revisionOf, setAsidePath, type Member } from '../../model/survey.js';
+import { readRecordCopy } from '../backups/record-copy.js';
 import { storeOf } from '../backups/store-of.js';
 import { SshPool } from '../ssh/pool.js';
 import { surveyHosts } from './survey.js';
@@ -74,7 +74,7 @@ export async function clusterStatus(target: Target): Promise<ClusterStatus> {
   ]);
 
   const { members, failures } = survey;
-  const record = newestRecord(members.map((member) => member.record));
+  const record = chooseRecord(members, await readRecordCopy(target.cluster));
   const [live] = liveClusters(members, record);
   const [newestSnapshot] = store.snapshots;
   return {

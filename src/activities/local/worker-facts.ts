@@ -1,26 +1,18 @@
 import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
-import { hostname, machine, userInfo } from 'node:os';
+import { machine } from 'node:os';
 import { delimiter, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { Lender } from '../../model/checks/tools.js';
 import type { Tool, WorkerFacts } from '../../model/situation.js';
+import { whoAmI } from './who.js';
 
 const readOrEmpty = (path: string): Promise<string> => readFile(path, 'utf8').catch(() => '');
-
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container's user may have no entry in /etc/passwd.
-    return `uid ${process.getuid?.()}`;
-  }
-}
 
 export async function describeWorker(): Promise<Omit<WorkerFacts, 'searchAttributes'>> {
   const cgroups = await readOrEmpty('/proc/self/cgroup');
   return {
-    identity: `${userName()}@${hostname()}`,
+    identity: whoAmI(),
     machineId: (await readOrEmpty('/etc/machine-id')).trim(),
     unit: /^(?:0:|\d+:name=systemd):.*?\/([^/\n]+\.service)/m.exec(cgroups)?.[1],
   };

@@ -6,7 +6,7 @@ import { restoredClusterId } from '../etcd/ids.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
 import { proveMembers, type ProofRequest } from './prove.js';
-import { reachAsHolder } from './reach.js';
+import { findLeader, reachAsHolder } from './reach.js';
 import { watchMembers } from './watch.js';
 
 export interface MemberActivities {
@@ -14,7 +14,7 @@ export interface MemberActivities {
   awaitMembers: Activity<{ members: Watched[]; wanted: Wanted; waitMs: number }, Observation[]>;
   proveMembers: Activity<ProofRequest, Proof>;
   addLearner: Activity<Contact & { peerUrls: string[] }, ListedMember>;
-  promoteMember: Activity<Contact & { id: Decimal }, void>;
+  promoteMember: Activity<{ voters: Contact[]; id: Decimal }, void>;
   removeMember: Activity<Contact & { id: Decimal }, void>;
 }
 
@@ -26,7 +26,9 @@ export function memberActivities(pool: SshPool): MemberActivities {
     ),
     proveMembers: durable((request) => proveMembers(pool, request)),
     addLearner: durable((request) => reachAsHolder(pool, request, (member) => member.addLearner(request.peerUrls))),
-    promoteMember: durable((request) => reachAsHolder(pool, request, (member) => member.promote(request.id))),
+    promoteMember: durable(async ({ voters, id }) =>
+      reachAsHolder(pool, await findLeader(pool, voters), (member) => member.promote(id)),
+    ),
     removeMember: durable((request) => reachAsHolder(pool, request, (member) => member.remove(request.id))),
   };
 }

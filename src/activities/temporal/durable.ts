@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { findingsOf, RefloatError } from '../../model/errors.js';
 import type { TransferProgress } from '../../model/operation.js';
@@ -41,7 +42,9 @@ export function durable<Request, Result>(
     const heartbeat = setInterval(() => context.heartbeat(progress), HEARTBEAT_MS);
     const call: Call = { signal: stop.signal, onProgress: (latest) => (progress = latest), limits };
     try {
-      return await persist(() => work(request, call), limits.reconnectMs, stop.signal);
+      // Work that is stuck in a hung disk hears no signal, so it is left behind.
+      const stopped = once(stop.signal, 'abort').then(() => Promise.reject(stop.signal.reason as Error));
+      return await Promise.race([persist(() => work(request, call), limits.reconnectMs, stop.signal), stopped]);
     } catch (error) {
       if (context.cancellationSignal.aborted) throw context.cancellationSignal.reason;
       const cause: unknown = stop.signal.aborted ? stop.signal.reason : error;

@@ -77,9 +77,11 @@ export const etcd: Distribution = {
   stopAgain: (member, operation) => service('hold and kill etcd again', ['hold_and_kill'], member, operation),
 
   hasServed: ({ operation, members }, member) => {
-    const clientUrls = members.flatMap(({ settings }) => settings.clientUrls);
+    // By port, since etcd may advertise the machine's address in place of localhost. 3.6 no longer writes the word.
+    const ports = members.flatMap(({ settings }) => settings.clientUrls.map((url) => /:\d+$/.exec(url)?.[0] ?? url));
+    const signs = ['"clientURLs"', ...new Set(ports)];
     return {
-      ...data('look for signs of a quorum', ['has_served', ...clientUrls], member, operation),
+      ...data('look for signs of a quorum', ['has_served', ...signs], member, operation),
       saveOutput: true,
     };
   },

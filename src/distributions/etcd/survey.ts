@@ -1,7 +1,7 @@
 import { usableTools } from '../../model/checks/tools.js';
 import type { Instruction } from '../../model/instruction.js';
 import type { MemberSettings } from '../../model/member.js';
-import type { HostFacts } from '../../model/survey.js';
+import type { DataSizes, HostFacts, Leftover } from '../../model/survey.js';
 import { scripted, settingsEnv } from './member-env.js';
 
 /** `readDatabase` also reads a stopped member's revision, which takes seconds per GiB. */
@@ -10,13 +10,19 @@ export function surveyInstruction(settings: MemberSettings, stateDir: string, re
   return scripted('survey', 'survey', ['survey', tool ?? ''], settingsEnv(settings, stateDir));
 }
 
+const bytes = (kib: string | undefined): number => Number(kib) * 1024;
+
+function sizesIn(line: string): DataSizes {
+  const [all, database] = line.split(' ');
+  return { bytes: bytes(all), dbBytes: bytes(database) };
+}
+
 export function parseSurvey(output: string): HostFacts {
   const lines = output.split('\n');
   const all = (name: string): string[] =>
     lines.filter((line) => line.startsWith(`${name} `)).map((line) => line.slice(name.length + 1));
   const text = (name: string): string => all(name)[0] ?? '';
   const has = (name: string): boolean => all(name).length > 0;
-  const bytes = (kib: string | undefined): number => Number(kib) * 1024;
 
   return {
     arch: text('arch'),
@@ -30,14 +36,17 @@ export function parseSurvey(output: string): HostFacts {
     wal: has('walDir')
       ? { dir: text('walDir'), work: text('walWork'), freeBytes: bytes(text('walFreeKib')) }
       : undefined,
-    dataBytes: has('dataKib') ? bytes(text('dataKib')) : undefined,
+    data: has('data') ? sizesIn(text('data')) : undefined,
     // Not JSON.parse, which would round it.
     diskRevision: /"revision":(\d+)/.exec(text('databaseStatus'))?.[1],
-    setAside: all('setAside').flatMap((line) => {
-      const [, operation, kib, usable] = /^(.*) (\d+) (yes|no)$/.exec(line) ?? [];
-      return operation === undefined ? [] : [{ operation, bytes: bytes(kib), usable: usable === 'yes' }];
+    setAside: all('setAside').map((line) => {
+      const [, , usable, ...name] = line.split(' ');
+      return { operation: name.join(' '), ...sizesIn(line), usable: usable === 'yes' };
     }),
-    startedBy: all('startedBy'),
+    leftovers: all('leftover').map((line) => {
+      const [kib, mark, ...name] = line.split(' ');
+      return { operation: name.join(' '), bytes: bytes(kib), mark: mark as Leftover['mark'] };
+    }),
     held: has('held'),
     databaseInUse: has('inUse'),
     unitRunning: has('unitRunning'),

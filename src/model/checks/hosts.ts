@@ -1,7 +1,7 @@
 import type { Finding } from '../errors.js';
 import { unfinishedEntry } from '../record.js';
 import type { Situation, WorkerFacts } from '../situation.js';
-import { isRunning, type Member } from '../survey.js';
+import { isRunning, ownLeftovers, type Member } from '../survey.js';
 import { formatBytes } from '../units.js';
 
 const MIB = 1024 * 1024;
@@ -82,7 +82,8 @@ export function checkHost(member: Member): Finding[] {
 }
 
 /** What building `bytes` of new data beside the old, and swapping the two, needs of a host. */
-export function checkSwap({ host, facts }: Member, bytes: number): Finding[] {
+export function checkSwap(member: Member, bytes: number): Finding[] {
+  const { host, facts } = member;
   const findings = facts.unmovable.map((folder): Finding => ({
     code: 'FOLDER_UNMOVABLE',
     host,
@@ -94,8 +95,10 @@ export function checkSwap({ host, facts }: Member, bytes: number): Finding[] {
     kept > 0
       ? `or remove set-aside data that you no longer need from ${facts.dataWork} (${formatBytes(kept)})`
       : 'or grow the disk';
-  if (facts.freeBytes < bytes + WAL_ROOM) {
-    findings.push(lowOnDisk(host, `Staging in ${facts.dataWork}`, bytes + WAL_ROOM, facts.freeBytes, alternative));
+  // Earlier operations' working files are removed first.
+  const free = ownLeftovers(member).reduce((sum, { bytes }) => sum + bytes, facts.freeBytes);
+  if (free < bytes + WAL_ROOM) {
+    findings.push(lowOnDisk(host, `Staging in ${facts.dataWork}`, bytes + WAL_ROOM, free, alternative));
   }
   if (facts.wal !== undefined && facts.wal.freeBytes < WAL_ROOM) {
     findings.push(lowOnDisk(host, `Staging in ${facts.wal.work}`, WAL_ROOM, facts.wal.freeBytes, alternative));

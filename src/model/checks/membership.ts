@@ -37,6 +37,11 @@ function isOn(peer: Peer, member: Member): boolean {
   return samePeer(peer, peerOf(member)) || peer.name === member.settings.name;
 }
 
+/** The peers that are on none of the hosts that take part. */
+export function missingPeers({ members }: Seen, peers: Peer[]): Peer[] {
+  return peers.filter((peer) => !members.some((member) => isOn(peer, member)));
+}
+
 /** The file's hosts must be distinct members of one cluster. */
 export function checkOneCluster({ members }: Seen): Finding[] {
   return members.flatMap((member, index): Finding[] => {
@@ -63,8 +68,8 @@ export function checkOneCluster({ members }: Seen): Finding[] {
 
 /** Every member takes part, unless `--without` names it. */
 export function checkNobodyForgotten(seen: Seen, peers: Peer[]): Finding[] {
-  const { target, members, without } = seen;
-  const missing = peers.filter((peer) => !members.some((member) => isOn(peer, member)));
+  const { target, without } = seen;
+  const missing = missingPeers(seen, peers);
   const nameable = [...target.hosts.map(({ metadata }) => metadata.name), ...missing.flatMap(namesOf)];
   const typos = without.filter((name) => !nameable.includes(name));
   if (typos.length > 0) return typos.flatMap((name) => unknownHost(name, nameable).findings);
@@ -75,7 +80,7 @@ export function checkNobodyForgotten(seen: Seen, peers: Peer[]): Finding[] {
   );
   // An absent host cannot be asked for its peer URL, which may be on another network than its SSH address.
   const unmatchedHosts = absent.filter((host) => !missing.some((peer) => runsOn(peer, host)));
-  const unexplained = unmatchedHosts.filter((host) => !isLeftOut(host.spec, seen.record));
+  const unexplained = unmatchedHosts.filter((host) => !seen.record?.current.leftOut.includes(host.spec.address));
   if (unnamed.length <= unexplained.length) return [];
   return unnamed.map((peer) => ({
     code: 'MEMBER_NOT_IN_FILE',
@@ -86,8 +91,8 @@ export function checkNobodyForgotten(seen: Seen, peers: Peer[]): Finding[] {
 
 /** Members that are left out keep their data. Enough of them could go on as a second cluster, taking writes. */
 export function checkFenced(seen: Seen, peers: Peer[], fenced: boolean): Finding[] {
-  const { target, members, without } = seen;
-  const missing = peers.filter((peer) => !members.some((member) => isOn(peer, member)));
+  const { target, without } = seen;
+  const missing = missingPeers(seen, peers);
   const possibleQuorum =
     missing.length >= quorumOf(peers.length) || absentHosts(seen).length >= quorumOf(target.hosts.length);
   if (!possibleQuorum || fenced || without.length === 0) return [];

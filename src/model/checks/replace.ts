@@ -13,7 +13,7 @@ export interface Replacement {
   cluster: LiveCluster;
   /** Its place in the cluster now, if it still has one. */
   seat?: ListedMember;
-  /** Is asked to make the changes. The leader if possible, since with auth on etcd cannot pass a promotion along. */
+  /** A healthy member that is asked to make the changes. */
   sponsor: Member;
 }
 
@@ -52,7 +52,7 @@ export function chooseReplacement(situation: Situation, host: string): Replaceme
   const member = memberOn(situation, host);
   const others = situation.members.filter((other) => other !== member);
   const cluster = servingCluster({ ...situation, members: others });
-  const sponsor = cluster.serving.find(({ status }) => status?.isLeader) ?? cluster.serving[0];
+  const [sponsor] = cluster.serving;
   const seat = cluster.listed.find((listed) => samePeer(listed, peerOf(member)));
 
   refuseIfAny([

@@ -1,6 +1,6 @@
 import type { Finding } from '../errors.js';
 import type { Situation } from '../situation.js';
-import type { Source } from '../source.js';
+import { bytesToStage, type Source } from '../source.js';
 import type { Peer } from '../survey.js';
 import { checkHost, checkSurvival, checkSwap } from './hosts.js';
 import { checkFenced, checkNobodyForgotten, checkOneCluster, knownPeers } from './membership.js';
@@ -16,13 +16,18 @@ export function peersBefore(situation: Situation, source: Source): Peer[] {
   return knownPeers(situation, isOurs ? source.facts.members : []);
 }
 
+/** The login that matters is the one that the restored cluster will take. */
+function weighClientProblem(problem: Finding, source: Source): Finding[] {
+  if (problem.code !== 'ETCD_AUTH_FAILED') return [problem];
+  if (source.kind === 'snapshot' && !source.facts.authEnabled) return [];
+  const otherwise =
+    'If it is right for the data to be restored and has changed since, stop etcd on every member first.';
+  return [{ ...problem, remedy: `${problem.remedy} ${otherwise}` }];
+}
+
 export function checkRestore(situation: Situation, source: Source, consents: Consents): Finding[] {
   const { members, worker } = situation;
   const peers = peersBefore(situation, source);
-  // The upload and the data built from it are on the disk together.
-  const bytes = 2 * (source.kind === 'snapshot' ? source.facts.bytes : source.bytes);
-  // A password that the running cluster refuses does not matter when the snapshot has no users.
-  const needsLogin = source.kind !== 'snapshot' || source.facts.authEnabled;
 
   return [
     ...checkOneCluster(situation),
@@ -30,9 +35,9 @@ export function checkRestore(situation: Situation, source: Source, consents: Con
     ...checkFenced(situation, peers, consents.fenced ?? false),
     ...members.flatMap((member) => [
       ...checkHost(member),
-      ...checkSwap(member, bytes),
+      ...checkSwap(member, bytesToStage(source)),
       ...checkSurvival(member, worker),
-      ...member.clientProblems.filter(({ code }) => needsLogin || code !== 'ETCD_AUTH_FAILED'),
+      ...member.clientProblems.flatMap((problem) => weighClientProblem(problem, source)),
     ]),
     ...(source.kind === 'snapshot'
       ? [

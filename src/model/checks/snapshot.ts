@@ -46,7 +46,7 @@ export function checkFits({ host, settings }: Member, { name, facts, manifest }:
     const remedy = 'Restore it on its own version, upgrade that one minor version at a time, and take a new snapshot.';
     findings.push({ code: 'SNAPSHOT_TOO_OLD', host, message: versions, remedy });
   }
-  if (settings.quotaBytes > 0 && facts.bytes > settings.quotaBytes) {
+  if (settings.quotaBytes > 0 && facts.bytes >= settings.quotaBytes) {
     findings.push({
       code: 'SNAPSHOT_OVER_QUOTA',
       host,

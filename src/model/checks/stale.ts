@@ -1,6 +1,5 @@
 import type { Finding } from '../errors.js';
-import { unfinishedEntry } from '../record.js';
-import type { Seen } from '../situation.js';
+import { settlementOf, type Seen } from '../situation.js';
 import { hasData, liveClusters, type LiveCluster, type Member } from '../survey.js';
 
 const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
@@ -46,8 +45,15 @@ export function checkStillAsPlanned(planned: Seen, now: Seen): Finding[] {
   if (now.record !== undefined && lastOperation(now) !== lastOperation(planned)) {
     return stale([`${lastOperation(now)} has run`]);
   }
-  // The restore being taken over may have moved on until it was fenced, and the plan says that it will be settled.
-  if (unfinishedEntry(planned.record) !== undefined) return stale(layoutChanges(planned, now));
+  // The restore being taken over may have moved on until it was fenced. What counts is how it will be settled.
+  const settlement = settlementOf(planned);
+  if (settlement !== undefined) {
+    const movedOn = settlementOf(now)?.action !== settlement.action;
+    return stale([
+      ...layoutChanges(planned, now),
+      ...(movedOn ? [`${settlement.entry.operation} has got further`] : []),
+    ]);
+  }
 
   const serves = ({ members, record }: Seen): boolean => liveClusters(members, record).length > 0;
   return stale([

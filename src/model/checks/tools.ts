@@ -3,7 +3,7 @@ import type { Tool } from '../situation.js';
 import type { Member } from '../survey.js';
 import { minorRank } from '../versions.js';
 
-const FIRST_WITHOUT_ETCDCTL_RESTORE = minorRank('3.6');
+const [V3_4, V3_5, V3_6] = [minorRank('3.4'), minorRank('3.5'), minorRank('3.6')];
 
 /** A host, or the worker when `host` is absent. */
 export interface Lender {
@@ -14,13 +14,18 @@ export interface Lender {
 
 export type ToolChoice = { lent: false; path: string } | { lent: true; path: string; lender?: string };
 
-/** Best first. A tool of the minor version before etcd's is etcd's own upgrade path. */
+function canRestoreFor({ program, version }: Tool, etcdVersion: string): boolean {
+  const [tool, etcd] = [minorRank(version), minorRank(etcdVersion)];
+  if (tool === etcd) return program === 'etcdutl' || tool < V3_6;
+  // 3.4's tool leaves the old raft term in the database, which the first releases of 3.5 mishandle.
+  if (tool === V3_4 && etcd === V3_5) return !/^v?3\.5\.[0-3]\b/.test(etcdVersion);
+  return tool === V3_5 && etcd === V3_4;
+}
+
+/** Those of etcd's own minor version come first. */
 export function usableTools(tools: Tool[], etcdVersion: string): Tool[] {
-  const age = (tool: Tool): number => minorRank(etcdVersion) - minorRank(tool.version);
-  return tools
-    .filter((tool) => age(tool) === 0 || age(tool) === 1)
-    .filter((tool) => tool.program === 'etcdutl' || minorRank(tool.version) < FIRST_WITHOUT_ETCDCTL_RESTORE)
-    .toSorted((a, b) => age(a) - age(b));
+  const distance = (tool: Tool): number => Math.abs(minorRank(etcdVersion) - minorRank(tool.version));
+  return tools.filter((tool) => canRestoreFor(tool, etcdVersion)).toSorted((a, b) => distance(a) - distance(b));
 }
 
 export function chooseTool({ settings, facts }: Member, members: Member[], worker?: Lender): ToolChoice | undefined {

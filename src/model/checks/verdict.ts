@@ -1,6 +1,6 @@
 import type { Finding } from '../errors.js';
 import type { Decimal, MemberStatus } from '../member.js';
-import { samePeer, type Peer } from '../survey.js';
+import { hexId, samePeer, type Peer } from '../survey.js';
 
 /** What was seen of a member by the end of a wait. */
 export interface Observation {
@@ -53,6 +53,16 @@ export function notReady(observations: Observation[]): Finding[] {
     remedy: 'Check its log and the network between members, or allow longer with --timeout start=15m.',
     log,
   }));
+}
+
+/** Members of different clusters can each have a quorum. */
+export function checkOneClusterId(observations: Observation[]): Finding[] {
+  const ids = observations.flatMap(({ host, status }) => (status ? [[host, hexId(status.clusterId)]] : []));
+  if (new Set(ids.map(([, id]) => id)).size <= 1) return [];
+  const message = `The members hold data of different clusters: ${ids.map((pair) => pair.join(' ')).join(', ')}.`;
+  return [
+    { code: 'NOT_ONE_CLUSTER', message, remedy: 'Keep clients off the stale ones, and name those with --without.' },
+  ];
 }
 
 function unverified(host: string | undefined, message: string): Finding {

@@ -33,6 +33,6 @@ export function takeOverWarnings(situation: Situation): string[] {
     ...warnings,
     settlement.action === 'keep'
       ? `${operation} ended after starting its restored data, which now counts as the cluster's data.`
-      : `${operation} ended halfway. Whatever it set aside is put back first.`,
+      : `${operation} ended halfway. Whatever it set aside is put back first, with those members stopped.`,
   ];
 }

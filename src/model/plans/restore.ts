@@ -77,7 +77,10 @@ function snapshotWarnings(situation: Situation, { facts }: SnapshotSource): stri
   }
   if (!facts.hasChecksum)
     warnings.push('A copied db file has no checksum, and lacks writes that were only in the WAL.');
-  if (facts.authEnabled) warnings.push("etcd's users, roles and passwords go back to those in the snapshot.");
+  if (facts.authEnabled)
+    warnings.push(
+      "etcd's users and passwords go back to the snapshot's. The file's must be among them, or verifying fails.",
+    );
   if (facts.alarms.length > 0)
     warnings.push(`It was taken under the alarm ${facts.alarms.join(', ')}, which is cleared.`);
   return warnings;

@@ -12,8 +12,12 @@ const LOST_WORKER_RETRIES = { initialInterval: '200ms', maximumInterval: '5s', m
 export interface StepOptions {
   host?: string;
   timeout?: keyof Timeouts;
+  timeoutMs?: number;
   reconnectMs?: number;
 }
+
+/** For what an operation can do without, such as a store that may be on a hung mount. */
+export const OPTIONAL: StepOptions = { timeoutMs: BRIEF_PATIENCE_MS, reconnectMs: 0 };
 
 export type Actions = {
   [Name in keyof Activities]: (request: Parameters<Activities[Name]>[0]) => ReturnType<Activities[Name]>;
@@ -44,11 +48,11 @@ export class Steps {
     const limits: Limits = {
       host,
       timeout,
-      timeoutMs: this.timeouts[timeout],
+      timeoutMs: options.timeoutMs ?? this.timeouts[timeout],
       reconnectMs: options.reconnectMs ?? patience,
     };
     try {
-      return await scheduleActivity(name, [request, limits], {
+      const result = await scheduleActivity(name, [request, limits], {
         summary: title === undefined || host === undefined ? title : `${host}: ${title}`,
         startToCloseTimeout: limits.timeoutMs + DEADLINE_MARGIN_MS,
         heartbeatTimeout: this.timeouts.heartbeat,
@@ -56,9 +60,11 @@ export class Steps {
         // Whatever still runs on a host is ended there, by the Planner's halt.
         cancellationType: ActivityCancellationType.TRY_CANCEL,
       });
+      this.outOfReach.delete(host);
+      return result;
     } catch (failure) {
       const error = asRefloatError(failure);
-      if (error.transient && host !== undefined) this.outOfReach.add(host);
+      if (error.transient && host !== undefined && options.reconnectMs === undefined) this.outOfReach.add(host);
       throw error;
     }
   }

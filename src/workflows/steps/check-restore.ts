@@ -44,7 +44,7 @@ function stepsFor(
   ];
   const stopping = stepsOn(host, [distribution.hold(swap), ...distribution.kill(swap)]);
   const settingAside = stepsOn(host, distribution.removeData(swap)).map((name) =>
-    facts.dataBytes === undefined ? `${name} (it has none)` : `${name} in ${facts.dataWork}`,
+    facts.data === undefined ? `${name} (it has none)` : `${name} in ${facts.dataWork}`,
   );
   const starting = stepsOn(host, [
     ...distribution.restore(swap),

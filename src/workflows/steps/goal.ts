@@ -1,9 +1,10 @@
+import { missingPeers } from '../../model/checks/membership.js';
 import { peersBefore } from '../../model/checks/restore.js';
 import type { Decimal } from '../../model/member.js';
 import { withEntry, type RecordEntry } from '../../model/record.js';
 import { raisedRevision } from '../../model/revision.js';
 import { absentHosts, memberOn, settlementOf } from '../../model/situation.js';
-import { peerOf, revisionOf, setAsideOperations, standingOf, type Peer } from '../../model/survey.js';
+import { leftOutBesides, peerOf, revisionOf, setAsideOperations, standingOf, type Peer } from '../../model/survey.js';
 import type { HeldCluster } from '../held-cluster.js';
 import type { CheckedRestore } from './check-restore.js';
 
@@ -31,6 +32,11 @@ export async function recordGoal(cluster: HeldCluster, checked: CheckedRestore, 
 
   const settlement = settlementOf(planned);
   const continued = operation.kind === 'restore' && settlement?.action === 'keep' ? settlement.entry : undefined;
+  const peersThen = peersBefore(planned, source);
+  const absent = [
+    ...absentHosts(planned).map(({ spec }) => spec.address),
+    ...missingPeers(planned, peersThen).flatMap(({ peerUrls }) => peerUrls),
+  ];
   const entry: RecordEntry = {
     operation: operation.id,
     kind: operation.kind,
@@ -39,13 +45,13 @@ export async function recordGoal(cluster: HeldCluster, checked: CheckedRestore, 
     state: 'started',
     requestId,
     finishes: continued?.finishes ?? continued?.operation,
-    votersBefore: peersBefore(planned, source).length || members.length,
+    votersBefore: peersThen.length || members.length,
     // Only the first look read the databases of stopped members.
     before: members.map((member) => ({
-      ...standingOf(member),
+      ...standingOf(member, record),
       revision: revisionOf(member) ?? revisionOf(memberOn(planned, member.host)),
     })),
-    after: { etcdClusterId, members: peers, leftOut: absentHosts(planned).map(({ spec }) => spec.address) },
+    after: { etcdClusterId, members: peers, leftOut: leftOutBesides([...record.current.leftOut, ...absent], members) },
   };
   await cluster.writeRecord(withEntry(record, entry, revision, setAsideOperations(members)));
   return { etcdClusterId, revision, peers };

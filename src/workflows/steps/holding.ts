@@ -3,8 +3,8 @@ import { checkStillAsPlanned } from '../../model/checks/stale.js';
 import { describeHosts } from '../../model/describe.js';
 import { RefloatError, refuseIfAny } from '../../model/errors.js';
 import { firstRecord, withLeftOut, withState } from '../../model/record.js';
-import { absentHosts, settlementOf, type Situation } from '../../model/situation.js';
-import { peerOf } from '../../model/survey.js';
+import { absentHosts, settlementOf, wasMovedBy, type Situation } from '../../model/situation.js';
+import { ownLeftovers, peerOf } from '../../model/survey.js';
 import { allOf, asRefloatError, failuresOf, hasCode } from '../engine/failures.js';
 import type { ChangeKind, Conclusion, Operation } from '../engine/operation.js';
 import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
@@ -17,10 +17,13 @@ async function takePermits(cluster: HeldCluster): Promise<void> {
   const earlier = [...new Set(cluster.members.flatMap(({ permit }) => permit?.operation ?? []))];
   const [first, ...rest] = cluster.members.map(({ host }) => cluster.planner(host));
   await first?.permit(earlier);
+  if (earlier.length > 0 && cluster.operation.options.takeOver) {
+    cluster.passPointOfNoReturn(`It ended ${earlier.join(' and ')} where that stood, and changed nothing else.`);
+  }
   await allOf(rest.map((planner) => planner.permit(earlier)));
 }
 
-/** Ends a restore that stopped halfway, so that all members hold data of one cluster. It starts and stops nothing. */
+/** Ends a restore that stopped halfway, so that all members hold data of one cluster. It starts none of them. */
 async function settleUnfinished(cluster: HeldCluster): Promise<void> {
   const settlement = settlementOf(cluster.situation);
   if (settlement === undefined) return;
@@ -29,17 +32,27 @@ async function settleUnfinished(cluster: HeldCluster): Promise<void> {
   const unfinished = settlement.entry.operation;
 
   operation.phase(`settle ${unfinished}`);
-  operation.failure = { outcome: 'stopped', summary: `${unfinished} is still unfinished.` };
+  cluster.passPointOfNoReturn(`${unfinished} is still unfinished.`);
   if (settlement.action === 'put-back') {
     await cluster.writeRecord(withState(cluster.record, unfinished, 'rolling-back'));
-    await cluster.applyEach(members, (member) => distribution.putBack(member, unfinished));
+    await cluster.applyEach(members, (member) => [
+      // Its hold may have been removed by hand since, and etcd started on whatever was in the folder.
+      ...(wasMovedBy(member, unfinished) ? [distribution.stopAgain(member, unfinished)] : []),
+      distribution.putBack(member, unfinished),
+    ]);
   }
   const settled = withState(cluster.record, unfinished, settlement.action === 'keep' ? 'unverified' : 'rolled-back');
   // Nobody knows whose data an absent host holds now.
   const absent = absentHosts(cluster.situation).map(({ spec }) => spec.address);
   await cluster.writeRecord(withLeftOut(settled, absent));
-  await cluster.applyEach(members, (member) => distribution.discard(member, unfinished));
   cluster.situation = await observeAgain(operation, cluster.situation, 'look at the settled hosts');
+}
+
+/** Once nothing is unfinished, earlier operations' working files only take up room. */
+async function discardLeftovers(cluster: HeldCluster): Promise<void> {
+  await cluster.applyEach(cluster.members, (member) =>
+    ownLeftovers(member).map(({ operation }) => cluster.operation.distribution.discard(member, operation)),
+  );
 }
 
 /** Rolls back where that is still safe, and finds out how each host is left. */
@@ -48,7 +61,7 @@ async function wrapUpFailure(cluster: HeldCluster, error: unknown): Promise<Refl
   const findings = [...asRefloatError(error).findings];
   if (operation.failure.outcome === 'refused') return new RefloatError(findings);
 
-  if (!hasCode(error, 'PERMIT_LOST') && !cluster.pastPointOfNoReturn) findings.push(...(await rollBack(cluster)));
+  if (!hasCode(error, 'PERMIT_LOST') && cluster.canRollBack) findings.push(...(await rollBack(cluster)));
   if (findings.some(({ code }) => code === 'PERMIT_LOST')) {
     operation.failure = { outcome: 'stopped', summary: 'It has lost its permit, and changed nothing since.' };
   }
@@ -88,6 +101,7 @@ export async function holding(
     refuseIfAny(checkStillAsPlanned(planned, cluster.situation));
     await settleUnfinished(cluster);
     operation.failure = { outcome: 'failed', summary: 'It failed, and everything that it had done was rolled back.' };
+    await discardLeftovers(cluster);
     return await work(cluster);
   } catch (error) {
     throw await CancellationScope.nonCancellable(() => wrapUpFailure(cluster, error));

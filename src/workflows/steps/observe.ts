@@ -1,10 +1,10 @@
 import { RefloatError, type Finding } from '../../model/errors.js';
 import { busyFinding, mayTakeOver } from '../../model/permit.js';
-import { isSuperseded, newestRecord, recoveredRecord, type ClusterRecord } from '../../model/record.js';
+import { isSuperseded, newestRecord, type ClusterRecord } from '../../model/record.js';
 import type { Situation } from '../../model/situation.js';
-import { peerOf, samePeer, type Member, type Survey } from '../../model/survey.js';
+import { chooseRecord, type Member, type Survey } from '../../model/survey.js';
 import type { ChangeKind, Operation } from '../engine/operation.js';
-import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
+import { BRIEF_PATIENCE_MS, OPTIONAL } from '../engine/steps.js';
 
 interface Look {
   title: string;
@@ -25,16 +25,9 @@ export function survey(
   });
 }
 
-/** The hosts' record or, where they have lost it, the store's copy if that is about the same members. */
 export async function findRecord(operation: Operation, members: Member[]): Promise<ClusterRecord | undefined> {
-  const record = newestRecord(members.map((member) => member.record));
-  if (record !== undefined || operation.target.cluster.spec.backup === undefined) return record;
-  const copy = await operation
-    .quietly()
-    .readRecordCopy(operation.target.cluster)
-    .catch(() => undefined);
-  const isOurs = copy?.current.members.some((peer) => members.some((member) => samePeer(peer, peerOf(member))));
-  return copy && isOurs ? recoveredRecord(copy) : undefined;
+  const reading = operation.quietly(OPTIONAL).readRecordCopy(operation.target.cluster);
+  return chooseRecord(members, await reading.catch(() => undefined));
 }
 
 /** A finding for each operation that holds a permit, and may not be taken over. */
@@ -88,6 +81,6 @@ export async function observeAgain<Seen extends Situation>(
 ): Promise<Seen> {
   const { members, failures } = await survey(operation, { title, without: before.without });
   if (failures.length > 0) throw new RefloatError(failures);
-  const record = newestRecord(members.map((member) => member.record)) ?? before.record;
+  const record = newestRecord([...members.map((member) => member.record), before.record]);
   return { ...before, members, record, now: Date.now() };
 }

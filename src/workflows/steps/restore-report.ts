@@ -1,3 +1,4 @@
+import { RefloatError } from '../../model/errors.js';
 import { absentHosts } from '../../model/situation.js';
 import type { SnapshotSource, Source } from '../../model/source.js';
 import { hasData, hexId, setAsidePath } from '../../model/survey.js';
@@ -6,12 +7,14 @@ import type { Conclusion } from '../engine/operation.js';
 import type { HeldCluster } from '../held-cluster.js';
 import type { Goal } from './goal.js';
 
-export function alreadyDone(requestId: string, operation: string): Conclusion {
-  return {
-    code: 'ALREADY_DONE',
-    summary: `The request ${requestId} was carried out by ${operation}, and is not run again.`,
-    result: { operation },
-  };
+export function alreadyRun({ operation, verified }: { operation: string; verified: boolean }): Conclusion {
+  const summary = `This request was carried out by ${operation}, and is not run again.`;
+  if (verified) return { code: 'ALREADY_DONE', summary, result: { operation } };
+  throw new RefloatError({
+    code: 'REQUEST_UNVERIFIED',
+    message: `${operation} started this request's restored data, and ended before verifying it.`,
+    remedy: 'Run `refloat status`, and then `refloat start`. To restore once more, use another request id.',
+  });
 }
 
 export function concludeRestore(

@@ -1,6 +1,6 @@
 import type { StandIn } from '../../distributions/distribution.js';
-import { notReady, type Observation, type Wanted } from '../../model/checks/verdict.js';
-import { refuseIfAny } from '../../model/errors.js';
+import { checkOneClusterId, notReady, type Observation, type Wanted } from '../../model/checks/verdict.js';
+import { refuseIfAny, type Finding } from '../../model/errors.js';
 import { memberOn } from '../../model/situation.js';
 import type { Member } from '../../model/survey.js';
 import { allOf } from '../engine/failures.js';
@@ -11,6 +11,8 @@ const EXTRA_STARTS = 2;
 
 const stoppedIn = (seen: Observation[]): string[] =>
   seen.filter(({ state }) => state === 'stopped').map(({ host }) => host);
+
+const judge = (seen: Observation[]): Finding[] => [...notReady(seen), ...checkOneClusterId(seen)];
 
 export function watch(cluster: HeldCluster, title: string, members: Member[], wanted: Wanted): Promise<Observation[]> {
   const { operation } = cluster;
@@ -38,7 +40,7 @@ export async function awaitReady(
     await cluster.applyEach(stopped, (member) => distribution.startAsItIs(member, id));
     seen = await watch(cluster, title, members, wanted);
   }
-  refuseIfAny(notReady(seen));
+  refuseIfAny(judge(seen));
   return seen;
 }
 
@@ -64,7 +66,7 @@ export async function runStandIns(
       wanted,
       waitMs: operation.timeouts.start,
     });
-    if (stoppedIn(seen).length === 0 || starts === EXTRA_STARTS) return refuseIfAny(notReady(seen));
+    if (stoppedIn(seen).length === 0 || starts === EXTRA_STARTS) return refuseIfAny(judge(seen));
     await haltStandIns(cluster, standIns);
   }
 }

@@ -5,7 +5,9 @@ import type { Decimal } from '../../model/member.js';
 import type { HeldCluster } from '../held-cluster.js';
 import { awaitReady } from './start-members.js';
 
-const SERVED = 'The restored cluster may have served clients, so it was not rolled back. Both sets of data are kept.';
+const SERVED =
+  'The restored cluster may have served clients, so it was not rolled back, and both sets of data are kept. ' +
+  'Mend the cause and run `refloat start`, or go back with `refloat undo`.';
 
 /** A host that cannot be asked may have served. */
 async function anyHasServed(cluster: HeldCluster, swap: Swap): Promise<boolean> {

@@ -32,8 +32,13 @@ describe("the hosts' record", () => {
 
   it('counts a request as carried out only past the point of no return', () => {
     const started = recordOf([entry('a', 'started', { requestId: 'r' })]);
-    const requestsAfter = (state) => withState(started, 'a', state).requests.length;
-    assert.deepEqual(['rolling-back', 'rolled-back', 'unverified', 'done'].map(requestsAfter), [0, 0, 1, 1]);
+    const verifiedAfter = (state) => withState(started, 'a', state).requests[0]?.verified;
+    assert.deepEqual(['rolling-back', 'rolled-back', 'unverified', 'done'].map(verifiedAfter), [
+      undefined,
+      undefined,
+      false,
+      true,
+    ]);
   });
 
   it('stays small, yet never forgets an entry whose data is still set aside', () => {

@@ -1,11 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { checkStillAsPlanned } from '../../../src/model/checks/stale.js';
 import { chooseMembersToStart } from '../../../src/model/checks/start.js';
+import { checkOneClusterId } from '../../../src/model/checks/verdict.js';
 import { diagnose } from '../../../src/model/diagnosis.js';
 import { plainText } from '../../../src/model/plans/markdown.js';
 import { restorePlan } from '../../../src/model/plans/restore.js';
-import { settlementOf } from '../../../src/model/situation.js';
+import { earlierRunOf, settlementOf } from '../../../src/model/situation.js';
 import { setAsideSource } from '../../../src/model/source.js';
+import { chooseRecord } from '../../../src/model/survey.js';
 import {
   entry,
   member,
@@ -19,16 +22,39 @@ import {
 } from '../../support/situations.js';
 
 describe('an unfinished restore', () => {
-  const action = (state, startedBy) => {
-    const members = [member(1, 'stopped', { facts: { startedBy } }), member(2, 'empty')];
-    return settlementOf({ members, record: recordOf([entry('dead', state)]) })?.action;
+  const marked = (state, operation, mark) => {
+    const members = [member(1, 'stopped', { facts: { leftovers: [{ operation, mark }] } }), member(2, 'empty')];
+    return situation(members, { record: recordOf([entry('dead', state, { requestId: 'r' })]) });
   };
+  const action = (...marks) => settlementOf(marked(...marks))?.action;
 
   it('is kept once any host has started its data, unless it was already rolling back', () => {
-    assert.equal(action('started', ['dead']), 'keep');
-    assert.equal(action('started', ['another']), 'put-back');
-    assert.equal(action('rolling-back', ['dead']), 'put-back');
-    assert.equal(action('done', ['dead']), undefined);
+    assert.equal(action('started', 'dead', 'started'), 'keep');
+    assert.equal(action('started', 'dead', 'swapped'), 'put-back');
+    assert.equal(action('started', 'another', 'started'), 'put-back');
+    assert.equal(action('rolling-back', 'dead', 'started'), 'put-back');
+    assert.equal(action('done', 'dead', 'started'), undefined);
+  });
+
+  it('has used up its request once it has started its data, and not before', () => {
+    assert.deepEqual(earlierRunOf(marked('started', 'dead', 'started'), 'r'), { operation: 'dead', verified: false });
+    assert.equal(earlierRunOf(marked('started', 'dead', 'swapped'), 'r'), undefined);
+  });
+
+  it("makes a take-over's plan stale by getting that far meanwhile", () => {
+    const [planned, now] = ['swapped', 'started'].map((mark) => marked('started', 'dead', mark));
+    assert.deepEqual(checkStillAsPlanned(planned, planned), []);
+    assert.match(checkStillAsPlanned(planned, now)[0].message, /dead has got further/);
+  });
+});
+
+describe('the record that counts', () => {
+  const stale = [member(1, 'serving', { record: recordOf() })];
+
+  it("is the store's copy when that is newer than those of the hosts in sight, and of the same cluster", () => {
+    const copy = { ...recordOf([], { leftOut: ['192.0.2.1'] }), generation: 5 };
+    assert.equal(chooseRecord(stale, copy), copy);
+    assert.equal(chooseRecord(stale, { ...copy, clusterId: 'theirs' }), stale[0].record);
   });
 });
 
@@ -55,6 +81,15 @@ describe('what undo returns to', () => {
     assert.deepEqual(pick(source([entry('a', 'done', { votersBefore: 5 })], keeping(['a'], [1, 3]))), [['h3'], true]);
   });
 
+  it('never mixes in the data of members that were outside the cluster', () => {
+    const hostsWith = (...changes) => {
+      const before = entry('a').before.map((standing, index) => ({ ...standing, ...changes[index] }));
+      return source([entry('a', 'done', { before, votersBefore: 1 })], keeping(['a'])).hosts;
+    };
+    assert.deepEqual(hostsWith({}, { leftOut: true }, { leftOut: true }), ['h1']);
+    assert.deepEqual(hostsWith({ etcdClusterId: '1' }, { etcdClusterId: '1' }, { etcdClusterId: '2' }), ['h3']);
+  });
+
   it('is never an empty folder', () => {
     assert.throws(() => source([entry('a')], keeping(['a'], [])), /NOTHING_TO_UNDO/);
   });
@@ -73,11 +108,19 @@ describe('start', () => {
     fc.assert(property, SEEDED);
   });
 
-  it('does not start a member that a restore left out', () => {
-    const seen = situation(membersIn('stopped', 'stopped', 'stopped'), {
-      record: recordOf([], { leftOut: ['192.0.2.3'] }),
+  for (const alias of ['192.0.2.3', 'https://192.0.2.3:2380']) {
+    it(`does not start a member that a restore left out as ${alias}`, () => {
+      const seen = situation(membersIn('stopped', 'stopped', 'stopped'), {
+        record: recordOf([], { leftOut: [alias] }),
+      });
+      assert.deepEqual(chooseMembersToStart(seen).skipped, [{ host: 'h3', reason: 'a restore left it out' }]);
     });
-    assert.deepEqual(chooseMembersToStart(seen).skipped, [{ host: 'h3', reason: 'a restore left it out' }]);
+  }
+
+  it('fails when the members that came up are of different clusters', () => {
+    const seen = (...ids) => ids.map((clusterId) => ({ host: 'h', status: { clusterId } }));
+    assert.deepEqual(checkOneClusterId(seen('1', '1')), []);
+    assert.equal(checkOneClusterId(seen('1', '2'))[0].code, 'NOT_ONE_CLUSTER');
   });
 });
 

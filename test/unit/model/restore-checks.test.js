@@ -99,6 +99,18 @@ describe('the checks before a restore', () => {
     assert.deepEqual(check(withFirst({ settings: { quotaBytes: GIB - 1 } })), ['SNAPSHOT_OVER_QUOTA']);
   });
 
+  it("do not count a data folder's WAL twice when recovering from it", () => {
+    const folders = { kind: 'folders', sizes: [{ bytes: GIB, dbBytes: 1000 }] };
+    assert.deepEqual(check(withFirst({ facts: { freeBytes: 1.2 * GIB } }), folders), []);
+    assert.deepEqual(check(withFirst({ facts: { freeBytes: GIB } }), folders), ['DISK_TOO_SMALL']);
+  });
+
+  it("count a dead operation's working files as free space, and not a folder that the record does not know", () => {
+    const facts = { freeBytes: GIB, leftovers: [{ operation: 'dead', bytes: 2 * GIB }] };
+    assert.deepEqual(check(withFirst({ facts, record: recordOf([entry('dead')]) })), []);
+    assert.deepEqual(check(withFirst({ facts, record: recordOf() })), ['DISK_TOO_SMALL']);
+  });
+
   it('refuse a member that an earlier rescue left with force-new-cluster on', () => {
     assert.deepEqual(check(withFirst({ settings: { forcesNewCluster: true, sources: [] } })), ['FORCE_NEW_CLUSTER_ON']);
   });
@@ -107,6 +119,7 @@ describe('the checks before a restore', () => {
     const lockedOut = withFirst({ clientProblems: [{ code: 'ETCD_AUTH_FAILED' }] });
     assert.deepEqual(check(lockedOut), []);
     assert.deepEqual(check(lockedOut, snapshot({ authEnabled: true })), ['ETCD_AUTH_FAILED', 'CREDENTIALS_NEEDED']);
+    assert.match(checkRestore(lockedOut, snapshot({ authEnabled: true }), {})[0].remedy, /stop etcd on every member/);
   });
 
   it('refuse a restore that would stop its own worker or Temporal, and allow one from a shell on a member', () => {
@@ -124,11 +137,14 @@ describe('the choice of a restore tool', () => {
   const having = (n, version, tools, arch = 'x86_64') =>
     member(n, 'empty', { settings: { version, tools }, facts: { arch } });
 
-  it("never takes 3.6's etcdctl, which cannot restore, nor a tool newer than etcd", () => {
+  it("never takes 3.6's etcdctl, which cannot restore, nor another version's tool that is not known to work", () => {
     const only = (version, ...tools) => chooseTool(having(1, version, tools), [])?.path;
     assert.equal(only('3.6.4', tool('etcdctl', '3.6.4'), tool('etcdutl', '3.6.4')), '/etcdutl-3.6.4');
     assert.equal(only('3.6.4', tool('etcdctl', '3.6.4')), undefined);
     assert.equal(only('3.5.16', tool('etcdutl', '3.6.4')), undefined);
+    assert.equal(only('3.5.1', tool('etcdctl', '3.4.23')), undefined);
+    assert.equal(only('3.5.16', tool('etcdctl', '3.4.23')), '/etcdctl-3.4.23');
+    assert.equal(only('3.4.23', tool('etcdutl', '3.5.16')), '/etcdutl-3.5.16');
     assert.equal(only('3.5.16', tool('etcdctl', '3.4.23'), tool('etcdctl', '3.5.9')), '/etcdctl-3.5.9');
   });
 

@@ -22,7 +22,16 @@ each_folder() {
   "$1" "$DATA_DIR/member" "$DATA_WORK/new/member" "$DATA_WORK/old/member"
 }
 
-is_staged() { [ -e "$DATA_WORK/staged" ] || [ -e "$DATA_WORK/started" ]; }
+# One mark is renamed as the new data goes along: staged, swapped, started.
+is_swapped() { [ -e "$DATA_WORK/swapped" ] || [ -e "$DATA_WORK/started" ]; }
+
+is_staged() { [ -e "$DATA_WORK/staged" ] || is_swapped; }
+
+drop_mark() {
+  is_staged || return 0
+  rm -f "$DATA_WORK/staged" "$DATA_WORK/swapped" "$DATA_WORK/started"
+  sync "$DATA_WORK"
+}
 
 hand_to_etcd() {
   if [ -n "$OWNER" ] && id -u -- "$OWNER" >/dev/null 2>&1; then
@@ -80,6 +89,11 @@ move_folder_in() {
 
 move_in() {
   is_staged || die "$DATA_WORK holds no staged data"
+  if ! is_swapped; then
+    [ ! -e "$DATA_DIR/member" ] || die "$DATA_DIR/member is in the way"
+    mv "$DATA_WORK/staged" "$DATA_WORK/swapped"
+    sync "$DATA_WORK"
+  fi
   if [ ! -d "$DATA_DIR" ]; then
     mkdir -p "$DATA_DIR"
     chmod 700 "$DATA_DIR"
@@ -89,30 +103,31 @@ move_in() {
   each_folder move_folder_in
 }
 
-put_folder_back() {
-  if is_staged && [ ! -e "$2" ] && [ -e "$1" ]; then move "$1" "$2"; fi
-  [ ! -e "$3" ] || move "$3" "$1"
+move_folder_out() {
+  [ -e "$2" ] || [ ! -e "$1" ] || move "$1" "$2"
 }
 
-# Dropping the mark last makes a repeat harmless: with it gone, live data is never taken for the restored copy.
+# A folder in the way is from an etcd that started out of turn, and may have taken writes.
+put_folder_back() {
+  [ -e "$3" ] || return 0
+  [ ! -e "$1" ] || move "$1" "${3%/*/*}/stray-$(date +%s)"
+  move "$3" "$1"
+}
+
+# The mark goes before the old data returns, so that a repeat can never take that for the restored copy.
 put_back() {
+  if is_swapped; then each_folder move_folder_out; fi
+  drop_mark
   each_folder put_folder_back
-  if is_staged; then
-    rm -f "$DATA_WORK/staged" "$DATA_WORK/started"
-    sync "$DATA_WORK"
-  fi
 }
 
 remove_if_empty() { rmdir "$@" 2>/dev/null || true; }
 
 # Removes what Refloat made, and never what it set aside.
 discard() {
-  if [ -e "$DATA_WORK/staged" ]; then
-    rm "$DATA_WORK/staged"
-    sync "$DATA_WORK"
-  fi
+  drop_mark
   for work in "$DATA_WORK" ${WAL_WORK:+"$WAL_WORK"}; do
-    rm -rf "$work/started" "$work/new" "$work/copy" "$work"/snapshot.db* "$work"/tool*
+    rm -rf "$work/new" "$work/copy" "$work"/snapshot.db* "$work"/tool*
     remove_if_empty "$work/old" "$work" "${work%/*}"
   done
 }
@@ -123,11 +138,16 @@ delete_set_aside() {
   discard
 }
 
-# has_served CLIENT_URL...: a member takes clients only once its client URLs have gone through the raft log.
+# has_served TEXT...: a member takes clients only once its client URLs have gone through the raft log.
+# A log that has outgrown its first file has served, and may since have dropped the file that shows it.
 has_served() {
-  for url; do
+  first=$(live_wal)/0000000000000000-0000000000000000.wal
+  for file in "$(live_wal)"/*.wal; do
+    [ "$file" = "$first" ] || { echo yes && return; }
+  done
+  for text; do
     code=0
-    grep -q -F -e "$url" "$(live_wal)"/*.wal || code=$?
+    grep -q -F -e "$text" "$first" || code=$?
     [ $code = 1 ] || { echo yes && return; }
   done
   echo no

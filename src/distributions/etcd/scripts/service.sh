@@ -66,12 +66,15 @@ start() {
 start_restored() {
   if [ ! -e "$DATA_WORK/started" ]; then
     [ ! -e "$DATA_WORK/new/member" ] || die 'the restored data has not been moved in'
-    mv "$DATA_WORK/staged" "$DATA_WORK/started"
+    mv "$DATA_WORK/swapped" "$DATA_WORK/started"
     sync "$DATA_WORK"
   fi
   start "$@"
 }
 
-hold_and_kill() { hold && kill_etcd; }
+hold_and_kill() {
+  hold
+  kill_etcd
+}
 
 "$@"

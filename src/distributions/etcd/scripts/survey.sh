@@ -23,7 +23,16 @@ is_mount_point() {
 
 free_kib() { df -Pk "$(nearest_existing "$1")" | sed -n '2s/.* \([0-9][0-9]*\)  *[0-9-]*%\{0,1\} \/.*/\1/p'; }
 
-size_kib() { du -sk "$@" 2>/dev/null | { total=0 && while read -r kib _; do total=$((total + kib)); done && echo $total; }; }
+size_kib() {
+  du -sk "$@" 2>/dev/null | {
+    total=0
+    while read -r kib _; do total=$((total + kib)); done
+    echo $total
+  }
+}
+
+# sizes_of DATA_FOLDER WAL_FOLDER: in KiB, of all of it and of its database.
+sizes_of() { echo "$(size_kib "$1/member" "$2") $(size_kib "$1/member/snap/db")"; }
 
 fact() { printf '%s %s\n' "$1" "$2"; }
 
@@ -56,15 +65,18 @@ survey_folders() {
 }
 
 survey_data() {
-  if has_wal "$(live_wal)"; then fact dataKib "$(size_kib "$DATA_DIR/member" ${WAL_DIR:+"$WAL_DIR"})"; fi
+  if has_wal "$(live_wal)"; then fact data "$(sizes_of "$DATA_DIR" "$(live_wal)")"; fi
   for folder in "$work"/*; do
     operation=${folder##*/}
-    [ ! -e "$folder/started" ] || fact startedBy "$operation"
+    mark=none
+    for name in staged swapped started; do [ ! -e "$folder/$name" ] || mark=$name; done
+    kib=$(size_kib "$folder/new" "$folder/copy" "$folder"/snapshot.db* "$folder"/tool*)
+    [ "$kib $mark" = '0 none' ] || fact leftover "$kib $mark $operation"
     [ -d "$folder/old/member" ] || continue
     old_wal=$folder/old/member/wal
     [ -z "$WAL_DIR" ] || old_wal=$wal_work/$operation/old/wal
     if has_wal "$old_wal"; then usable=yes; else usable=no; fi
-    fact setAside "$operation $(size_kib "$folder/old" "$old_wal") $usable"
+    fact setAside "$(sizes_of "$folder/old" "$old_wal") $usable $operation"
   done
   if database_in_use; then
     fact inUse yes
