@@ -1,7 +1,7 @@
-import { RefloatError } from '../model/errors.js';
-import type { Instruction, StepResult } from '../model/instruction.js';
+import type { Instruction } from '../model/instruction.js';
 import type { Seat, UploadSeat } from '../model/permit.js';
 import type { ClusterRecord } from '../model/record.js';
+import { hasCode } from './engine/failures.js';
 import type { Operation } from './engine/operation.js';
 
 const MOST_REBOOTS_IN_ONE_STEP = 3;
@@ -29,15 +29,8 @@ export class Planner {
 
   async apply(...instructions: Instruction[]): Promise<void> {
     for (const instruction of instructions) {
-      let result = await this.run(instruction, instruction.name);
-      for (let reboots = 0; result.state === 'interrupted' && instruction.resumable; reboots++) {
-        if (reboots === MOST_REBOOTS_IN_ONE_STEP) break;
-        result = await this.run(instruction, `${instruction.name} (interrupted: inspect the host, and finish)`);
-      }
-      if (result.state === 'interrupted' || (result.state === 'exited' && result.code !== 0)) {
-        throw this.failure(instruction, result);
-      }
-      if (instruction.saveOutput) this.outputs[instruction.name] = result.output;
+      const output = await this.runThroughReboots(instruction);
+      if (output !== undefined) this.outputs[instruction.name] = output;
     }
   }
 
@@ -64,27 +57,21 @@ export class Planner {
     return this.operation.step('give up the permit', { host: this.host }).revokePermit(this.seat);
   }
 
-  private run(instruction: Instruction, title: string): Promise<StepResult> {
+  private async runThroughReboots(instruction: Instruction): Promise<string | undefined> {
+    for (let reboots = 0; ; reboots++) {
+      try {
+        return await this.run(instruction, instruction.name + (reboots > 0 ? ' (inspect the host, and finish)' : ''));
+      } catch (error) {
+        if (!hasCode(error, 'STEP_INTERRUPTED') || !instruction.resumable || reboots === MOST_REBOOTS_IN_ONE_STEP)
+          throw error;
+      }
+    }
+  }
+
+  private run(instruction: Instruction, title: string): Promise<string | undefined> {
     const words = instruction.name.toLowerCase().match(/[a-z0-9]+/g) ?? [];
     const key = [String(this.nextNumber++).padStart(3, '0'), ...words].join('-').slice(0, 60);
     this.lastKey = key;
     return this.operation.step(title, { host: this.host }).runStep({ ...this.seat, key, instruction });
-  }
-
-  private failure({ name }: Instruction, result: StepResult): RefloatError {
-    const { host } = this;
-    const log = result.output === '' ? undefined : result.output.split('\n');
-    if (result.state === 'exited') {
-      const message = `The step "${name}" exited with ${result.code}.`;
-      return new RefloatError({ code: 'STEP_FAILED', host, message, remedy: 'Mend what its output names.', log });
-    }
-    const message = `The step "${name}" was cut short, as by a reboot.`;
-    return new RefloatError({
-      code: 'STEP_INTERRUPTED',
-      host,
-      message,
-      remedy: 'Find out why the host went down.',
-      log,
-    });
   }
 }

@@ -3,7 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { connect } from '../lab/etcd-data.js';
-import { startLoopbackLab, until } from '../lab/index.js';
+import { run, startLoopbackLab, until } from '../lab/index.js';
 import {
   asColleague,
   assertRestored,
@@ -33,6 +33,7 @@ describe('restore', function () {
 
   it('plans without changing anything, and says what would be lost', async () => {
     const earlier = await moveOn(lab);
+    writeFileSync(join(lab.dir, 'latest'), 'a file of that name does not hide the store');
     const report = await expectExit(lab, 0, 'restore', '--snapshot', 'latest', '--dry-run');
 
     assert.equal(report.outcome, 'planned');
@@ -235,6 +236,18 @@ for (const [title, options] of Object.entries({
       await assertRestored(lab, earlier);
       await expectExit(lab, 0, 'undo', '--yes');
       await assertServes(lab, earlier.data);
+    });
+
+    it("has put no secret in Temporal's history, a log, the store or a host's journal", async () => {
+      const keyLines = [lab.privateKey, lab.tls?.key ?? []]
+        .flat()
+        .map((file) => readFileSync(file, 'utf8').split('\n')[2]);
+      const places = [lab.env.REFLOAT_HOME, lab.store, ...lab.hosts.map(({ stateDir }) => stateDir)];
+      const filesWith = (text) =>
+        run('sh', ['-c', 'grep -rlF --exclude=temporal -e "$@" || true', 'sh', text, ...places]);
+
+      assert.match(await filesWith(lab.auth.passwordFile), /temporal\.db/, 'the reference is there');
+      for (const secret of [lab.auth.password, ...keyLines]) assert.equal(await filesWith(secret), '');
     });
 
     if (options.hosts === 1) return;

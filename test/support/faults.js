@@ -118,7 +118,9 @@ export async function rollsBackOnCancel(lab, point) {
 export async function rollsBackOnFailure(lab, { when, step }) {
   const earlier = await moveOn(lab);
   await failAt(victimOf(lab), when, step);
-  const { findings } = await expectExit(lab, 1, ...RESTORE);
+  const result = await lab.refloat(...RESTORE, '-o', 'json');
+  const { findings } = assertExit(result, 1);
+  assert.ok(result.stderr.includes(`failed    ${victimOf(lab).name}: ${step}`), result.stderr);
   assert.deepEqual(
     findings.map(({ code, host, log }) => [code, host, log.at(-1)]),
     [['STEP_FAILED', victimOf(lab).name, 'failed on purpose']],

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { ESLint } from 'eslint';
 import tseslint from 'typescript-eslint';
 
@@ -24,4 +26,21 @@ describe('the import rules', () => {
       );
     });
   }
+
+  it("let the activities' folders import each other without cycles", () => {
+    const root = new URL('../../src/activities/', import.meta.url);
+    const imports = new Map();
+    for (const file of readdirSync(root, { recursive: true }).filter((name) => name.endsWith('.ts'))) {
+      const [folder] = file.split('/');
+      const paths = [...readFileSync(new URL(file, root), 'utf8').matchAll(/from '(\..*)\.js'/g)];
+      const targets = paths.map(([, path]) => join(dirname(file), `${path}.ts`).split('/')[0]);
+      imports.set(folder, [...(imports.get(folder) ?? []), ...targets.filter((target) => target !== folder)]);
+    }
+    const visit = (folder, trail) => {
+      assert.ok(!trail.includes(folder), [...trail, folder].join(' imports '));
+      for (const next of new Set(imports.get(folder))) visit(next, [...trail, folder]);
+    };
+    assert.ok(imports.get('members').includes('etcd'));
+    for (const folder of imports.keys()) visit(folder, []);
+  });
 });

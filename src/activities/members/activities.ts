@@ -1,5 +1,6 @@
-import type { Observation, Proof, Wanted } from '../../model/checks/verdict.js';
+import { checkOneClusterId, notReady, type Observation, type Proof, type Wanted } from '../../model/checks/verdict.js';
 import type { Contact, Watched } from '../../model/contact.js';
+import { refuseIfAny } from '../../model/errors.js';
 import type { Decimal, ListedMember } from '../../model/member.js';
 import type { Peer } from '../../model/survey.js';
 import { restoredClusterId } from '../etcd/ids.js';
@@ -21,9 +22,11 @@ export interface MemberActivities {
 export function memberActivities(pool: SshPool): MemberActivities {
   return {
     predictClusterId: durable(({ peers, token }) => Promise.resolve(restoredClusterId(peers, token))),
-    awaitMembers: durable(({ members, wanted, waitMs }, { signal }) =>
-      watchMembers(pool, members, wanted, waitMs, signal),
-    ),
+    awaitMembers: durable(async ({ members, wanted, waitMs }, { signal }) => {
+      const seen = await watchMembers(pool, members, wanted, waitMs, signal);
+      refuseIfAny([...notReady(seen), ...checkOneClusterId(seen)]);
+      return seen;
+    }),
     proveMembers: durable((request) => proveMembers(pool, request)),
     addLearner: durable((request) => reachAsHolder(pool, request, (member) => member.addLearner(request.peerUrls))),
     promoteMember: durable(async ({ voters, id }) =>

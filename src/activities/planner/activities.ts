@@ -1,3 +1,4 @@
+import { RefloatError } from '../../model/errors.js';
 import type { Instruction, StepResult } from '../../model/instruction.js';
 import type { Permit, Seat } from '../../model/permit.js';
 import type { ClusterRecord } from '../../model/record.js';
@@ -12,7 +13,8 @@ export interface PlannerActivities {
   takePermit: Activity<Seat & { permit: Permit; earlier: string[] }, void>;
   revokePermit: Activity<Seat, void>;
   haltSteps: Activity<Seat & { floor: number }, void>;
-  runStep: Activity<Seat & { key: string; instruction: Instruction }, StepResult>;
+  /** Gives the step's output, if the instruction asks to save it. */
+  runStep: Activity<Seat & { key: string; instruction: Instruction }, string | undefined>;
   writeRecord: Activity<Seat & { record: ClusterRecord }, void>;
   seedRecord: Activity<Seat & { record: ClusterRecord }, HostState>;
 }
@@ -21,11 +23,23 @@ export function journalOf(pool: SshPool, { host, operation }: Seat, signal?: Abo
   return new Journal(pool.shell(host), stateDirOf(host), operation, signal);
 }
 
-/** History keeps output only where it was asked for, or explains a failure. */
-function forHistory(result: StepResult, { saveOutput }: Instruction): StepResult {
-  const succeeded = result.state === 'exited' && result.code === 0;
-  if (succeeded) return saveOutput ? result : { ...result, output: '' };
-  return { ...result, output: lastLines(result.output).join('\n') };
+/** A step that did not succeed fails its activity, which is what the terminal and Temporal's UI show. */
+function requireSuccess(result: StepResult, { name }: Instruction, host: string): void {
+  const log = lastLines(result.output);
+  if (result.state === 'interrupted') {
+    const message = `The step "${name}" was cut short, as by a reboot.`;
+    throw new RefloatError({
+      code: 'STEP_INTERRUPTED',
+      host,
+      message,
+      remedy: 'Find out why the host went down.',
+      log,
+    });
+  }
+  if (result.state === 'exited' && result.code !== 0) {
+    const message = `The step "${name}" exited with ${result.code}.`;
+    throw new RefloatError({ code: 'STEP_FAILED', host, message, remedy: 'Mend what its output names.', log });
+  }
 }
 
 export function plannerActivities(pool: SshPool): PlannerActivities {
@@ -33,9 +47,11 @@ export function plannerActivities(pool: SshPool): PlannerActivities {
     takePermit: durable((seat, { signal }) => journalOf(pool, seat, signal).permit(seat.permit, seat.earlier)),
     revokePermit: durable((seat, { signal }) => journalOf(pool, seat, signal).revoke()),
     haltSteps: durable((seat, { signal }) => journalOf(pool, seat, signal).halt(seat.floor)),
-    runStep: durable(async ({ key, instruction, ...seat }, { signal }) =>
-      forHistory(await journalOf(pool, seat, signal).run(key, instruction), instruction),
-    ),
+    runStep: durable(async ({ key, instruction, ...seat }, { signal }) => {
+      const result = await journalOf(pool, seat, signal).run(key, instruction);
+      requireSuccess(result, instruction, seat.host.metadata.name);
+      return instruction.saveOutput ? result.output : undefined;
+    }),
     writeRecord: durable((seat, { signal }) => journalOf(pool, seat, signal).writeRecord(seat.record)),
     seedRecord: durable((seat, { signal }) => journalOf(pool, seat, signal).seedRecord(seat.record)),
   };

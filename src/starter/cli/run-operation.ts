@@ -4,7 +4,7 @@ import { RefloatError } from '../../model/errors.js';
 import { type OperationInput, type OperationKind, optionSchemas, type OptionsOf } from '../../model/operation.js';
 import { timeoutsSchema } from '../../model/resources.js';
 import { workflowIdOf } from '../operations/request.js';
-import { whoAmI } from '../processes/seat.js';
+import { whoAmI } from '../../activities/local/who.js';
 import { launchRunner } from '../runner/launch.js';
 import { watcherSeat } from '../runner/registry.js';
 import { findService } from '../temporal/service.js';

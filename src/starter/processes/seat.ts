@@ -1,19 +1,11 @@
 import { readlinkSync, rmSync, symlinkSync } from 'node:fs';
-import { hostname, userInfo } from 'node:os';
 import { join } from 'node:path';
+import { whoAmI } from '../../activities/local/who.js';
 import { makePrivateFolder, namesIn } from './folders.js';
 import { identify, isAlive, type ProcessId } from './identity.js';
 
 export interface Holder extends ProcessId {
   who: string;
-}
-
-export function whoAmI(): string {
-  try {
-    return `${process.env.SUDO_USER || userInfo().username}@${hostname()}`;
-  } catch {
-    return `uid ${process.getuid?.()}@${hostname()}`;
-  }
 }
 
 /**

@@ -7,7 +7,7 @@ import {
 } from '@temporalio/client';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, RefloatError } from '../../model/errors.js';
-import { whoAmI } from '../processes/seat.js';
+import { whoAmI } from '../../activities/local/who.js';
 import type { Service } from './service.js';
 import { embeddedPaths } from './settings.js';
 

@@ -1,10 +1,9 @@
-import { notReady } from '../../model/checks/verdict.js';
 import type { Finding } from '../../model/errors.js';
 import { unfinishedEntry, withState } from '../../model/record.js';
 import { hasData, type Member } from '../../model/survey.js';
-import { asRefloatError } from '../engine/failures.js';
+import { failuresOf } from '../engine/failures.js';
 import type { HeldCluster } from '../held-cluster.js';
-import { watch } from './start-members.js';
+import { awaitReady } from './start-members.js';
 
 /**
  * Runs the recorded undos, newest first, and returns those that failed. A host whose undo fails is left alone from
@@ -33,8 +32,7 @@ export async function rollBack(cluster: HeldCluster): Promise<Finding[]> {
 
   const served = going().filter((member) => member.status?.hasQuorum && hasData(member));
   if (failures.length === 0 && served.length > 0) {
-    const waited = watch(cluster, 'wait for the old cluster to serve', served, {});
-    failures.push(...(await waited.then(notReady, (error: unknown) => asRefloatError(error).findings)));
+    failures.push(...(await failuresOf(awaitReady(cluster, 'wait for the old cluster to serve', served, {}))));
   }
   if (failures.length > 0) {
     operation.failure = {

@@ -1,47 +1,52 @@
 import type { StandIn } from '../../distributions/distribution.js';
-import { checkOneClusterId, notReady, type Observation, type Wanted } from '../../model/checks/verdict.js';
-import { refuseIfAny, type Finding } from '../../model/errors.js';
+import type { Observation, Wanted } from '../../model/checks/verdict.js';
+import type { Watched } from '../../model/contact.js';
 import { memberOn } from '../../model/situation.js';
 import type { Member } from '../../model/survey.js';
-import { allOf } from '../engine/failures.js';
+import { allOf, asRefloatError } from '../engine/failures.js';
 import type { HeldCluster } from '../held-cluster.js';
 
 /** A reboot can stop a member that nothing else would start again. One that keeps stopping has a real fault. */
 const EXTRA_STARTS = 2;
 
-const stoppedIn = (seen: Observation[]): string[] =>
-  seen.filter(({ state }) => state === 'stopped').map(({ host }) => host);
-
-const judge = (seen: Observation[]): Finding[] => [...notReady(seen), ...checkOneClusterId(seen)];
-
-export function watch(cluster: HeldCluster, title: string, members: Member[], wanted: Wanted): Promise<Observation[]> {
-  const { operation } = cluster;
-  return operation.step(title, { timeout: 'transfer' }).awaitMembers({
-    members: members.map((member) => ({
-      ...operation.contact(member),
-      pulse: { instruction: operation.distribution.pulse(member) },
-    })),
-    wanted,
-    waitMs: operation.timeouts.start,
-  });
+async function awaitWithRestarts(
+  { operation }: HeldCluster,
+  title: string,
+  wanted: Wanted,
+  watched: () => Watched[],
+  restart: (stoppedHosts: string[]) => Promise<void>,
+): Promise<Observation[]> {
+  const waitMs = operation.timeouts.start;
+  // The wait ends itself, and says which member is late. The step's deadline is only behind that.
+  const step = operation.step(title, { timeout: 'start', timeoutMs: waitMs + operation.timeouts.step });
+  for (let starts = 0; ; starts++) {
+    try {
+      return await step.awaitMembers({ members: watched(), wanted, waitMs });
+    } catch (error) {
+      const stopped = asRefloatError(error).findings.filter(({ code }) => code === 'MEMBER_STOPPED');
+      if (stopped.length === 0 || starts === EXTRA_STARTS) throw error;
+      await restart(stopped.flatMap(({ host }) => host ?? []));
+    }
+  }
 }
 
 /** Waits until members that have been started are all ready. */
-export async function awaitReady(
+export function awaitReady(
   cluster: HeldCluster,
   title: string,
   members: Member[],
   wanted: Wanted,
 ): Promise<Observation[]> {
-  const { distribution, id } = cluster.operation;
-  let seen = await watch(cluster, title, members, wanted);
-  for (let starts = 0; starts < EXTRA_STARTS && stoppedIn(seen).length > 0; starts++) {
-    const stopped = stoppedIn(seen).map((host) => memberOn(cluster, host));
-    await cluster.applyEach(stopped, (member) => distribution.startAsItIs(member, id));
-    seen = await watch(cluster, title, members, wanted);
-  }
-  refuseIfAny(judge(seen));
-  return seen;
+  const { operation } = cluster;
+  const { distribution, id } = operation;
+  const watched = (): Watched[] =>
+    members.map((member) => ({ ...operation.contact(member), pulse: { instruction: distribution.pulse(member) } }));
+  return awaitWithRestarts(cluster, title, wanted, watched, (stopped) =>
+    cluster.applyEach(
+      members.filter(({ host }) => stopped.includes(host)),
+      (member) => distribution.startAsItIs(member, id),
+    ),
+  );
 }
 
 export async function haltStandIns(cluster: HeldCluster, standIns: StandIn[]): Promise<void> {
@@ -55,18 +60,14 @@ export async function runStandIns(
   standIns: StandIn[],
   wanted: Wanted,
 ): Promise<void> {
-  const { operation } = cluster;
-  for (let starts = 0; ; starts++) {
-    await cluster.run(standIns);
-    const seen = await operation.step(title, { timeout: 'transfer' }).awaitMembers({
-      members: standIns.map(({ host, endpoint }) => ({
-        ...operation.contact(memberOn(cluster, host), endpoint),
-        pulse: { stepKey: cluster.planner(host).lastKey },
-      })),
-      wanted,
-      waitMs: operation.timeouts.start,
-    });
-    if (stoppedIn(seen).length === 0 || starts === EXTRA_STARTS) return refuseIfAny(judge(seen));
+  const watched = (): Watched[] =>
+    standIns.map(({ host, endpoint }) => ({
+      ...cluster.operation.contact(memberOn(cluster, host), endpoint),
+      pulse: { stepKey: cluster.planner(host).lastKey },
+    }));
+  await cluster.run(standIns);
+  await awaitWithRestarts(cluster, title, wanted, watched, async () => {
     await haltStandIns(cluster, standIns);
-  }
+    await cluster.run(standIns);
+  });
 }

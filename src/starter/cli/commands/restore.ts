@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { type RewindFlags, withExamples, withRewindFlags, workflowOptions } from '../options.js';
+import { snapshotArgument } from '../snapshot-argument.js';
 
 interface RestoreFlags extends RewindFlags {
   snapshot?: string;
@@ -10,26 +9,12 @@ interface RestoreFlags extends RewindFlags {
   allowDbFile?: boolean;
 }
 
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-/** The workflow tells a file from a name in the store by its slash, and its worker may run in another folder. */
-function locateSnapshot(snapshot: string): string {
-  const isUrl = /^[a-z][a-z0-9]*:\/\//.test(snapshot);
-  return !isUrl && (snapshot.includes('/') || isFile(snapshot)) ? resolve(snapshot) : snapshot;
-}
-
 export function register(program: Command): void {
   const command = program
     .command('restore')
     .description("replace the cluster's data with a snapshot, or with one member's data")
     .argument('[cluster]', 'needed when the file has several')
-    .option('--snapshot <name|file|latest>', 'what to restore', locateSnapshot)
+    .option('--snapshot <name|file|latest>', 'what to restore', snapshotArgument)
     .option('--from-member <host>', "restore this member's own data instead")
     .option('--allow-other-cluster', 'accept a snapshot of another cluster')
     .option('--allow-db-file', 'accept a db file copied from a data folder, which has no checksum');

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { withFile, withOperationFlags, withOutput, type CommonFlags, type OperationFlags } from '../options.js';
+import { snapshotArgument } from '../snapshot-argument.js';
 import type { DeleteFlags } from './snapshot/delete.js';
 import type { VerifyFlags } from './snapshot/verify.js';
 
@@ -41,9 +42,9 @@ export function register(program: Command): void {
     .option('--snapshot <name|file|latest>', 'the snapshot, as `restore` takes it')
     .option('--allow-db-file', 'accept a db file from a data folder, which has no checksum')
     .action(async (_cluster, _snapshot, flags: VerifyFlags & { snapshot?: string }, command: Command) => {
-      const named = clusterAndSnapshot(command, flags.snapshot);
+      const [cluster, wanted] = clusterAndSnapshot(command, flags.snapshot);
       const { verify } = await import('./snapshot/verify.js');
-      await verify(...named, flags);
+      await verify(cluster, snapshotArgument(wanted), flags);
     });
 
   local('delete [cluster] [name]')

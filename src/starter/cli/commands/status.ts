@@ -8,7 +8,7 @@ async function status(cluster: string | undefined, flags: CommonFlags): Promise<
   const [{ loadTarget }, { prepareSshAccess }, { clusterStatus }, { renderStatus }] = await Promise.all([
     import('../../../activities/local/documents.js'),
     import('../ssh-prompts.js'),
-    import('../../../activities/hosts/cluster-status.js'),
+    import('../../../activities/cluster-status.js'),
     import('../views/status.js'),
   ]);
   const target = await loadTarget(flags.file, cluster);

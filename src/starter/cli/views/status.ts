@@ -1,4 +1,4 @@
-import type { ClusterStatus, HostStatus } from '../../../activities/hosts/cluster-status.js';
+import type { ClusterStatus, HostStatus } from '../../../activities/cluster-status.js';
 import type { Manifest } from '../../../model/snapshot.js';
 import { countOf, formatAge, formatBytes } from '../../../model/units.js';
 import { renderFindings } from '../findings.js';

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, rmSync, statSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { refloatHome } from '../../../../activities/local/home.js';
 import { locateSnapshot, type LocatedSnapshot } from '../../../../activities/store/locate.js';
 import { verifySnapshot } from '../../../../activities/store/verify.js';
-import { LATEST, type SnapshotFacts } from '../../../../model/snapshot.js';
+import type { SnapshotFacts } from '../../../../model/snapshot.js';
 import { formatBytes } from '../../../../model/units.js';
 import type { CommonFlags } from '../../options.js';
 import { emit, indent, table } from '../../output.js';
@@ -31,11 +31,9 @@ export async function verify(cluster: string | undefined, wanted: string, flags:
   );
 }
 
-/** As for `restore`, a file in this folder wins over a stored name. It needs no documents, so any machine will do. */
+/** A file needs no documents, so any machine will do. */
 async function locate(cluster: string | undefined, wanted: string, file: string): Promise<LocatedSnapshot> {
-  const isHere = wanted !== LATEST && existsSync(wanted) && !statSync(wanted).isDirectory();
-  const isNotStored =
-    isHere || wanted.includes('/') || wanted.trim() === '' || (wanted.includes('.') && !existsSync(file));
+  const isNotStored = wanted.includes('/') || wanted.trim() === '' || (wanted.includes('.') && !existsSync(file));
   const loaded = isNotStored && cluster === undefined ? undefined : await loadStore(file, cluster);
   return locateSnapshot(isNotStored ? undefined : loaded?.store, wanted);
 }

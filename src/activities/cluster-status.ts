@@ -1,15 +1,15 @@
-import { describeCluster, describeHosts } from '../../model/describe.js';
-import { diagnose, type Diagnosis } from '../../model/diagnosis.js';
-import { findingsOf, type Finding } from '../../model/errors.js';
-import type { Decimal } from '../../model/member.js';
-import type { Permit } from '../../model/permit.js';
-import type { Target } from '../../model/resources.js';
-import type { Manifest } from '../../model/snapshot.js';
-import { chooseRecord, liveClusters, revisionOf, setAsidePath, type Member } from '../../model/survey.js';
-import { readRecordCopy } from '../backups/record-copy.js';
-import { storeOf } from '../backups/store-of.js';
-import { SshPool } from '../ssh/pool.js';
-import { surveyHosts } from './survey.js';
+import { describeCluster, describeHosts } from '../model/describe.js';
+import { diagnose, type Diagnosis } from '../model/diagnosis.js';
+import { findingsOf, type Finding } from '../model/errors.js';
+import type { Decimal } from '../model/member.js';
+import type { Permit } from '../model/permit.js';
+import type { Target } from '../model/resources.js';
+import type { Manifest } from '../model/snapshot.js';
+import { chooseRecord, liveClusters, revisionOf, setAsidePath, type Member } from '../model/survey.js';
+import { readRecordCopy } from './backups/record-copy.js';
+import { storeOf } from './backups/store-of.js';
+import { SshPool } from './ssh/pool.js';
+import { surveyHosts } from './hosts/survey.js';
 
 export interface HostStatus {
   host: string;
