@@ -22,12 +22,15 @@ export interface StandbyRunner {
   dismiss(): void;
 }
 
+/** Freeing a stream's buffers on other threads costs a third more CPU than doing it in line. */
+const NODE_FLAGS = ['--single-threaded-gc'];
+
 export function launchRunner(workflowId: string): StandbyRunner {
   const log = runnerLog(workflowId);
   makePrivateFolder(dirname(log));
   const program = fileURLToPath(new URL('main.js', import.meta.url));
   // The heap has no cap: with one, V8 doubled the CPU that a stream costs, and saved no memory.
-  const child = spawnDetached(process.execPath, [program, workflowId], {
+  const child = spawnDetached(process.execPath, [...NODE_FLAGS, program, workflowId], {
     log,
     stdin: 'pipe',
     // Otherwise glibc keeps a pool of freed buffers for each thread.

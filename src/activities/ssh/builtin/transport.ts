@@ -39,7 +39,9 @@ async function connect(hop: Hop, via: BuiltinLink | undefined, options: ConnectO
     );
   }
   const [hostKeys, login] = await Promise.all([HostKeys.load(hop), Login.prepare(hop)]);
-  const socket = via ? await via.reach(hop) : connectTcp({ host: hop.hostname, port: hop.port, noDelay: true });
+  const socket = via
+    ? await via.reach(hop)
+    : batchWrites(connectTcp({ host: hop.hostname, port: hop.port, noDelay: true }));
   try {
     const client = await handshake(hop, socket, hostKeys, login, options);
     return new BuiltinLink(hop, client, socket, options.stallMs);
@@ -47,6 +49,19 @@ async function connect(hop: Hop, via: BuiltinLink | undefined, options: ConnectO
     socket.destroy();
     throw error;
   }
+}
+
+/** ssh2 writes each packet in three pieces. With no delay each would be a system call and a TCP segment of its own. */
+function batchWrites(socket: Duplex): Duplex {
+  const write = socket.write.bind(socket);
+  socket.write = (...args: unknown[]): boolean => {
+    if (!socket.writableCorked) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    return write(...(args as Parameters<typeof write>));
+  };
+  return socket;
 }
 
 function handshake(hop: Hop, sock: Duplex, keys: HostKeys, login: Login, options: ConnectOptions): Promise<Client> {
