@@ -10,8 +10,7 @@ tests_in = $(foreach folder,$(1),$(sort $(shell find test -path 'test/$(folder)/
 build: $(INSTALLED)
 	npm run --silent build
 
-# `npm ci` begins by deleting node_modules. Where others are using it, `touch node_modules/.shared` prevents that.
-$(INSTALLED): $(if $(wildcard node_modules/.shared),,package-lock.json)
+$(INSTALLED): package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund
 
 tools:

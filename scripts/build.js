@@ -1,22 +1,19 @@
-// Usage: node scripts/build.js [OUTDIR]
-// With OUTDIR, a whole package is laid out there, and its program is OUTDIR/dist/starter/cli/main.js.
+// Builds dist/: the compiled source, the shell scripts beside it, and the workflow bundle.
 import { execFile } from 'node:child_process';
-import { chmod, cp, mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { chmod, cp, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-const checkout = resolve(fileURLToPath(new URL('..', import.meta.url)));
+const checkout = fileURLToPath(new URL('..', import.meta.url));
 const source = join(checkout, 'src');
-const root = resolve(process.argv[2] ?? checkout);
-const dist = join(root, 'dist');
+const dist = join(checkout, 'dist');
 
 /** Types are checked by `make lint`. */
 async function compile() {
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-  const declarations = root === checkout ? [] : ['--declaration', 'false'];
-  await promisify(execFile)(process.execPath, [tsc, '-p', checkout, '--noCheck', '--outDir', dist, ...declarations]);
+  await promisify(execFile)(process.execPath, [tsc, '-p', checkout, '--noCheck']);
   await chmod(join(dist, 'starter/cli/main.js'), 0o755);
 }
 
@@ -32,21 +29,10 @@ async function bundleWorkflows() {
   await writeFile(join(dist, 'workflow-bundle.js'), code);
 }
 
-async function layOutPackage() {
-  for (const path of ['package.json', 'temporal'])
-    await cp(join(checkout, path), join(root, path), { recursive: true });
-  await mkdir(join(root, '.tools'), { recursive: true });
-  for (const path of ['node_modules', '.tools/bin']) {
-    await symlink(join(checkout, path), join(root, path)).catch((error) => {
-      if (error.code !== 'EEXIST') throw error;
-    });
-  }
-}
-
 await rm(dist, { recursive: true, force: true });
 await mkdir(dist, { recursive: true });
 try {
-  await Promise.all([compile(), copyShellScripts(), bundleWorkflows(), root !== checkout && layOutPackage()]);
+  await Promise.all([compile(), copyShellScripts(), bundleWorkflows()]);
 } catch (error) {
   console.error(error.stdout || error);
   process.exitCode = 1;

@@ -1,4 +1,4 @@
-// `make bench [RUNS=5] [SIZE_MIB=1024] [MEASURES=restore,save,memory,startup]`. docs/lab.md says what is measured.
+// `make bench [RUNS=5] [SIZE_MIB=1024] [MEASURES=restore,save,memory,startup]`. docs/benchmarks.md says what is measured.
 import { availableParallelism, cpus } from 'node:os';
 import { startSystemdLab } from '../lab/index.js';
 import { refloatContender, scriptContender } from './contenders.js';

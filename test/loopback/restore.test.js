@@ -39,7 +39,7 @@ describe('restore', function () {
     assert.equal(report.outcome, 'planned');
     assert.match(factOf(report, 'Taken'), /seconds? ago/);
     assert.match(factOf(report, 'Origin'), /^this cluster/);
-    assert.match(factOf(report, 'Lost'), /^revisions 5 to 5 \(1 revision\)/);
+    assert.match(factOf(report, 'Lost'), /^revision 5, /);
     assert.match(factOf(report, 'Afterwards'), /3 members .* tolerating 1 failure/);
     assert.ok(report.plan.hosts.every(({ steps }) => steps.includes('kill etcd')));
     for (const host of lab.hosts) assert.equal(await host.sh(`ls '${host.stateDir}'`), 'lock\nrecord.json\n');

@@ -2,7 +2,16 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { killProcesses, until } from '../lab/index.js';
-import { asColleague, assertAsBefore, assertExit, assertRestored, expectExit, moveOn, setAsideOn } from './cluster.js';
+import {
+  asColleague,
+  assertAsBefore,
+  assertExit,
+  assertRestored,
+  expectExit,
+  fileWith,
+  moveOn,
+  setAsideOn,
+} from './cluster.js';
 import { runnerPid, temporalPid } from './processes.js';
 import { failAt, stepsRun, stopAt } from './step-traps.js';
 
@@ -78,7 +87,14 @@ export const SURVIVED = {
   async 'the CLI, the worker and Temporal are all killed'(lab, command) {
     await killProcesses([command.child.pid, runnerPid(lab), temporalPid(lab)].map((pid) => ({ pid })));
     await command.release();
-    return lab.refloat(...RESTORE, '-o', 'json');
+    // The same command is the same request, however its file is ordered.
+    return lab.refloat(
+      ...RESTORE,
+      '-o',
+      'json',
+      '-f',
+      fileWith(lab, (hosts) => hosts.reverse()),
+    );
   },
   async 'Temporal is killed'(lab, command) {
     await sigkill(temporalPid(lab));

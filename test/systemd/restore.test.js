@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { writeOutageDuring } from '../bench/writer.js';
 import { needsSystemdLab, startSystemdLab } from '../lab/index.js';
 import {
   assertAsBefore,
@@ -13,7 +14,7 @@ import {
   setAsideOn,
 } from '../support/cluster.js';
 import * as faults from '../support/faults.js';
-import { failAt } from '../support/step-traps.js';
+import { failAt, stepsRun } from '../support/step-traps.js';
 
 const { RESTORE, restoreUpTo } = faults;
 const MIB = 1024 ** 2;
@@ -68,6 +69,28 @@ describe("restore on hosts that run Debian's own etcd.service", function () {
 
     assertExit(await command.done, 0);
     await assertRestored(lab, earlier);
+  });
+
+  it('runs a step outside the login, so that it outlives an sshd that kills all it has started', async () => {
+    const host = lab.hosts[1];
+    const earlier = await moveOn(lab);
+    const command = await restoreUpTo(lab, faults.before('move the new data in'));
+
+    await host.sh('systemctl kill --signal KILL ssh user.slice; systemctl restart ssh');
+    await host.cutSsh();
+    await command.release();
+
+    assertExit(await command.done, 0);
+    assert.equal((await stepsRun(host)).filter(({ step }) => step === 'move-the-new-data-in').length, 1);
+    await assertRestored(lab, earlier);
+  });
+
+  it('verifies the restored members while clients write to them', async () => {
+    await moveOn(lab);
+    await writeOutageDuring(lab, () => expectExit(lab, 0, ...RESTORE));
+    const { writer, ...rest } = await lab.dump();
+    assert.ok(writer);
+    assert.deepEqual(rest, lab.saved);
   });
 
   it('refuses an etcd that runs outside its unit, a host with no sudo, and too little disk', async () => {

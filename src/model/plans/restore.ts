@@ -35,6 +35,7 @@ function describeLoss(situation: Situation, snapshot: SnapshotSource): string {
   if (revisions.length === 0) return `every revision after ${from}; the hosts' own could not be read`;
   if (to === from) return `no revision so far (the cluster is at ${to}), and any write from now on`;
   if (to < from) return `all that the cluster holds now (it is at revision ${to}, below the snapshot)`;
+  if (to === from + 1n) return `revision ${to}, and any write from now on`;
   // A restore in between makes revisions jump, so that their difference counts nothing.
   const jumped = BigInt(situation.record?.highestRevision ?? 0) > from;
   return `revisions ${from + 1n} to ${to}${jumped ? '' : ` (${countOf(to - from, 'revision')})`}, and any write from now on`;

@@ -43,7 +43,7 @@ export class OperatorConsole {
 
   async awaitApproval(timeoutMs: number): Promise<void> {
     this.show({ phase: 'plan', waitingFor: 'approval' });
-    const approved = await condition(() => this.approved, timeoutMs).finally(() =>
+    const approved = await condition(() => this.approved, timeoutMs, { summary: 'wait for approval' }).finally(() =>
       this.show({ waitingFor: undefined }),
     );
     if (approved) return;
