@@ -11,7 +11,9 @@ describe('recorded histories', function () {
   this.timeout(60_000);
   const workflowBundle = { codePath: join(cliEntry(), '../../../workflow-bundle.js') };
   const replay = (text) => Worker.runReplayHistory({ workflowBundle }, JSON.parse(text));
-  before(() => Runtime.install({ logger: new DefaultLogger('ERROR', () => undefined) }));
+  // The mismatch below would be logged as if something were wrong.
+  const logger = new DefaultLogger('ERROR', () => undefined);
+  before(() => Runtime.install({ logger, telemetryOptions: { logging: { forward: {} } } }));
 
   for (const name of readdirSync(HISTORIES)) it(`${name} replays`, () => replay(historyOf(name)));
 
