@@ -2,16 +2,9 @@ import assert from 'node:assert/strict';
 import { readdirSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { run, until } from '../lab/index.js';
 import { inParallel } from '../lab/run.js';
 import { writeOutageDuring } from './writer.js';
-
-/**
- * A virtual machine hands freed memory back within seconds, and is slow to get it again. Without this pause, whoever
- * starts writing soonest after the tidying would get the pages of the run before for nothing.
- */
-const SETTLE_MS = 15_000;
 
 export async function timed(action) {
   const began = performance.now();
@@ -54,7 +47,6 @@ export async function trial(lab, contender, { expected, restore }) {
 
   await lab.put('after-snapshot', 'must go');
   await tidyHosts(lab);
-  await sleep(SETTLE_MS);
   let restored;
   const outage = await writeOutageDuring(lab, async () => (restored = await timed(contender.restore)));
   await checkRestored(lab, expected);
