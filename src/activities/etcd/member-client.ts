@@ -4,6 +4,7 @@ import type { ICallable, IHashKVResponse, IMember, ISnapshotResponse } from 'etc
 import { messageOf, RefloatError } from '../../model/errors.js';
 import type { ClientEndpoint, Decimal, ListedMember, MemberStatus } from '../../model/member.js';
 import type { ClientSpec } from '../../model/resources.js';
+import { hexId } from '../../model/survey.js';
 import type { HostShell } from '../ssh/shell.js';
 import { MemberConnection } from './connection.js';
 import { etcdRefused, hasCode } from './failures.js';
@@ -125,7 +126,7 @@ export class MemberClient {
 
   /** Ask the leader: with authentication on, etcd before 3.5.28 cannot pass a promotion along. */
   async promote(id: Decimal): Promise<void> {
-    const action = `promote member ${hex(id)}`;
+    const action = `promote member ${hexId(id)}`;
     const member = (await this.agreedMembers()).find((candidate) => candidate.id === id);
     if (!member) throw etcdRefused(this.connection.place, action, 'there is no such member');
     if (!member.isLearner) return;
@@ -141,7 +142,7 @@ export class MemberClient {
   async remove(id: Decimal): Promise<void> {
     if (!(await this.agreedMembers()).some((member) => member.id === id)) return;
     await this.connection
-      .call({ action: `remove member ${hex(id)}`, deadlineMs: REQUEST_MS }, (etcd, options) =>
+      .call({ action: `remove member ${hexId(id)}`, deadlineMs: REQUEST_MS }, (etcd, options) =>
         etcd.cluster.memberRemove({ ID: id }, options),
       )
       .catch((error: unknown) => {
@@ -201,9 +202,4 @@ function says(error: unknown, fragment: string): boolean {
 
 function listed({ ID, name, peerURLs, isLearner }: IMember): ListedMember {
   return { id: ID, name, peerUrls: peerURLs, isLearner };
-}
-
-/** As etcdctl shows ids. */
-function hex(id: Decimal): string {
-  return BigInt(id).toString(16);
 }
