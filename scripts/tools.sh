@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Puts the programs that the lab needs into .tools/, without root. See docs/lab.md.
-#   tools.sh [temporal | shellcheck | sshd | etcd-3.4 | etcd-3.5]...
+#   tools.sh [temporal | shellcheck | sshd | etcd-3.4 | etcd-3.5 | kubernetes-VERSION]...
 # Each is prepared in a scratch folder, tried, and renamed into place, so an interrupted run leaves no half tool.
 set -euo pipefail
 
-readonly TEMPORAL_VERSION=1.7.0 SHELLCHECK_VERSION=0.10.0
+readonly TEMPORAL_VERSION=1.7.0 SHELLCHECK_VERSION=0.10.0 COREDNS_VERSION=1.8.4
+readonly KUBERNETES_PROGRAMS=(kubeadm kubelet kubectl kube-apiserver kube-controller-manager kube-scheduler kube-proxy)
 declare -rA ETCD_VERSION=([3.4]=3.4.23 [3.5]=3.5.16) ETCD_SUITE=([3.4]=bookworm [3.5]=trixie)
 declare -rA ETCD_PROGRAMS=([3.4]='etcd etcdctl' [3.5]='etcd etcdctl etcdutl')
 # ShellCheck's releases come without a list of checksums.
@@ -42,10 +43,20 @@ listed_release() {
   release "$1/$2" "$sha256"
 }
 
-# conda_program PACKAGE PROGRAM: for statically linked programs, which need nothing else of their package.
+# summed_release URL: for an archive that has its checksum beside it.
+summed_release() {
+  release "$1" "$(curl --fail --silent --show-error --location "$1.sha256" | awk '{ print $1 }')"
+}
+
+# conda_unpack FOLDER PACKAGE...: for programs that need no other package.
+conda_unpack() {
+  micromamba create --quiet --yes --no-deps --root-prefix "$scratch/mamba" --prefix "$1" \
+    --override-channels -c conda-forge "${@:2}" >&2
+}
+
+# conda_program PACKAGE PROGRAM
 conda_program() {
-  micromamba create --quiet --yes --no-deps --root-prefix "$scratch/mamba" --prefix "$scratch/conda-$1" \
-    --override-channels -c conda-forge "$1" >&2
+  conda_unpack "$scratch/conda-$1" "$1"
   mv "$scratch/conda-$1/bin/$2" "$scratch/$2"
 }
 
@@ -135,11 +146,32 @@ get_etcd() {
   rm -rf "$tools/etcd-$series" && mv "$staged" "$tools/"
 }
 
+get_kubernetes() {
+  local version=$1 staged=$scratch/kubernetes-$1 from program
+  remedy="Put ${KUBERNETES_PROGRAMS[*]} of Kubernetes $version, and coredns, into $tools/kubernetes-$version/."
+  if has micromamba; then
+    conda_unpack "$staged.conda" kubernetes-{client,node,server}="$version" "coredns=$COREDNS_VERSION"
+    from=$staged.conda/bin
+  else
+    from=$staged.release
+    summed_release "https://dl.k8s.io/v$version/kubernetes-server-linux-$arch.tar.gz"
+    mv "$scratch/release/kubernetes/server/bin" "$from"
+    summed_release \
+      "https://github.com/coredns/coredns/releases/download/v$COREDNS_VERSION/coredns_${COREDNS_VERSION}_linux_$arch.tgz"
+    mv "$scratch/release/coredns" "$from/"
+  fi
+  install -d -m 755 "$staged"
+  for program in "${KUBERNETES_PROGRAMS[@]}" coredns; do install -m 755 "$from/$program" "$staged/"; done
+  "$staged/kubeadm" version >/dev/null
+  rm -rf "$tools/kubernetes-$version" && mv "$staged" "$tools/"
+}
+
 is_installed() {
   case $1 in
     temporal | shellcheck | sshd) [ -x "$tools/bin/$1" ] ;;
     etcd-3.4 | etcd-3.5) [ -x "$tools/$1/etcd" ] ;;
-    *) fail "$1 is not one of temporal, shellcheck, sshd, etcd-3.4 and etcd-3.5." ;;
+    kubernetes-1.*.*) [ -x "$tools/$1/kubeadm" ] ;;
+    *) fail "$1 is not one of temporal, shellcheck, sshd, etcd-3.4, etcd-3.5 and kubernetes-1.X.Y." ;;
   esac
 }
 
@@ -171,6 +203,7 @@ for tool; do
   echo "tools: setting up $tool" >&2
   case $tool in
     etcd-*) get_etcd "${tool#etcd-}" ;;
+    kubernetes-*) get_kubernetes "${tool#kubernetes-}" ;;
     *) "get_$tool" ;;
   esac
   remedy=

@@ -6,7 +6,7 @@ export { startLoopbackLab } from './loopback/index.js';
 export { startSshd } from './loopback/sshd.js';
 export { commandLine, descendants, isAlive, killProcesses } from './processes.js';
 export { run } from './run.js';
-export { tools } from './tools.js';
+export { ensureKubernetes, tools } from './tools.js';
 export { until } from './until.js';
 export { scratchDir } from './workspace.js';
 export { sshArgs } from './ssh.js';

@@ -65,41 +65,42 @@ function etcdctlEnv({ tls, auth }) {
   };
 }
 
-function describeLab(lab, pathTo) {
-  const labels = () => ({ role: 'etcd' });
-  const hosts = lab.hosts.map((host) => {
+export const resource = (kind, metadata, spec) => ({ apiVersion: API_VERSION, kind, metadata, spec });
+
+export const withRole = (role) => ({ matchLabels: { role } });
+
+/** The Host of each of a lab's hosts. `pathTo` gives a path as the document should have it. */
+export const describeHosts = (lab, pathTo, roleOf) =>
+  lab.hosts.map((host) => {
     const { ssh, ...spec } = structuredClone(host.spec ?? {});
     const keys = { privateKey: { file: pathTo(lab.privateKey) }, knownHosts: { file: pathTo(lab.knownHosts) } };
-    return {
-      apiVersion: API_VERSION,
-      kind: 'Host',
-      metadata: { name: host.name, labels: labels() },
-      spec: { address: host.address, ssh: { user: host.user, port: host.sshPort, ...keys, ...ssh }, ...spec },
-    };
+    return resource(
+      'Host',
+      { name: host.name, labels: { role: roleOf(host) } },
+      { address: host.address, ssh: { user: host.user, port: host.sshPort, ...keys, ...ssh }, ...spec },
+    );
   });
-  const cluster = {
-    apiVersion: API_VERSION,
-    kind: 'EtcdCluster',
-    metadata: { name: 'main' },
-    spec: {
-      hostSelector: { matchLabels: labels() },
-      ...(lab.auth && { client: { username: lab.auth.username, password: { file: pathTo(lab.auth.passwordFile) } } }),
-      backup: { store: { path: pathTo(lab.store) } },
-    },
+
+function describeEtcdLab(lab, pathTo) {
+  const spec = {
+    hostSelector: withRole('etcd'),
+    ...(lab.auth && { client: { username: lab.auth.username, password: { file: pathTo(lab.auth.passwordFile) } } }),
+    backup: { store: { path: pathTo(lab.store) } },
   };
-  return [...hosts, cluster];
+  return [...describeHosts(lab, pathTo, () => 'etcd'), resource('EtcdCluster', { name: 'main' }, spec)];
 }
 
 /** Gives hosts that are up the methods of a lab, and starts their etcd. docs/lab.md describes the result. */
-export async function assembleLab({ workspace, credentials, hosts, spareHosts = [], etcd }) {
+export async function assembleLab({ workspace, credentials, hosts, spareHosts = [], etcd, ...options }) {
+  const { members = hosts, describe = describeEtcdLab } = options;
   const { dir } = workspace;
   const { sshKey, tls, auth } = credentials;
 
   /** A host given as itself, its name or its index; by default the first whose etcd runs. */
   async function pick(wanted) {
     if (wanted === undefined) {
-      for (const host of hosts) if (await host.isEtcdRunning()) return host;
-      return hosts[0];
+      for (const host of members) if (await host.isEtcdRunning()) return host;
+      return members[0];
     }
     if (typeof wanted === 'object') return wanted;
     const host = hosts.find(({ name }, index) => wanted === name || wanted === index);
@@ -130,7 +131,7 @@ export async function assembleLab({ workspace, credentials, hosts, spareHosts = 
     etcdctlEnv: etcdctlEnv(credentials),
     down: workspace.remove,
 
-    documents: () => describeLab(lab, (path) => path),
+    documents: () => describe(lab, (path) => path),
     writeFile(name, documents) {
       const path = join(dir, name);
       const texts = documents.map((document) => stringify(document, { aliasDuplicateObjects: false, lineWidth: 0 }));
@@ -153,7 +154,7 @@ export async function assembleLab({ workspace, credentials, hosts, spareHosts = 
     },
     fill: (bytes) => withClient(undefined, (client) => fill(client, bytes)),
     digest: ({ prefix = '', host } = {}) => withClient(host, (client) => digest(client, prefix)),
-    async awaitHealthy(expected = hosts) {
+    async awaitHealthy(expected = members) {
       await inParallel(expected, async (wanted) => {
         const host = await pick(wanted);
         const isHealthy = () => lab.etcdctl(['endpoint', 'health', '--command-timeout=1s'], { host }).then(() => true);
@@ -164,10 +165,10 @@ export async function assembleLab({ workspace, credentials, hosts, spareHosts = 
 
   await writeFile(lab.knownHosts, [...hosts, ...spareHosts].map((host) => host.knownHostsText).join(''));
   const besideFile = (path) => `./${relative(dir, path)}`;
-  lab.file = lab.writeFile('refloat.yaml', describeLab(lab, besideFile));
+  lab.file = lab.writeFile('refloat.yaml', describe(lab, besideFile));
   if (!etcd) return lab;
 
-  await inParallel(hosts, (host) => host.startEtcd());
+  await inParallel(members, (host) => host.startEtcd());
   await lab.awaitHealthy();
   if (auth) {
     await lab.etcdctl(['user', 'add', auth.username, '--interactive=false'], { input: `${auth.password}\n` });

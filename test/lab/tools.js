@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { run } from './run.js';
@@ -32,4 +32,24 @@ export function etcdPrograms(series) {
 export async function ensureTools() {
   const needed = [tools.sshd, tools.temporal, ...Object.values(tools.etcd).map(({ etcd }) => etcd)];
   if (!needed.every(existsSync)) await run(join(checkout, 'scripts/tools.sh'), []);
+}
+
+export const KUBERNETES_VERSION = '1.33.4';
+
+/** Fetches one version's programs unless they are there, and gives their paths. `dir` can be mounted into a host. */
+export async function ensureKubernetes(version = KUBERNETES_VERSION) {
+  const name = `kubernetes-${version}`;
+  if (!existsSync(join(dir, name, 'kubeadm'))) await run(join(checkout, 'scripts/tools.sh'), [name]);
+  const folder = realpathSync(join(dir, name));
+  return {
+    dir: folder,
+    kubeadm: join(folder, 'kubeadm'),
+    kubelet: join(folder, 'kubelet'),
+    kubectl: join(folder, 'kubectl'),
+    apiserver: join(folder, 'kube-apiserver'),
+    controllerManager: join(folder, 'kube-controller-manager'),
+    scheduler: join(folder, 'kube-scheduler'),
+    proxy: join(folder, 'kube-proxy'),
+    coredns: join(folder, 'coredns'),
+  };
 }

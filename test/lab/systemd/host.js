@@ -42,6 +42,7 @@ export async function createHost({ name, number, image, mounts, workspace, crede
     knownHostsText: knownHostsLine(address, 22, hostKey),
 
     sh,
+    disk,
     runInNetwork: container.runInNetwork,
     writeEnvFile: (text) => disk.write(host.envFile, text),
     async issueCertificate(validity) {

@@ -9,6 +9,8 @@ import { createNetwork } from './network.js';
 
 const TURN_TIMEOUT = 30 * 60_000;
 
+export const numbered = (prefix, count) => Array.from({ length: count }, (_, index) => `${prefix}-${index + 1}`);
+
 const isRoot = () => process.getuid() === 0;
 
 /** Why this process cannot have a systemd lab, if it cannot. */
@@ -40,6 +42,7 @@ export function needsSystemdLab(context) {
 /** Debian hosts with systemd, each in a container with a user namespace. See docs/lab.md. */
 export async function startSystemdLab(options = {}) {
   const { hosts: count = 3, spareHosts: spares = 0, etcd = '3.4', tls, auth, etcdEnv, mounts = [], packages } = options;
+  const { names = numbered('etcd', count), members: memberNames = names, beforeBoot, describe } = options;
   const reason = obstacle();
   if (reason) throw new Error(`Cannot start: ${reason}.`);
   await ensureTools();
@@ -48,15 +51,17 @@ export async function startSystemdLab(options = {}) {
     const image = await unpackImage(workspace, packages);
     await createNetwork();
     const credentials = await makeCredentials(workspace.dir, { tls, auth });
-    const all = await inParallel([...Array(count + spares).keys()], (index) => {
-      const role = index < count ? { name: `etcd-${index + 1}`, etcd } : { name: `spare-${index - count + 1}` };
+    const all = await inParallel([...names, ...numbered('spare', spares)], (name, index) => {
+      const role = memberNames.includes(name) ? { name, etcd } : { name };
       return createHost({ ...role, number: index + 1, image, mounts, workspace, credentials });
     });
-    const [hosts, spareHosts] = [all.slice(0, count), all.slice(count)];
-    if (etcd) await inParallel(hosts, (host) => host.writeEnvFile(environmentFile(host, hosts, etcdEnv)));
+    const [hosts, spareHosts] = [all.slice(0, names.length), all.slice(names.length)];
+    const members = hosts.filter(({ name }) => memberNames.includes(name));
+    if (etcd) await inParallel(members, (host) => host.writeEnvFile(environmentFile(host, members, etcdEnv)));
+    if (beforeBoot) await inParallel(all, (host) => beforeBoot(host, all));
     await inParallel(all, (host) => host.powerOn());
 
-    return Object.assign(await assembleLab({ workspace, credentials, hosts, spareHosts, etcd }), {
+    return Object.assign(await assembleLab({ workspace, credentials, hosts, spareHosts, members, etcd, describe }), {
       allowOnlyJump: (jump = spareHosts[0]) =>
         inParallel(all, (host) => host.limitMachineTo(host === jump ? [22] : [])),
       allowAll: () => inParallel(all, (host) => host.limitMachineTo(undefined)),
