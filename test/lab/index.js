@@ -2,6 +2,7 @@
 export { makeAuthority } from './certificates.js';
 export { cliEntry, refloat, spawnRefloat } from './cli.js';
 export { knownHostsLine, makeKey } from './keys.js';
+export { startKubeadmLab } from './kubeadm/index.js';
 export { startLoopbackLab } from './loopback/index.js';
 export { startSshd } from './loopback/sshd.js';
 export { commandLine, descendants, isAlive, killProcesses } from './processes.js';

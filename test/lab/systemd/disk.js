@@ -1,5 +1,5 @@
-import { chmod, chown, copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { chmod, chown, copyFile, mkdir, mkdtemp, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { run } from '../run.js';
 import { ID_SHIFT } from './machine.js';
 
@@ -20,5 +20,12 @@ export async function openDisk(root) {
     copy: (from, path, access = {}) => place(path, access, (at) => copyFile(from, at)),
     write: (path, text) => place(path, {}, (at) => writeFile(at, text)),
     mount: (path, bytes) => place(path, {}, (at) => run('mount', ['-t', 'tmpfs', '-o', `size=${bytes}`, 'tmpfs', at])),
+    /** Puts an empty folder of the machine's own file system at `path`. */
+    mountPlainFolder: (path) =>
+      place(path, { mode: 0o755 }, async (at) => {
+        const folder = await mkdtemp(join(dirname(root), 'folder-'));
+        await mkdir(at, { recursive: true });
+        await run('mount', ['--bind', '--make-private', folder, at]);
+      }),
   };
 }

@@ -81,6 +81,7 @@ export async function createHost({ name, number, image, mounts, workspace, crede
       await killProcesses(descendants(container.pid()).filter(isConnection));
     },
 
+    isOn: container.isOn,
     powerOff: container.powerOff,
     async powerOn() {
       await container.powerOn();
