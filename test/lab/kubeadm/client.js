@@ -57,7 +57,8 @@ function deployment(name) {
   };
 }
 
-const isReady = ({ status }) => status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+export const isReady = ({ status }) =>
+  status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
 
 /** The methods that a kubeadm lab adds. docs/lab.md describes them. */
 export function clusterClient({ controlPlanes, workers, programs, env: { HOME, PATH, [OWNER_VARIABLE]: owner } }) {
