@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
 # What Refloat is measured against: the same jobs done with ssh and scp, on all hosts in parallel.
-#   by-script.sh save | documented | floor  SSH_CONFIG SNAPSHOT HOST...
+#   by-script.sh save | documented | floor | staged  MEMBER_SCRIPT SSH_CONFIG SNAPSHOT HOST...
 set -euo pipefail
-job=$1 config=$2 snapshot=$3
-shift 3
+job=$1 member=$(dirname "$0")/$2 config=$3 snapshot=$4
+shift 4
 hosts=("$@")
-member=$(dirname "$0")/member.sh
 remote=/var/tmp/snapshot.db
 token=restored-$$
 
@@ -40,6 +39,11 @@ case $job in
     ;;
   floor) # the least outage there can be: all slow work comes first, and nothing is checked or guarded
     everywhere copy_and restore
+    everywhere steps kill
+    everywhere steps swap start
+    ;;
+  staged) # the same for kubeadm, whose kubelet would restart what is killed
+    everywhere copy_and restore stop-kubelet
     everywhere steps kill
     everywhere steps swap start
     ;;

@@ -23,10 +23,10 @@ export function refloatContender(lab) {
   };
 }
 
-/** `order` is 'documented' or 'floor'. Like Refloat, the scripts keep their connections open between steps. */
-export function scriptContender(lab, order) {
+/** `order` is a job of by-script.sh. Like Refloat, the scripts keep their connections open between steps. */
+export function scriptContender(lab, order, memberScript = 'member.sh') {
   const config = writeSshConfig(lab, ['ControlMaster auto', `ControlPath "${lab.dir}/ssh-%h"`, 'ControlPersist 60']);
-  const args = [config, join(lab.store, 'snapshot.db'), ...lab.hosts.map(({ name }) => name)];
+  const args = [memberScript, config, join(lab.store, 'snapshot.db'), ...lab.hosts.map(({ name }) => name)];
   async function script(job) {
     await mkdir(lab.store, { recursive: true });
     await run(SCRIPT, [job, ...args], { env: lab.env });

@@ -1,12 +1,13 @@
-// `make bench [RUNS=5] [SIZE_MIB=1024] [MEASURES=restore,save,memory,startup]`. docs/benchmarks.md says what is measured.
+// `make bench [RUNS=5] [SIZE_MIB=1024] [MEASURES=restore,save,memory,startup,kubeadm]`. See docs/benchmarks.md.
 import { availableParallelism, cpus } from 'node:os';
-import { startSystemdLab } from '../lab/index.js';
+import { startKubeadmLab, startSystemdLab } from '../lab/index.js';
 import { refloatContender, scriptContender } from './contenders.js';
+import { fillCluster, kubeadmTrial } from './kubeadm.js';
 import { markdownTable } from './report.js';
 import { measureStartup } from './startup.js';
 import { trial } from './trial.js';
 
-const ALL_MEASURES = ['restore', 'save', 'memory', 'startup'];
+const ALL_MEASURES = ['restore', 'save', 'memory', 'startup', 'kubeadm'];
 const SMALL_MIB = 100;
 const MIB = 1024 * 1024;
 
@@ -21,13 +22,12 @@ function readSettings({ RUNS = '5', SIZE_MIB = '1024', MEASURES = ALL_MEASURES.j
 }
 
 /** Gives `samples[contender][figure]`. Each round begins with the next contender, so that none is always first. */
-async function interleave(lab, contenders, { runs, restore }) {
-  const expected = await lab.digest({ prefix: 'fill/' });
+async function interleave(contenders, runs, measure) {
   const samples = Object.fromEntries(contenders.map(({ name }) => [name, {}]));
   for (let round = 0; round < runs; round++) {
     for (const turn of contenders.keys()) {
       const contender = contenders[(round + turn) % contenders.length];
-      const figures = Object.entries(await trial(lab, contender, { expected, restore }));
+      const figures = Object.entries(await measure(contender));
       for (const [name, value] of figures) (samples[contender.name][name] ??= []).push(value);
       const summary = figures.map(([name, value]) => `${name} ${value.toFixed(1)}`).join(', ');
       console.error(`run ${round + 1} of ${runs}, ${contender.name}: ${summary}`);
@@ -36,17 +36,22 @@ async function interleave(lab, contenders, { runs, restore }) {
   return samples;
 }
 
+async function etcdTrials(lab, contenders, { runs, restore }) {
+  const expected = await lab.digest({ prefix: 'fill/' });
+  return interleave(contenders, runs, (contender) => trial(lab, contender, { expected, restore }));
+}
+
 async function measureCluster({ runs, size, measures }) {
   const lab = await startSystemdLab({ etcd: '3.5', etcdEnv: { ETCD_QUOTA_BACKEND_BYTES: 8192 * MIB } });
   try {
     const refloat = refloatContender(lab);
     await lab.fill(SMALL_MIB * MIB);
-    const small = measures.has('memory') && (await interleave(lab, [refloat], { runs, restore: true })).refloat;
+    const small = measures.has('memory') && (await etcdTrials(lab, [refloat], { runs, restore: true })).refloat;
     await lab.fill((size - SMALL_MIB) * MIB);
     const orders = measures.has('restore') ? ['documented', 'floor'] : measures.has('save') ? ['documented'] : [];
     const contenders = [refloat, ...orders.map((order) => scriptContender(lab, order))];
     const restore = measures.has('restore') || measures.has('memory');
-    return { small, ...(await interleave(lab, contenders, { runs, restore })) };
+    return { small, ...(await etcdTrials(lab, contenders, { runs, restore })) };
   } finally {
     await lab.down();
   }
@@ -79,6 +84,22 @@ async function clusterRows(settings) {
   return rows;
 }
 
+async function kubeadmRows({ runs, measures }) {
+  if (!measures.has('kubeadm')) return [];
+  const lab = await startKubeadmLab({ controlPlanes: 3 });
+  try {
+    await fillCluster(lab);
+    const contenders = [refloatContender(lab), scriptContender(lab, 'staged', 'kubeadm-member.sh')];
+    const { refloat, staged } = await interleave(contenders, runs, (contender) => kubeadmTrial(lab, contender));
+    return [row('API outage, kubeadm', 's', refloat.outage, 'staged script', staged.outage, 1.25)];
+  } catch (error) {
+    console.error(await lab.logs());
+    throw error;
+  } finally {
+    await lab.down();
+  }
+}
+
 async function startupRows({ measures }) {
   if (!measures.has('startup')) return [];
   const { node, help, validate } = await measureStartup();
@@ -92,9 +113,11 @@ try {
   const settings = readSettings(process.env);
   const startup = await startupRows(settings);
   const cluster = await clusterRows(settings);
-  console.log(`\n${markdownTable([...cluster, ...startup])}\n`);
+  const kubeadm = await kubeadmRows(settings);
+  console.log(`\n${markdownTable([...cluster, ...kubeadm, ...startup])}\n`);
   if (cluster.length > 0)
     console.log(`Three members, ${settings.size} MiB, medians (ranges) of ${settings.runs} runs.`);
+  if (kubeadm.length > 0) console.log(`Three control-plane hosts, medians (ranges) of ${settings.runs} runs.`);
   console.log(`${availableParallelism()} cores of ${cpus()[0].model}, Node ${process.versions.node}.`);
 } catch (error) {
   console.error(error.message);

@@ -10,12 +10,10 @@ const RECONNECT_PROMPTLY = {
 };
 
 /**
- * Runs `action` under a steady writer, and gives the longest gap between acknowledged writes, in seconds. Writes
- * go to the members in turn and do not wait for each other, so one member that hangs hides no other.
+ * Runs `action` under steady writes, and gives the longest gap between acknowledged ones, in seconds. They go to
+ * the `writers` in turn and do not wait for each other, so one server that hangs hides no other.
  */
-export async function writeOutageDuring(lab, action) {
-  const options = { timeout: 5000, grpcOptions: RECONNECT_PROMPTLY };
-  const clients = await Promise.all(lab.hosts.map((host) => connect(lab, host, options)));
+export async function longestGapDuring(action, { writers, interval }) {
   let sent = 0;
   let lastAcknowledged;
   let longestGap = 0;
@@ -26,15 +24,14 @@ export async function writeOutageDuring(lab, action) {
     lastAcknowledged = now;
   }
   function write() {
-    const client = clients[sent++ % clients.length];
-    client.kv.put({ key: Buffer.from('writer'), value: Buffer.from(`${sent}`) }).then(acknowledge, () => {});
+    writers[sent++ % writers.length](`${sent}`).then(acknowledge, () => {});
   }
   function nextAcknowledgement() {
     const since = performance.now();
-    return until(() => lastAcknowledged > since, { timeout: 60_000, what: 'an acknowledged write' });
+    return until(() => lastAcknowledged > since, { timeout: 120_000, what: 'an acknowledged write' });
   }
 
-  const timer = setInterval(write, INTERVAL_MS);
+  const timer = setInterval(write, interval);
   try {
     await nextAcknowledgement();
     await action();
@@ -42,6 +39,21 @@ export async function writeOutageDuring(lab, action) {
     return longestGap / 1000;
   } finally {
     clearInterval(timer);
+  }
+}
+
+/** The longest gap between writes to etcd's members. */
+export async function writeOutageDuring(lab, action) {
+  const options = { timeout: 5000, grpcOptions: RECONNECT_PROMPTLY };
+  const clients = await Promise.all(lab.hosts.map((host) => connect(lab, host, options)));
+  const writers = clients.map(
+    ({ kv }) =>
+      (value) =>
+        kv.put({ key: Buffer.from('writer'), value: Buffer.from(value) }),
+  );
+  try {
+    return await longestGapDuring(action, { writers, interval: INTERVAL_MS });
+  } finally {
     for (const client of clients) client.close();
   }
 }
