@@ -6,6 +6,7 @@ export { startKubeadmLab } from './kubeadm/index.js';
 export { startLoopbackLab } from './loopback/index.js';
 export { startSshd } from './loopback/sshd.js';
 export { commandLine, descendants, isAlive, killProcesses } from './processes.js';
+export { startRancherLab } from './rancher/index.js';
 export { run } from './run.js';
 export { ensureKubernetes, tools } from './tools.js';
 export { until } from './until.js';
