@@ -1,5 +1,5 @@
 export type { Finding } from './model/errors.js';
 export * from './model/operation.js';
-export { API_VERSION, etcdClusterSchema, hostSchema } from './model/resources.js';
-export type { Document, EtcdCluster, Host } from './model/resources.js';
+export { API_VERSION, clusterSchema, etcdClusterSchema, hostSchema } from './model/resources.js';
+export type { Cluster, Document, EtcdCluster, Host } from './model/resources.js';
 export { type Manifest, manifestSchema } from './model/snapshot.js';

@@ -5,17 +5,29 @@ import type { Decimal } from '../model/member.js';
 import type { Permit } from '../model/permit.js';
 import type { Target } from '../model/resources.js';
 import type { Manifest } from '../model/snapshot.js';
-import { chooseRecord, liveClusters, revisionOf, setAsidePath, type Member } from '../model/survey.js';
+import {
+  chooseRecord,
+  liveClusters,
+  revisionOf,
+  serversOf,
+  setAsidePath,
+  type Member,
+  type Survey,
+} from '../model/survey.js';
 import { readRecordCopy } from './backups/record-copy.js';
 import { storeOf } from './backups/store-of.js';
 import { SshPool } from './ssh/pool.js';
-import { surveyHosts } from './hosts/survey.js';
+import { surveyHosts, surveyOf } from './hosts/survey.js';
+import { KubernetesApi } from './kubernetes/api.js';
+import { requireServing } from './kubernetes/readiness.js';
 
 export interface HostStatus {
   host: string;
   state: string;
-  /** It is in touch with the cluster's quorum. */
+  /** Its etcd is in touch with the cluster's quorum, and its API server serves. */
   healthy: boolean;
+  kubernetesVersion?: string;
+  apiServing?: boolean;
   member?: string;
   memberId?: Decimal;
   leader?: boolean;
@@ -44,7 +56,7 @@ function detailsOf(member: Member): Partial<HostStatus> {
     member: settings.name,
     memberId: status?.memberId,
     leader: status?.isLeader,
-    etcdVersion: status?.version ?? settings.version,
+    etcdVersion: status?.version ?? (settings.version || undefined),
     revision: revisionOf(member),
     dbBytes: status?.dbBytes,
     dataDir: facts.dataDir,
@@ -64,33 +76,62 @@ async function listStore({ cluster }: Target): Promise<{ snapshots: Manifest[]; 
   }
 }
 
+async function lookAtHosts(target: Target): Promise<{ survey: Survey; apiProblems: Finding[] }> {
+  const pool = new SshPool();
+  try {
+    const survey = await surveyHosts(pool, { ...surveyOf(target), readDatabases: true });
+    const asking = target.hosts.map(async (host) => {
+      const { name } = host.metadata;
+      const api = serversOf(survey).find((server) => server.host === name)?.kubernetes?.settings.api;
+      if (api === undefined) return [];
+      return requireServing(new KubernetesApi(pool.shell(host), api)).then(
+        () => [],
+        (error: unknown) => findingsOf(error, name).slice(0, 1),
+      );
+    });
+    return { survey, apiProblems: (await Promise.all(asking)).flat() };
+  } finally {
+    await pool.close();
+  }
+}
+
 /** Looks at the hosts and the store, and changes neither. */
 export async function clusterStatus(target: Target): Promise<ClusterStatus> {
-  const pool = new SshPool();
-  const request = { hosts: target.hosts, client: target.cluster.spec.client, readDatabases: true };
-  const [survey, store] = await Promise.all([
-    surveyHosts(pool, request).finally(() => pool.close()),
-    listStore(target),
-  ]);
+  const [{ survey, apiProblems }, store] = await Promise.all([lookAtHosts(target), listStore(target)]);
 
-  const { members, failures } = survey;
+  const { members, apiOnly, failures } = survey;
   const record = chooseRecord(members, await readRecordCopy(target.cluster));
   const [live] = liveClusters(members, record);
   const [newestSnapshot] = store.snapshots;
   return {
     version: 1,
     cluster: target.name,
-    ...diagnose({ target, members, record, without: [] }, failures, newestSnapshot),
+    ...diagnose({ target, members, apiOnly, record, without: [] }, failures, newestSnapshot, apiProblems),
     summary: members.length > 0 ? describeCluster(members, record) : 'no host could be looked at',
     clusterId: record?.clusterId,
     etcdClusterId: live?.etcdClusterId,
     hosts: describeHosts(survey).map(({ host, state }) => {
       const member = members.find((one) => one.host === host);
-      const healthy = live?.serving.some((one) => one === member) ?? false;
-      return { host, state, healthy, setAside: [], ...(member && detailsOf(member)) };
+      const { api, version } = serversOf(survey).find((one) => one.host === host)?.kubernetes?.settings ?? {};
+      const apiServing = api && !apiProblems.some((problem) => problem.host === host);
+      const healthy = (apiServing ?? true) && (member ? (live?.serving.includes(member) ?? false) : api !== undefined);
+      return {
+        host,
+        state,
+        healthy,
+        kubernetesVersion: version,
+        apiServing,
+        setAside: [],
+        ...(member && detailsOf(member)),
+      };
     }),
     permit: members.find(({ permit }) => permit)?.permit,
     newestSnapshot,
-    findings: [...failures, ...members.flatMap(({ clientProblems }) => clientProblems), ...store.problems],
+    findings: [
+      ...failures,
+      ...(live ? apiProblems : []),
+      ...members.flatMap(({ clientProblems }) => clientProblems),
+      ...store.problems,
+    ],
   };
 }

@@ -1,11 +1,17 @@
 import { backupActivities, type BackupActivities } from './backups/activities.js';
 import { hostActivities, type HostActivities } from './hosts/activities.js';
+import { kubernetesActivities, type KubernetesActivities } from './kubernetes/activities.js';
 import { memberActivities, type MemberActivities } from './members/activities.js';
 import { plannerActivities, type PlannerActivities } from './planner/activities.js';
 import { SshPool } from './ssh/pool.js';
 import { temporalActivities, type TemporalActivities } from './temporal/activities.js';
 
-export type Activities = BackupActivities & HostActivities & MemberActivities & PlannerActivities & TemporalActivities;
+export type Activities = BackupActivities &
+  HostActivities &
+  KubernetesActivities &
+  MemberActivities &
+  PlannerActivities &
+  TemporalActivities;
 
 /** `searchAttributes` says whether the Temporal service knows Refloat's. */
 export function createActivities(context: { searchAttributes: boolean }): {
@@ -16,6 +22,7 @@ export function createActivities(context: { searchAttributes: boolean }): {
   const activities = {
     ...backupActivities(pool),
     ...hostActivities(pool, context.searchAttributes),
+    ...kubernetesActivities(pool),
     ...memberActivities(pool),
     ...plannerActivities(pool),
     ...temporalActivities,

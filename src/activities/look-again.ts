@@ -1,19 +1,18 @@
 import { describeHosts } from '../model/describe.js';
 import { checkDocuments, resolveTarget } from '../model/documents/target.js';
 import type { OperationInput, Report } from '../model/operation.js';
-import { surveyHosts } from './hosts/survey.js';
+import { serversOf } from '../model/survey.js';
+import { surveyHosts, surveyOf } from './hosts/survey.js';
 import { SshPool } from './ssh/pool.js';
 
 /** How an operation's hosts stand now, for whoever is about to revive it. Changes nothing. */
 export async function lookAgain({ cluster, documents, options }: OperationInput): Promise<Report['hosts']> {
   const target = resolveTarget(checkDocuments(documents), cluster);
-  const without = ('without' in options && options.without) || [];
-  const hosts = target.hosts.filter(({ metadata }) => !without.includes(metadata.name));
   const pool = new SshPool();
   try {
-    const survey = await surveyHosts(pool, { hosts, client: target.cluster.spec.client });
+    const survey = await surveyHosts(pool, surveyOf(target, 'without' in options ? options.without : []));
     return describeHosts(survey).map(({ host, state }) => {
-      const holder = survey.members.find((member) => member.host === host)?.permit?.operation;
+      const holder = serversOf(survey).find((member) => member.host === host)?.permit?.operation;
       return { host, state: `${state}; ${holder === undefined ? 'no permit' : `the permit is held by ${holder}`}` };
     });
   } finally {

@@ -1,12 +1,27 @@
+import type { Finding } from '../model/errors.js';
 import type { Instruction, Step, Wave } from '../model/instruction.js';
-import type { ClientEndpoint } from '../model/member.js';
+import type { KubernetesSettings, Layout, WorkerSettings } from '../model/kubernetes.js';
+import type { ClientEndpoint, MemberSettings } from '../model/member.js';
+import type { Host } from '../model/resources.js';
 import type { FolderSource } from '../model/source.js';
-import type { Member, Peer } from '../model/survey.js';
+import type { Member, Peer, Server } from '../model/survey.js';
+import type { Probe } from './host/probe.js';
 
-/** The members that one operation gives new data. */
+export type Role = 'server' | 'worker';
+
+/** What runs on a server. It has one of these at least. */
+export interface Discovered {
+  etcd?: MemberSettings;
+  kubernetes?: KubernetesSettings;
+}
+
+/** The servers that one operation stops and gives new data. */
 export interface Swap {
   operation: string;
   members: Member[];
+  apiOnly: Server[];
+  /** The member that the others join, where they do. It is restored only if it is among `members`. */
+  seed: Member;
 }
 
 /** A one-off etcd in a member's place, which clients cannot reach. */
@@ -16,14 +31,73 @@ export interface StandIn {
   endpoint: ClientEndpoint;
 }
 
-/** How one kind of cluster is driven. Every method is pure, and only builds instructions. */
-export interface Distribution {
-  /** Where the snapshot and a lent tool are uploaded to. */
-  uploadPaths(member: Member, operation: string): { snapshot: string; tool: string };
+/** For a distribution whose etcd and restore tool can be run by themselves. */
+export interface OwnTools {
   /** Builds a member's new data from the upload, while the cluster still serves. */
   stage(swap: Swap, member: Member, tool: string): Instruction;
-  /** Keeps every member from starting out of turn, even across a reboot. */
-  hold(swap: Swap): Wave;
+  recover(member: Member, operation: string, source: FolderSource): StandIn;
+  join(member: Member, operation: string, peers: Peer[]): StandIn;
+  /** Turns what a halted `join` fetched into the member's staged data. */
+  stageJoined(member: Member, operation: string): Instruction;
+}
+
+/** All of it is secret, so it stays within an activity. */
+export interface HostSecrets {
+  /** What the operator's own settings give. */
+  ownToken?: string;
+  /** What the host would start with, which an earlier restore may have set over `ownToken`. */
+  configuredToken?: string;
+  /** What the server last ran with. */
+  storedToken?: string;
+  /** What it ran with before the operation that was asked about. */
+  setAsideToken?: string;
+  /** Runs the server as its unit does, with any more flags that it is given. */
+  launchScript: string;
+}
+
+/** For a distribution whose snapshots open only with the server token of their time. */
+export interface ServerToken {
+  read(probe: Probe, role: Role, setAsideBy?: string): Promise<HostSecrets>;
+  /** Where the steps expect them. `keep` says `yes` when the token is to outlast the operation. */
+  paths(stateDir: string): { launchScript: string; token: string; keep: string };
+  /** The file that then gives it to the host. */
+  keptIn(server: Server): string;
+}
+
+export interface Workers {
+  canKillPods: boolean;
+  discover(probe: Probe): Promise<WorkerSettings>;
+  /** Prints `left stopped` if the worker was not running. `newToken` takes the files at the token's `paths`. */
+  restart(worker: WorkerSettings, stateDir: string, options: { killPods: boolean; newToken: boolean }): Instruction;
+}
+
+/** How one kind of cluster is driven. It does no I/O of its own: it asks a probe, and builds instructions. */
+export interface Distribution {
+  /** Whether it is on a host at all, and as what. */
+  recognise(probe: Probe): Promise<Role | undefined>;
+  /** Only files are read, so the answer is the same while the cluster is down. */
+  discover(probe: Probe, host: Host, layout: Layout): Promise<Discovered>;
+  /** What would keep it from stopping the server and starting it again. */
+  check(server: Server): Finding[];
+  /** What a plan has to say of stopping these servers. */
+  warnings(swap: Swap, source: 'snapshot' | 'folders'): string[];
+
+  /**
+   * With its own tools, every member gets the restored data, and all start together. Without, the distribution
+   * restores the seed alone, and each wave of `start` is one server, which must be healthy before the next.
+   */
+  tools?: OwnTools;
+  token?: ServerToken;
+  workers?: Workers;
+  /** It brings the data of an older minor version of Kubernetes up to date by itself. */
+  upgradesRestoredData: boolean;
+
+  /** Gets a member ready for any change, while the cluster still serves. */
+  prepare(member: Member): Instruction[];
+  /** Where the snapshot and a lent tool are uploaded to. */
+  uploadPaths(member: Member, operation: string): { snapshot: string; tool: string };
+  /** Keeps every server from starting out of turn, even across a reboot. */
+  hold(swap: Swap): Wave[];
 
   // The five phases of a restore, in their order.
   kill(swap: Swap): Wave[];
@@ -32,31 +106,28 @@ export interface Distribution {
   setServerUrl(swap: Swap): Wave[];
   start(swap: Swap): Wave[];
 
-  /** Starts a member on the data that it has. */
-  startAsItIs(member: Member, operation: string): Instruction;
-  /** Holds and kills a member that was started. */
-  stopAgain(member: Member, operation: string): Instruction;
+  /** Starts a server on the data that it has. */
+  startAsItIs(server: Server, operation: string): Instruction[];
+  /** Holds and kills a server that was started. */
+  stopAgain(server: Server, operation: string): Instruction[];
   /** Prints `no` only if the member's restored data cannot have served a client. */
   hasServed(swap: Swap, member: Member): Instruction;
   /** Exits 0 while the member runs, and prints the end of its log. Changes nothing. */
   pulse(member: Member): Instruction;
+  /** Prints the end of the API server's log. Changes nothing. */
+  apiLog?(server: Server): Instruction;
 
-  recover(member: Member, operation: string, source: FolderSource): StandIn;
-  join(member: Member, operation: string, peers: Peer[]): StandIn;
-  /** Turns what a halted `join` fetched into the member's staged data. */
-  stageJoined(member: Member, operation: string): Instruction;
-
-  putBack(member: Member, operation: string): Instruction;
-  liftHold(member: Member): Instruction;
+  putBack(server: Server, operation: string): Instruction[];
+  liftHold(server: Server): Instruction[];
   /** Removes what an operation made on a host, and never what it set aside. */
-  discard(member: Member, operation: string): Instruction;
-  deleteSetAside(member: Member, operation: string): Instruction;
+  discard(server: Server, operation: string): Instruction[];
+  deleteSetAside(server: Server, operation: string): Instruction[];
 }
 
-export function onEach(
-  members: Member[],
-  instruction: (member: Member) => Instruction,
-  undo?: (member: Member) => Instruction | undefined,
+export function onEach<One extends Server>(
+  servers: One[],
+  instruction: (server: One) => Instruction,
+  undo?: (server: One) => Instruction | undefined,
 ): Step[] {
-  return members.map((member) => ({ host: member.host, instruction: instruction(member), undo: undo?.(member) }));
+  return servers.map((server) => ({ host: server.host, instruction: instruction(server), undo: undo?.(server) }));
 }

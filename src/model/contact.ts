@@ -1,4 +1,5 @@
 import type { Instruction } from './instruction.js';
+import type { ApiEndpoint } from './kubernetes.js';
 import type { ClientEndpoint } from './member.js';
 import type { Seat } from './permit.js';
 import type { ClientSpec } from './resources.js';
@@ -12,4 +13,9 @@ export interface Contact extends Seat {
 /** With a way to tell whether it still runs: the distribution's pulse, or the background step that it is. */
 export interface Watched extends Contact {
   pulse: { instruction: Instruction } | { stepKey: string };
+}
+
+/** How an operation reaches one API server. */
+export interface ApiContact extends Seat {
+  api: ApiEndpoint;
 }

@@ -1,7 +1,16 @@
 import type { Finding } from './errors.js';
 import type { Report } from './operation.js';
 import { newestRecord, unfinishedEntry, type ClusterRecord } from './record.js';
-import { hasData, isLeftOut, isRunning, liveClusters, setAsidePath, type Member, type Survey } from './survey.js';
+import {
+  hasData,
+  isLeftOut,
+  isRunning,
+  liveClusters,
+  setAsidePath,
+  type Member,
+  type Server,
+  type Survey,
+} from './survey.js';
 import { countOf } from './units.js';
 
 export function describeEtcd(member: Member): string {
@@ -23,12 +32,17 @@ export function describeCluster(members: Member[], record: ClusterRecord | undef
   return `${members.some(isRunning) ? 'without quorum' : 'down'}, with ${data}`;
 }
 
+function describeApiOnly({ host, kubernetes }: Server): Report['hosts'][number] {
+  const { held, unitRunning } = kubernetes?.facts ?? {};
+  return { host, state: `no etcd here; ${unitRunning ? 'running' : held ? 'held down' : 'stopped'}` };
+}
+
 function describeFailure({ host = '', code }: Finding): Report['hosts'][number] {
   return { host, state: `unknown (${code})` };
 }
 
 /** Each host's state, with where `operation`, or else an unfinished restore, has put its earlier data. */
-export function describeHosts({ members, failures }: Survey, operation?: string): Report['hosts'] {
+export function describeHosts({ members, apiOnly, failures }: Survey, operation?: string): Report['hosts'] {
   const record = newestRecord(members.map((member) => member.record));
   const mover = operation ?? unfinishedEntry(record)?.operation;
   const seen = members.map((member) => {
@@ -41,5 +55,7 @@ export function describeHosts({ members, failures }: Survey, operation?: string)
     return { host: member.host, state: notes.join('; ') };
   });
   const unseen = failures.filter((failure, index) => failures.findIndex(({ host }) => host === failure.host) === index);
-  return [...seen, ...unseen.map(describeFailure)].sort((a, b) => (a.host < b.host ? -1 : 1));
+  return [...seen, ...apiOnly.map(describeApiOnly), ...unseen.map(describeFailure)].sort((a, b) =>
+    a.host < b.host ? -1 : 1,
+  );
 }

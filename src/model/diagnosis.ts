@@ -6,7 +6,18 @@ import { isSuperseded, unfinishedEntry } from './record.js';
 import type { Seen } from './situation.js';
 import type { Manifest } from './snapshot.js';
 import { mostAdvanced } from './source.js';
-import { hasData, isLeftOut, isRunning, liveClusters, revisionOf, type LiveCluster, type Member } from './survey.js';
+import {
+  hasData,
+  isLeftOut,
+  isMember,
+  isRunning,
+  liveClusters,
+  revisionOf,
+  serversOf,
+  type LiveCluster,
+  type Member,
+  type Server,
+} from './survey.js';
 import { formatAge, toMilliseconds } from './units.js';
 
 const CERTIFICATE_NOTICE_MS = toMilliseconds('30d');
@@ -31,12 +42,17 @@ function operationAdvice({ members, record }: Seen): string[] {
   return entry ? [`${entry.operation} ended halfway. Run \`refloat start\` to settle it, or restore again.`] : [];
 }
 
-function certificateAdvice({ host, certificates, facts }: Member): string[] {
-  return certificates.flatMap(({ file, notAfter }) => {
-    const left = Date.parse(notAfter) - facts.clock;
+function certificateAdvice(server: Server): string[] {
+  const { host, kubernetes } = server;
+  const own = isMember(server) ? server : undefined;
+  const clock = (own ?? kubernetes)?.facts.clock ?? 0;
+  const advice = [...(own?.certificates ?? []), ...(kubernetes?.certificates ?? [])].flatMap(({ file, notAfter }) => {
+    const left = Date.parse(notAfter) - clock;
     if (left > CERTIFICATE_NOTICE_MS) return [];
     return [`Renew ${file} on ${host}: it ${left > 0 ? `expires in ${formatAge(left)}` : `expired at ${notAfter}`}.`];
   });
+  // A server's certificates were issued together, and one command renews them all.
+  return kubernetes ? advice.slice(0, 1).map((first) => `${first} Run \`refloat certs renew\`.`) : advice;
 }
 
 function stragglerAdvice(seen: Seen, live: LiveCluster, member: Member): string {
@@ -51,7 +67,7 @@ function stragglerAdvice(seen: Seen, live: LiveCluster, member: Member): string 
 
 function outageAdvice(seen: Seen, unseen: number, newest: Manifest | undefined): string[] {
   const withData = seen.members.filter((member) => hasData(member) && !isLeftOut(member, seen.record));
-  const quorum = quorumOf(knownPeers(seen).length || seen.target.hosts.length);
+  const quorum = quorumOf(knownPeers(seen).length || seen.target.hosts.length - seen.apiOnly.length);
   if (withData.length >= quorum) {
     return withData.every(isRunning)
       ? ['Enough members run with their data. Check their logs, their certificates and the network between them.']
@@ -70,12 +86,17 @@ function outageAdvice(seen: Seen, unseen: number, newest: Manifest | undefined):
   ];
 }
 
-/** `failures` are the hosts that could not be looked at. */
-export function diagnose(seen: Seen, failures: Finding[], newest: Manifest | undefined): Diagnosis {
+/** `failures` are the hosts that could not be looked at, and `apiProblems` those whose API server does not serve. */
+export function diagnose(
+  seen: Seen,
+  failures: Finding[],
+  newest: Manifest | undefined,
+  apiProblems: Finding[] = [],
+): Diagnosis {
   const { members, record } = seen;
   const unseen = [...new Set(failures.flatMap(({ host }) => host ?? []))];
   const busy = operationAdvice(seen);
-  const certificates = members.flatMap(certificateAdvice);
+  const certificates = serversOf(seen).flatMap(certificateAdvice);
   const clusters = liveClusters(members, record);
   const [live] = clusters;
 
@@ -86,9 +107,17 @@ export function diagnose(seen: Seen, failures: Finding[], newest: Manifest | und
     return { health: unseen.length >= quorumOf(seen.target.hosts.length) ? 'unknown' : 'down', advice };
   }
 
+  const apis = serversOf(seen).filter(({ kubernetes }) => kubernetes?.settings.api);
+  const isApiDown = apis.length > 0 && apiProblems.length === apis.length && unseen.length === 0;
   const problems = [
     ...(clusters.length > 1 ? ['These hosts serve different clusters. Keep clients on one, and stop the others.'] : []),
     ...members.filter((member) => !live.serving.includes(member)).map((member) => stragglerAdvice(seen, live, member)),
+    ...apiProblems
+      .filter(({ host }) => !members.some((member) => member.host === host && !live.serving.includes(member)))
+      .map(
+        ({ host }) =>
+          `The API server on ${host} is not serving. Run \`refloat start\` if it was stopped, or else read its log.`,
+      ),
     ...unseen.map((host) => `${host} could not be looked at, so it does not count as healthy.`),
     ...checkNobodyForgotten({ ...seen, without: unseen }, live.listed).map(({ message }) => message),
     ...new Set(
@@ -96,7 +125,7 @@ export function diagnose(seen: Seen, failures: Finding[], newest: Manifest | und
     ),
   ];
   return {
-    health: problems.length > 0 ? 'degraded' : 'healthy',
+    health: isApiDown ? 'down' : problems.length > 0 ? 'degraded' : 'healthy',
     advice: [
       ...(busy.length > 0 ? busy : problems),
       ...certificates,

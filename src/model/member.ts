@@ -3,6 +3,10 @@ export type Decimal = string;
 
 export type Service =
   | { kind: 'systemd'; unit: string }
+  /** A static pod of the kubelet in `unit`. Its process is the etcd that has `dataFlag` among its arguments. */
+  | { kind: 'staticPod'; unit: string; image: string; dataFlag: string }
+  /** Started and set up by the distribution in `unit`. */
+  | { kind: 'embedded'; unit: string }
   /** Shell commands that the operator gave. */
   | { kind: 'commands'; start: string; stop: string; logFile?: string };
 
@@ -16,6 +20,8 @@ export interface ClientEndpoint {
     caFile?: string;
     /** Pairs that may serve as a client certificate, best first. Not all of them need exist. */
     keyPairs: { certFile: string; keyFile: string }[];
+    /** The files need not exist while the member is down. */
+    madeAtStart?: true;
   };
 }
 
@@ -25,7 +31,9 @@ export interface MemberSettings {
   service: Service;
   /** The account that etcd runs as, when it is not the one that Refloat works as. */
   user?: string;
+  /** Empty where etcd is no program of its own. */
   binary: string;
+  /** Empty where only a running member can say. */
   version: string;
   /** The etcdutl and etcdctl programs on the host. */
   tools: { path: string; program: 'etcdutl' | 'etcdctl'; version: string }[];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Finding } from './errors.js';
-import { timeoutsSchema } from './resources.js';
+import { reference, timeoutsSchema } from './resources.js';
 
 export const SHARED_TASK_QUEUE = 'refloat';
 
@@ -26,6 +26,13 @@ const rewindOptions = {
   fenced: z.boolean().optional(),
   /** A request that the hosts have already carried out is not run again. */
   requestId: text.max(200).optional(),
+  /** The server token that the snapshot was taken with, when the hosts have another by now. */
+  token: reference.optional(),
+  allowOlderVersion: z.boolean().optional(),
+  removeStaleNodes: z.boolean().optional(),
+  killWorkerPods: z.boolean().optional(),
+  /** How many workers restart at once. */
+  workerBatch: z.int().min(1).max(100).optional(),
 };
 
 /** The options of each public workflow, by its name. */

@@ -26,6 +26,9 @@ const entry = z.looseObject({
   /** The operation whose set-aside data `undo` returns to, when this one only finished that one's work. */
   finishes: operationIdSchema.optional(),
   votersBefore: z.int(),
+  kubernetesVersion: z.string().optional(),
+  /** The restored cluster begins as one member, which the others join. */
+  grows: z.boolean().optional(),
   before: z.array(
     z.looseObject({
       name: z.string(),
@@ -90,6 +93,14 @@ export function withEntry(
   const firstRecent = record.entries.length - ENTRIES_KEPT;
   const kept = record.entries.filter((entry, index) => index > firstRecent || stillSetAside.includes(entry.operation));
   return { ...record, highestRevision: highestOf([record.highestRevision, revision]), entries: [...kept, added] };
+}
+
+/** For a cluster whose id, or whose members' addresses, only show once it runs. */
+export function withOutcome(record: ClusterRecord, operation: string, learned: Partial<Lineup>): ClusterRecord {
+  const entries = record.entries.map((one) =>
+    one.operation === operation ? { ...one, after: { ...one.after, ...learned } } : one,
+  );
+  return { ...record, entries };
 }
 
 export function withLeftOut(record: ClusterRecord, addresses: string[]): ClusterRecord {

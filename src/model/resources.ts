@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { KUBERNETES_DISTRIBUTIONS, type Layout } from './kubernetes.js';
 import { DURATION_PATTERN } from './units.js';
 
 export const API_VERSION = 'refloat.dev/v1alpha1';
@@ -25,7 +26,7 @@ export const addressSchema = z
     'must be a host name or an IP address alone, with no user, port, space or leading "-"',
   );
 
-const reference = z
+export const reference = z
   .strictObject({
     file: line.optional().describe('A file on the worker, relative to this one.'),
     env: z
@@ -44,7 +45,7 @@ const apiVersion = z.literal(API_VERSION).describe('The version of this format.'
 
 const metadata = z
   .strictObject({
-    name: line.max(253).describe('Unique among the documents of its kind.'),
+    name: line.max(253).describe('Unique among the Hosts, or among the clusters.'),
     namespace: line.optional().describe('Has no effect in a file.'),
     labels: labels.optional().describe('What a selector matches.'),
     annotations: labels.optional().describe('Notes for people and other tools.'),
@@ -136,16 +137,36 @@ export const hostSchema = z.strictObject({
     .describe('Where the machine is, and how to work on it.'),
 });
 
+const hostSelector = z.strictObject({ matchLabels: labels.describe('A Host must have all of these labels.') });
+
+/** What every kind of cluster says. */
+const upkeep = {
+  stateDir: hostFolder.optional().describe("The folder for Refloat's own records on each host."),
+  backup: z
+    .strictObject({
+      store: z
+        .strictObject({ path: line.describe('A folder on the worker, relative to this file.') })
+        .describe('Where snapshots are kept.'),
+    })
+    .optional()
+    .describe("The cluster's snapshots."),
+  setAside: z
+    .strictObject({
+      keep: z.int().min(1).optional().describe('How many sets to keep on each host.'),
+      minAge: duration.optional().describe('A set younger than this is always kept.'),
+    })
+    .optional()
+    .describe('Retention of the data that restores set aside.'),
+  timeouts: timeoutsSchema.optional().describe("Deadlines for this cluster's operations."),
+};
+
 export const etcdClusterSchema = z.strictObject({
   apiVersion,
   kind: z.literal('EtcdCluster').describe('Standalone etcd on selected hosts.'),
   metadata,
   spec: z
     .strictObject({
-      hostSelector: z
-        .strictObject({ matchLabels: labels.describe('A Host must have all of these labels.') })
-        .describe('The Hosts that run the members.'),
-      stateDir: hostFolder.optional().describe("The folder for Refloat's own records on each host."),
+      hostSelector: hostSelector.describe('The Hosts that run the members.'),
       etcd: etcdOverrides.optional().describe('Each field replaces what discovery finds on every host.'),
       client: z
         .strictObject({
@@ -157,38 +178,65 @@ export const etcdClusterSchema = z.strictObject({
         })
         .optional()
         .describe("Credentials for etcd's API that the worker holds."),
-      backup: z
-        .strictObject({
-          store: z
-            .strictObject({ path: line.describe('A folder on the worker, relative to this file.') })
-            .describe('Where snapshots are kept.'),
-        })
-        .optional()
-        .describe("The cluster's snapshots."),
-      setAside: z
-        .strictObject({
-          keep: z.int().min(1).optional().describe('How many sets to keep on each host.'),
-          minAge: duration.optional().describe('A set younger than this is always kept.'),
-        })
-        .optional()
-        .describe('Retention of the data that restores set aside.'),
-      timeouts: timeoutsSchema.optional().describe("Deadlines for this cluster's operations."),
+      ...upkeep,
     })
     .describe('Which hosts run the cluster, and how to look after it.'),
 });
 
-export const documentSchemas = { Host: hostSchema, EtcdCluster: etcdClusterSchema };
+export const clusterSchema = z.strictObject({
+  apiVersion,
+  kind: z.literal('Cluster').describe('Kubernetes on selected hosts.'),
+  metadata,
+  spec: z
+    .strictObject({
+      distribution: z.enum(KUBERNETES_DISTRIBUTIONS).describe('What installed Kubernetes on the hosts.'),
+      controlPlane: z
+        .strictObject({
+          hostSelector: hostSelector.describe('The Hosts that run an API server, etcd, or both.'),
+          endpoint: z
+            .string()
+            .regex(/^([\w.-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?$/, 'must be HOST or HOST:PORT, such as 10.0.0.100:6443')
+            .optional()
+            .describe('Where clients reach the API. `refloat kubeconfig` writes it.'),
+        })
+        .describe('The servers.'),
+      workers: z
+        .array(
+          z.strictObject({
+            name: line.describe("The group's name."),
+            hostSelector: hostSelector.describe('The Hosts in the group.'),
+          }),
+        )
+        .optional()
+        .describe('Groups of workers, which RKE2 and k3s call agents.'),
+      etcdRef: z
+        .strictObject({ name: line.describe('An EtcdCluster in the same file.') })
+        .optional()
+        .describe('For kubeadm with an external etcd: that etcd.'),
+      ...upkeep,
+    })
+    .describe('Which hosts run the cluster, and how to look after it.'),
+});
+
+export const documentSchemas = { Host: hostSchema, EtcdCluster: etcdClusterSchema, Cluster: clusterSchema };
 
 export type Reference = z.infer<typeof reference>;
 export type EtcdOverrides = z.infer<typeof etcdOverrides>;
+export type HostSelector = z.infer<typeof hostSelector>;
 export type Host = z.infer<typeof hostSchema>;
 export type EtcdCluster = z.infer<typeof etcdClusterSchema>;
+export type Cluster = z.infer<typeof clusterSchema>;
+export type AnyCluster = EtcdCluster | Cluster;
 export type ClientSpec = NonNullable<EtcdCluster['spec']['client']>;
-export type Document = Host | EtcdCluster;
+export type Document = Host | AnyCluster;
 
-/** A cluster with its selector resolved. Hosts are in name order, and carry the cluster's `etcd` and `stateDir`. */
+/** A cluster with its selectors resolved. Hosts are in name order, and carry the cluster's `etcd` and `stateDir`. */
 export interface Target {
   name: string;
-  cluster: EtcdCluster;
+  cluster: AnyCluster;
+  layout: Layout;
+  /** The servers: every host that runs etcd or an API server. */
   hosts: Host[];
+  workers: Host[];
+  client?: ClientSpec;
 }

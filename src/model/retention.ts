@@ -1,5 +1,5 @@
 import { isUnfinished, type ClusterRecord } from './record.js';
-import type { EtcdCluster } from './resources.js';
+import type { AnyCluster } from './resources.js';
 import { toMilliseconds } from './units.js';
 
 const DEFAULT_KEEP = 3;
@@ -10,7 +10,7 @@ const DEFAULT_MIN_AGE = '7d';
 export function expiredSetAside(
   record: ClusterRecord,
   present: string[],
-  policy: EtcdCluster['spec']['setAside'],
+  policy: AnyCluster['spec']['setAside'],
   now: number,
 ): string[] {
   const oldEnough = now - toMilliseconds(policy?.minAge ?? DEFAULT_MIN_AGE);

@@ -3,7 +3,7 @@ import { RefloatError } from './errors.js';
 import type { MemberSettings } from './member.js';
 import { unfinishedEntry, type ClusterRecord, type RecordEntry } from './record.js';
 import type { Host, Target } from './resources.js';
-import { hasData, type Member } from './survey.js';
+import { hasData, type Member, type Server } from './survey.js';
 
 export type Tool = MemberSettings['tools'][number];
 
@@ -12,6 +12,8 @@ export interface WorkerFacts {
   machineId: string;
   /** The systemd unit that the worker runs in. */
   unit?: string;
+  /** For a worker in a pod: the SHA-256 of its cluster's CA certificate. */
+  clusterCaSha256?: string;
   searchAttributes: boolean;
 }
 
@@ -20,6 +22,7 @@ export interface Seen {
   target: Target;
   /** The hosts that take part. */
   members: Member[];
+  apiOnly: Server[];
   /** What `--without` named: hosts of the file, or members that are not in it. */
   without: string[];
   record?: ClusterRecord;

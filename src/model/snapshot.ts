@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { quoted } from './documents/suggest.js';
 import { RefloatError } from './errors.js';
+import type { KubernetesContents } from './kubernetes.js';
 import type { Decimal } from './member.js';
 
 /** What a snapshot file says of itself. */
@@ -19,6 +20,8 @@ export interface SnapshotFacts {
   members: { id: Decimal; name: string; peerUrls: string[] }[];
   authEnabled: boolean;
   alarms: string[];
+  /** Absent unless it holds a Kubernetes cluster. */
+  kubernetes?: KubernetesContents;
 }
 
 const decimal = z.string().regex(/^[0-9]+$/);
@@ -35,6 +38,7 @@ export const manifestSchema = z.object({
   revision: decimal,
   keyCount: z.int(),
   etcdVersion: z.string(),
+  kubernetes: z.object({ distribution: z.string(), version: z.string().optional() }).optional(),
   size: z.int(),
   sha256: z.string(),
 });

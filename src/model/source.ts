@@ -13,6 +13,8 @@ export interface SnapshotSource {
   path: string;
   facts: SnapshotFacts;
   manifest?: Manifest;
+  /** Where it was fetched from, when the distribution took it by itself. */
+  holder?: { host: string; path: string; createdAt: string };
   /** The highest revision of any snapshot in the store. */
   storeRevision?: Decimal;
 }

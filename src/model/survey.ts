@@ -1,4 +1,6 @@
+import type { Validity } from './certificates.js';
 import type { Finding } from './errors.js';
+import type { KubernetesServer } from './kubernetes.js';
 import type { Decimal, ListedMember, MemberSettings, MemberStatus } from './member.js';
 import type { Permit } from './permit.js';
 import { newestRecord, recoveredRecord, type ClusterRecord, type RecordEntry } from './record.js';
@@ -57,15 +59,21 @@ export interface HostFacts {
   unmovable: string[];
 }
 
-export interface Member {
+/** A host that runs etcd, an API server, or both. */
+export interface Server {
   host: string;
   address: string;
   stateDir: string;
-  settings: MemberSettings;
-  facts: HostFacts;
-  certificates: { file: string; notBefore: string; notAfter: string }[];
   permit?: Permit;
   record?: ClusterRecord;
+  kubernetes?: KubernetesServer;
+}
+
+/** A server that runs etcd. */
+export interface Member extends Server {
+  settings: MemberSettings;
+  facts: HostFacts;
+  certificates: Validity[];
   /** Absent when etcd does not answer. */
   status?: MemberStatus;
   /** Why etcd could not be asked, when that is not simply because it is down. */
@@ -74,6 +82,8 @@ export interface Member {
 
 export interface Survey {
   members: Member[];
+  /** Servers that run no etcd. */
+  apiOnly: Server[];
   /** Hosts that could not be surveyed. */
   failures: Finding[];
 }
@@ -82,6 +92,14 @@ export type Peer = { name: string; peerUrls: string[] };
 
 export function stateDirOf(host: Host): string {
   return host.spec.stateDir ?? DEFAULT_STATE_DIR;
+}
+
+export function isMember(server: Server): server is Member {
+  return 'settings' in server;
+}
+
+export function serversOf({ members, apiOnly }: Pick<Survey, 'members' | 'apiOnly'>): Server[] {
+  return [...members, ...apiOnly];
 }
 
 export function isRunning({ facts, status }: Member): boolean {

@@ -25,3 +25,11 @@ export function formatAge(milliseconds: number): string {
   if (milliseconds >= 2 * m) return countOf(Math.floor(milliseconds / m), 'minute');
   return countOf(Math.max(0, Math.floor(milliseconds / s)), 'second');
 }
+
+const NAMES_LISTED = 6;
+
+/** A cluster may have hundreds of workers. */
+export function listOf(names: string[]): string {
+  const more = names.length - NAMES_LISTED;
+  return more > 1 ? `${names.slice(0, NAMES_LISTED).join(', ')} and ${more} more` : names.join(', ');
+}

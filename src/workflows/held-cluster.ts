@@ -1,8 +1,8 @@
 import { refuseIfAny, type Finding } from '../model/errors.js';
 import type { Instruction, Step, Wave } from '../model/instruction.js';
-import type { ClusterRecord } from '../model/record.js';
-import { memberOn, type Situation } from '../model/situation.js';
-import type { Member } from '../model/survey.js';
+import { withOutcome, type ClusterRecord, type Lineup } from '../model/record.js';
+import type { Situation } from '../model/situation.js';
+import { serversOf, type Member, type Server } from '../model/survey.js';
 import { allOf, failuresOf } from './engine/failures.js';
 import type { ChangeKind, Operation } from './engine/operation.js';
 import { OPTIONAL } from './engine/steps.js';
@@ -24,12 +24,16 @@ export class HeldCluster {
     return this.situation.members;
   }
 
+  get servers(): Server[] {
+    return serversOf(this.situation);
+  }
+
   get record(): ClusterRecord {
     return this.situation.record;
   }
 
   planner(host: string): Planner {
-    const planner = this.planners.get(host) ?? new Planner(this.operation, memberOn(this.situation, host).host);
+    const planner = this.planners.get(host) ?? new Planner(this.operation, host);
     this.planners.set(host, planner);
     return planner;
   }
@@ -46,24 +50,27 @@ export class HeldCluster {
     if (steps.length > 0) this.undoWaves.push(steps);
   }
 
-  async applyEach(members: Member[], instructions: (member: Member) => Instruction | Instruction[]): Promise<void> {
-    await allOf(members.map((member) => this.planner(member.host).apply(...[instructions(member)].flat())));
+  async applyEach<One extends Server>(servers: One[], instructions: (server: One) => Instruction[]): Promise<void> {
+    await allOf(servers.map((server) => this.planner(server.host).apply(...instructions(server))));
   }
 
   /** For work that goes on without the hosts that fail. */
-  async attemptEach(members: Member[], work: (planner: Planner, member: Member) => Promise<void>): Promise<Finding[]> {
-    const each = members.map(async (member) => {
-      const failures = await failuresOf(work(this.planner(member.host), member));
-      return failures.map((finding) => ({ ...finding, host: member.host }));
+  async attemptEach<One extends Server>(
+    servers: One[],
+    work: (planner: Planner, server: One) => Promise<void>,
+  ): Promise<Finding[]> {
+    const each = servers.map(async (server) => {
+      const failures = await failuresOf(work(this.planner(server.host), server));
+      return failures.map((finding) => ({ ...finding, host: server.host }));
     });
     return (await Promise.all(each)).flat();
   }
 
   /** Writes the record to the hosts and then, if all took it, to the store, which may be out of order. */
-  async attemptRecord(changed: ClusterRecord, members = this.members): Promise<Finding[]> {
+  async attemptRecord(changed: ClusterRecord, servers = this.servers): Promise<Finding[]> {
     const record = { ...changed, generation: this.record.generation + 1 };
     this.situation = { ...this.situation, record };
-    const failures = await this.attemptEach(members, (planner) => planner.writeRecord(record));
+    const failures = await this.attemptEach(servers, (planner) => planner.writeRecord(record));
     const { cluster } = this.situation.target;
     if (failures.length === 0) await failuresOf(this.operation.quietly(OPTIONAL).writeRecordCopy({ cluster, record }));
     return failures;
@@ -71,6 +78,11 @@ export class HeldCluster {
 
   async writeRecord(changed: ClusterRecord): Promise<void> {
     refuseIfAny(await this.attemptRecord(changed));
+  }
+
+  /** The next write of the record takes it to the hosts. */
+  learnOutcome(learned: Partial<Lineup>): void {
+    this.situation = { ...this.situation, record: withOutcome(this.record, this.operation.id, learned) };
   }
 
   get canRollBack(): boolean {

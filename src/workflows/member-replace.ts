@@ -49,7 +49,7 @@ async function rejoin(cluster: HeldCluster, replacement: Replacement): Promise<D
   const { member, sponsor, cluster: live } = replacement;
   const { host } = member;
   const planner = cluster.planner(host);
-  const swap = { operation: id, members: [member] };
+  const swap = { operation: id, members: [member], apiOnly: [], seed: sponsor };
   const asSponsor = operation.contact(sponsor);
   const caughtUp = { etcdClusterId: live.etcdClusterId, caughtUpTo: sponsor.status?.revision };
 
@@ -57,10 +57,10 @@ async function rejoin(cluster: HeldCluster, replacement: Replacement): Promise<D
     operation.step('join as a learner', { host }).addLearner({ ...asSponsor, peerUrls: peerOf(member).peerUrls }),
   );
   try {
-    const standIn = distribution.join(member, id, peersAfter(replacement));
+    const standIn = distribution.tools!.join(member, id, peersAfter(replacement));
     await runStandIns(cluster, `${host}: wait for the cluster's data`, [standIn], caughtUp);
     await planner.halt();
-    await planner.apply(distribution.stageJoined(member, id));
+    await planner.apply(distribution.tools!.stageJoined(member, id));
     await cluster.run(...distribution.restore(swap), ...distribution.start(swap));
     await awaitReady(cluster, `${host}: wait for it to catch up`, [member], caughtUp);
     const voters = live.serving.map((voter) => operation.contact(voter));
@@ -71,7 +71,9 @@ async function rejoin(cluster: HeldCluster, replacement: Replacement): Promise<D
     await CancellationScope.nonCancellable(async () => {
       await failuresOf(operation.step('remove the learner', { host }).removeMember({ ...asSponsor, id: learner.id }));
       await failuresOf(
-        planner.halt().then(() => planner.apply(distribution.stopAgain(member, id), distribution.discard(member, id))),
+        planner
+          .halt()
+          .then(() => planner.apply(...distribution.stopAgain(member, id), ...distribution.discard(member, id))),
       );
     });
     throw error;
@@ -83,10 +85,11 @@ async function replace(cluster: HeldCluster, host: string): Promise<Conclusion> 
   const { distribution, id, target } = operation;
   const replacement = chooseReplacement(cluster.situation, host);
   const { member, seat, sponsor, cluster: live } = replacement;
-  const swap = { operation: id, members: [member] };
+  const swap = { operation: id, members: [member], apiOnly: [], seed: sponsor };
 
   operation.phase('leave');
-  await cluster.run(distribution.hold(swap));
+  await cluster.applyEach([member], () => distribution.prepare(member));
+  await cluster.run(...distribution.hold(swap));
   cluster.passPointOfNoReturn(`${host} has not rejoined, and no data was deleted. Mend the cause, and run this again.`);
   await recordReplacement(cluster, replacement);
   if (seat)

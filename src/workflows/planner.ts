@@ -40,7 +40,12 @@ export class Planner {
   }
 
   upload(to: string): UploadSeat {
-    return { ...this.seat, number: this.nextNumber++, to };
+    return { ...this.numbered(), to };
+  }
+
+  /** For an activity that chooses its own files to upload. */
+  numbered(): Omit<UploadSeat, 'to'> {
+    return { ...this.seat, number: this.nextNumber++ };
   }
 
   writeRecord(record: ClusterRecord): Promise<void> {

@@ -1,58 +1,75 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { originOf } from '../model/checks/snapshot.js';
 import { checkStillAsStaged } from '../model/checks/stale.js';
-import { checkRestoredMembers } from '../model/checks/verdict.js';
+import { checkRestoredMembers, seatsOf } from '../model/checks/verdict.js';
 import { RefloatError, refuseIfAny } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
 import { earlierRunOf, type Situation } from '../model/situation.js';
 import { memberSource, setAsideSource, type Source } from '../model/source.js';
+import { serversOf } from '../model/survey.js';
 import { allOf, failuresOf } from './engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import type { HeldCluster } from './held-cluster.js';
-import { checkAndPlan, type CheckedRestore, type RestoreOperation } from './steps/check-restore.js';
+import { checkAndPlan, checkKeys, type CheckedRestore, type RestoreOperation } from './steps/check-restore.js';
 import { prove, verifyAndFinish } from './steps/finish.js';
 import { recordGoal } from './steps/goal.js';
 import { holding } from './steps/holding.js';
+import { awaitApis, settleKubernetes } from './steps/kubernetes.js';
 import { observe, observeAgain } from './steps/observe.js';
+import { recoverSnapshot } from './steps/recover.js';
 import { alreadyRun, concludeRestore } from './steps/restore-report.js';
-import { recoverSnapshot, stage } from './steps/stage.js';
+import { stage } from './steps/stage.js';
 import { startRestored } from './steps/start-restored.js';
+import { swapOf } from './steps/swap.js';
 
 /** Until the restored cluster's first quorum, a failure or a cancel anywhere in here rolls back. */
-async function swapData(cluster: HeldCluster, checked: CheckedRestore, requestId?: string): Promise<Conclusion> {
-  const { operation } = cluster;
-  const { distribution } = operation;
+async function swapData(
+  operation: RestoreOperation,
+  cluster: HeldCluster,
+  checked: CheckedRestore,
+): Promise<Conclusion> {
+  const { distribution, id } = operation;
   const { source, tools } = checked;
-  const goal = await recordGoal(cluster, checked, requestId);
+  let { token } = checked;
+  const goal = await recordGoal(cluster, checked, operation.options.requestId);
 
-  if (source.kind === 'snapshot') await stage(cluster, source, tools, goal.revision);
+  await cluster.applyEach(cluster.members, (member) => distribution.prepare(member));
+  if (source.kind === 'snapshot')
+    await stage(cluster, swapOf(id, cluster.situation, source), source, checked, goal.revision);
   await operation.pauseIfAsked();
   const staged = cluster.situation;
   cluster.situation = await observeAgain(operation, staged, 'take a last look before stopping');
   refuseIfAny(checkStillAsStaged(staged, cluster.situation));
 
-  const swap = { operation: operation.id, members: cluster.members };
+  const swap = swapOf(id, cluster.situation, source);
   operation.phase('hold');
-  await cluster.run(distribution.hold(swap));
+  await cluster.run(...distribution.hold(swap));
   operation.phase('kill');
   await cluster.run(...distribution.kill(swap));
 
   const snapshot = source.kind === 'snapshot' ? source : await recoverSnapshot(cluster, source);
-  if (source.kind === 'folders') await stage(cluster, snapshot, tools, goal.revision);
+  if (source.kind === 'folders') {
+    token = await checkKeys(operation, cluster.situation, snapshot, source.setAsideBy?.operation);
+    await stage(cluster, swap, snapshot, { tools, token }, goal.revision);
+  }
 
   operation.phase('remove data');
   await cluster.run(...distribution.removeData(swap));
   operation.phase('restore');
   await cluster.run(...distribution.restore(swap), ...distribution.setServerUrl(swap));
 
-  await verifyAndFinish(cluster, swap.members, async () => {
+  await verifyAndFinish(cluster, serversOf(swap), async () => {
     const seen = await startRestored(cluster, swap, goal.etcdClusterId);
     operation.phase('verify');
-    refuseIfAny(checkRestoredMembers(seen, goal.peers, goal.revision));
+    // Servers that joined have chosen their own names and addresses.
+    const peers = distribution.tools ? goal.peers : seatsOf(seen);
+    cluster.learnOutcome({ members: peers });
+    refuseIfAny(checkRestoredMembers(seen, peers, goal.revision));
     await prove(cluster, swap.members, { revision: goal.revision, keyCount: snapshot.facts.keyCount });
+    await awaitApis(cluster, serversOf(swap));
   });
-  return concludeRestore(cluster, source, snapshot, goal);
+  return concludeRestore(cluster, source, snapshot, goal, await settleKubernetes(operation, cluster, token));
 }
 
 async function restoreFrom(
@@ -71,7 +88,7 @@ async function restoreFrom(
   const { source } = checked;
   const ownId =
     source.kind === 'snapshot' && originOf(situation, source) === 'likely' ? source.manifest?.cluster.id : undefined;
-  return holding(operation, situation, (cluster) => swapData(cluster, checked, requestId), ownId);
+  return holding(operation, situation, (cluster) => swapData(operation, cluster, checked), ownId);
 }
 
 async function restoreRunbook(operation: Operation<'restore'>): Promise<Conclusion> {

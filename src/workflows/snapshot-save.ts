@@ -1,4 +1,6 @@
 import { uuid4 } from '@temporalio/workflow';
+import type { SaveRequest } from '../activities/backups/save.js';
+import { kubernetesVersionOf } from '../model/checks/kubernetes.js';
 import { servingCluster } from '../model/checks/serving.js';
 import { RefloatError, refuseIfAny, type Finding } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
@@ -28,9 +30,13 @@ async function identify(operation: Save, live: LiveCluster, known: ClusterRecord
 }
 
 /** Followers go first, to spare the leader. */
-async function saveFromAny(operation: Save, live: LiveCluster, name: string, clusterId: string): Promise<Manifest> {
+async function saveFromAny(
+  operation: Save,
+  live: LiveCluster,
+  origin: Pick<SaveRequest, 'name' | 'clusterId' | 'kubernetes'>,
+): Promise<Manifest> {
   const failures: Finding[] = [];
-  const request = { cluster: operation.target.cluster, name, clusterId, etcdClusterId: live.etcdClusterId };
+  const request = { cluster: operation.target.cluster, ...origin, etcdClusterId: live.etcdClusterId };
   for (const member of live.serving.toSorted((a, b) => Number(a.status?.isLeader) - Number(b.status?.isLeader))) {
     try {
       return await operation
@@ -53,14 +59,21 @@ async function save(operation: Save): Promise<Conclusion> {
     throw new RefloatError({ code: 'SNAPSHOT_EXISTS', message, remedy: 'Choose another name, or delete that one.' });
   }
 
-  const { members, failures } = await survey(operation, { title: 'look at the hosts', reconnectMs: 0 });
+  const { members, apiOnly, failures } = await survey(operation, { title: 'look at the hosts', reconnectMs: 0 });
   const record = await findRecord(operation, members);
-  refuseIfAny(await checkPermits(operation, { members, record }, false));
+  refuseIfAny(await checkPermits(operation, { members, apiOnly, record }, false));
   const live = servingCluster({ members, record }, failures);
 
   operation.phase('save');
   operation.failure = { outcome: 'failed', summary: 'No snapshot was saved. The cluster was not changed.' };
-  const manifest = await saveFromAny(operation, live, name, await identify(operation, live, record));
+  const { distribution } = operation.target.layout;
+  const kubernetes =
+    distribution === 'etcd' ? undefined : { distribution, version: kubernetesVersionOf([...members, ...apiOnly]) };
+  const manifest = await saveFromAny(operation, live, {
+    name,
+    clusterId: await identify(operation, live, record),
+    kubernetes,
+  });
 
   operation.next.push(...failures.map(({ host, message }) => `${host} could not be looked at: ${message}`));
   const { keyCount, revision, size, sourceHost } = manifest;

@@ -9,6 +9,7 @@ import { PLANNED, type Conclusion } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import type { HeldCluster } from './held-cluster.js';
 import { holding } from './steps/holding.js';
+import { awaitApis } from './steps/kubernetes.js';
 import { observe } from './steps/observe.js';
 import { awaitReady } from './steps/start-members.js';
 
@@ -16,20 +17,25 @@ async function startAll(cluster: HeldCluster): Promise<Conclusion> {
   const { operation } = cluster;
   const { distribution, id } = operation;
   const { starting, skipped } = chooseMembersToStart(cluster.situation);
+  const servers = [...starting, ...cluster.situation.apiOnly];
 
   operation.phase('start');
   cluster.passPointOfNoReturn(
     'Not every member is ready. Those that started were left running, and no data was changed.',
   );
   // All are started before any is waited for, since none is ready until a quorum is up.
-  await cluster.applyEach(starting, (member) => [distribution.startAsItIs(member, id), distribution.liftHold(member)]);
+  await cluster.applyEach(servers, (server) => [
+    ...distribution.startAsItIs(server, id),
+    ...distribution.liftHold(server),
+  ]);
   await awaitReady(cluster, 'wait for the cluster', starting, {});
+  await awaitApis(cluster, servers);
 
   operation.next.push(...skipped.map(({ host }) => `Bring ${host} back with \`refloat member replace ${host}\`.`));
   return {
     summary: `${operation.target.name} is serving on ${countOf(starting.length, 'member')}, with the data it had.`,
     hosts: [
-      ...starting.map(({ host }) => ({ host, state: 'serving' })),
+      ...servers.map(({ host }) => ({ host, state: 'serving' })),
       ...skipped.map(({ host, reason }) => ({ host, state: `not started, since ${reason}` })),
     ],
   };

@@ -61,7 +61,15 @@ export const membersIn = (...states) => states.map((state, index) => member(inde
 export function situation(members, { without = [], record, worker = { machineId: 'laptop' } } = {}) {
   const names = [...members.map(({ host }) => host), ...without.filter((name) => /^h\d$/.test(name))];
   const hosts = names.map((name) => ({ metadata: { name }, spec: { address: `192.0.2.${name.slice(1)}` } }));
-  return { target: { name: 'main', cluster: { spec: {} }, hosts }, members, without, record, worker, now: NOW };
+  return {
+    target: { name: 'main', cluster: { spec: {} }, layout: { distribution: 'etcd' }, hosts, workers: [] },
+    members,
+    apiOnly: [],
+    without,
+    record,
+    worker,
+    now: NOW,
+  };
 }
 
 export function snapshot(facts, rest) {

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { quote } from 'shlex';
 import { discoverMember } from '../../src/activities/hosts/discovery.js';
 import { SshPool } from '../../src/activities/ssh/pool.js';
-import { parseEnvironmentFile } from '../../src/distributions/etcd/discovery/systemd-syntax.js';
+import { parseEnvironmentFile } from '../../src/distributions/host/systemd-syntax.js';
 import { needsSystemdLab, startSystemdLab, until } from '../lab/index.js';
 
 const UNITS = '/etc/systemd/system';

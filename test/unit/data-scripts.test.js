@@ -18,7 +18,7 @@ describe("the scripts that swap a member's data", () => {
   const live = () => readFileSync(at(`data/${FIRST_WAL}`), 'utf8');
   const apply = async (...instructions) => {
     let output;
-    for (const instruction of instructions) output = await run('sh', ['-c', instructionScript(instruction)]);
+    for (const instruction of instructions.flat()) output = await run('sh', ['-c', instructionScript(instruction)]);
     return output.trim();
   };
   const phase = (name) => etcd[name](swap)[0][0].instruction;

@@ -1,4 +1,4 @@
-import { isLoopback, isWildcard, parseUrl } from '../../distributions/etcd/discovery/urls.js';
+import { isLoopback, isWildcard, parseUrl } from '../../distributions/host/urls.js';
 import { findingsOf, RefloatError, type Finding } from '../../model/errors.js';
 import type { MemberSettings, MemberStatus } from '../../model/member.js';
 import { addressSchema, type Host } from '../../model/resources.js';

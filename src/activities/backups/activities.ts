@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Contact } from '../../model/contact.js';
-import type { UploadSeat } from '../../model/permit.js';
+import type { Seat, UploadSeat } from '../../model/permit.js';
 import type { ClusterRecord } from '../../model/record.js';
-import type { EtcdCluster } from '../../model/resources.js';
+import type { AnyCluster } from '../../model/resources.js';
 import { highestOf } from '../../model/revision.js';
 import type { Manifest } from '../../model/snapshot.js';
 import type { SnapshotSource } from '../../model/source.js';
@@ -11,6 +11,7 @@ import type { SshPool } from '../ssh/pool.js';
 import { locateSnapshot } from '../store/locate.js';
 import { verifySnapshot } from '../store/verify.js';
 import { durable, type Activity } from '../temporal/durable.js';
+import { fetchDatabase } from './fetch.js';
 import { readRecordCopy, writeRecordCopy } from './record-copy.js';
 import { captureSnapshot, saveSnapshot, type SaveRequest } from './save.js';
 import { removeScratchFolder, scratchFolder } from './scratch.js';
@@ -21,15 +22,16 @@ const STORE_PATIENCE_MS = 10_000;
 
 export interface BackupActivities {
   checkSnapshot: Activity<
-    { operation: string; cluster: EtcdCluster; wanted: string; allowDbFile: boolean },
+    { operation: string; cluster: AnyCluster; wanted: string; allowDbFile: boolean },
     SnapshotSource
   >;
   uploadSnapshot: Activity<UploadSeat & Upload, void>;
-  findSnapshot: Activity<{ cluster: EtcdCluster; name: string }, Manifest | undefined>;
+  findSnapshot: Activity<{ cluster: AnyCluster; name: string }, Manifest | undefined>;
   saveSnapshot: Activity<SaveRequest, Manifest>;
   captureSnapshot: Activity<Contact, SnapshotSource>;
-  readRecordCopy: Activity<EtcdCluster, ClusterRecord | undefined>;
-  writeRecordCopy: Activity<{ cluster: EtcdCluster; record: ClusterRecord }, void>;
+  fetchDatabase: Activity<Seat & { path: string }, SnapshotSource>;
+  readRecordCopy: Activity<AnyCluster, ClusterRecord | undefined>;
+  writeRecordCopy: Activity<{ cluster: AnyCluster; record: ClusterRecord }, void>;
   removeScratch: Activity<string, void>;
 }
 
@@ -56,6 +58,7 @@ export function backupActivities(pool: SshPool): BackupActivities {
     findSnapshot: durable(({ cluster, name }) => requireStore(cluster).find(name)),
     saveSnapshot: durable((request, call) => saveSnapshot(pool, request, call)),
     captureSnapshot: durable((contact, call) => captureSnapshot(pool, contact, call)),
+    fetchDatabase: durable((request, call) => fetchDatabase(pool, request, call)),
     readRecordCopy: durable(readRecordCopy),
     writeRecordCopy: durable(({ cluster, record }) => writeRecordCopy(cluster, record)),
     removeScratch: durable((operation) => {

@@ -5,7 +5,7 @@ import { whatIsLacking } from '../../model/checks/verdict.js';
 import type { Contact } from '../../model/contact.js';
 import { RefloatError } from '../../model/errors.js';
 import type { Decimal } from '../../model/member.js';
-import type { EtcdCluster } from '../../model/resources.js';
+import type { AnyCluster } from '../../model/resources.js';
 import type { Manifest } from '../../model/snapshot.js';
 import type { SnapshotSource } from '../../model/source.js';
 import { reach } from '../members/reach.js';
@@ -17,10 +17,11 @@ import { scratchFolder } from './scratch.js';
 import { requireStore } from './store-of.js';
 
 export interface SaveRequest extends Contact {
-  cluster: EtcdCluster;
+  cluster: AnyCluster;
   name: string;
   clusterId: string;
   etcdClusterId: Decimal;
+  kubernetes?: Manifest['kubernetes'];
 }
 
 export async function saveSnapshot(pool: SshPool, request: SaveRequest, transfer: Transfer): Promise<Manifest> {
@@ -53,6 +54,7 @@ export async function saveSnapshot(pool: SshPool, request: SaveRequest, transfer
         revision: facts.revision,
         keyCount: facts.keyCount,
         etcdVersion: status.version,
+        kubernetes: request.kubernetes,
         size: facts.bytes,
         sha256: facts.sha256,
       }),

@@ -1,5 +1,7 @@
-import { randomUUID, X509Certificate } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
+import type { Validity } from '../../model/certificates.js';
 import { refuseIfAny, type Finding } from '../../model/errors.js';
+import { validityOf } from '../local/pem.js';
 import type { HostShell } from '../ssh/shell.js';
 
 const PRINT_FILES = `boundary=$1; shift
@@ -14,34 +16,14 @@ export async function readHostFiles(shell: HostShell, files: string[]): Promise<
   return new Map(files.map((file, index) => [file, texts[index] ?? '']));
 }
 
-/** The certificates in PEM text. Keys, comments and damaged blocks are passed over, as etcd passes over them. */
-export function parseCertificates(pem: string): X509Certificate[] {
-  return (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).flatMap((block) => {
-    try {
-      return new X509Certificate(block);
-    } catch {
-      return [];
-    }
-  });
-}
-
-export interface Validity {
-  file: string;
-  notBefore: string;
-  notAfter: string;
-}
-
-/** When each file is valid: a chain as long as its first certificate, a bundle of CAs as long as its longest-lived. */
+/** When each of etcd's files is valid. It cannot start without any of them. */
 export async function readCertificates(shell: HostShell, files: string[]): Promise<Validity[]> {
   const texts = await readHostFiles(shell, files);
   const findings: Finding[] = [];
   const validities = files.flatMap((file) => {
     const text = texts.get(file) ?? '';
-    const certificate = decisive(parseCertificates(text));
-    if (certificate) {
-      const iso = (time: string): string => new Date(time).toISOString();
-      return { file, notBefore: iso(certificate.validFrom), notAfter: iso(certificate.validTo) };
-    }
+    const validity = validityOf(file, text);
+    if (validity) return validity;
     findings.push({
       code: 'CERTIFICATE_UNREADABLE',
       host: shell.host,
@@ -52,9 +34,4 @@ export async function readCertificates(shell: HostShell, files: string[]): Promi
   });
   refuseIfAny(findings);
   return validities;
-}
-
-function decisive(certificates: X509Certificate[]): X509Certificate | undefined {
-  if (!certificates[0]?.ca) return certificates[0];
-  return certificates.toSorted((a, b) => Date.parse(b.validTo) - Date.parse(a.validTo))[0];
 }

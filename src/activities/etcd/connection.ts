@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import {
   Channel,
   ChannelCredentials,
@@ -136,10 +137,17 @@ export class MemberConnection {
     await this.unlink();
 
     const { hostname, port, secure } = addressOf(this.endpoint.url);
-    const tls = secure ? await clientTls(this.shell, this.endpoint, this.spec) : undefined;
-    const remote = await this.shell.dial(hostname, port).catch((error: unknown) => {
-      throw hasCode(error, 'PORT_CLOSED') ? etcdDown(this.place, 'nothing listens there') : error;
+    const dial = (): Promise<Duplex> =>
+      this.shell.dial(hostname, port).catch((error: unknown) => {
+        throw hasCode(error, 'PORT_CLOSED') ? etcdDown(this.place, 'nothing listens there') : error;
+      });
+    const loading = secure ? clientTls(this.shell, this.endpoint, this.spec) : undefined;
+    const tls = await loading?.catch(async (error: unknown) => {
+      // RKE2 and k3s write their certificates as they start, so a member that is down may have none.
+      if (this.endpoint.tls?.madeAtStart) (await dial()).destroy();
+      throw error;
     });
+    const remote = await dial();
     const tunnel = await Tunnel.open(remote);
     if (this.closed) {
       await tunnel.close();

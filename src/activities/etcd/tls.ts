@@ -4,9 +4,10 @@ import { ChannelCredentials } from '@grpc/grpc-js';
 import { messageOf } from '../../model/errors.js';
 import type { ClientEndpoint } from '../../model/member.js';
 import type { ClientSpec } from '../../model/resources.js';
+import { parseCertificates } from '../local/pem.js';
 import { resolveReference } from '../local/references.js';
 import type { HostShell } from '../ssh/shell.js';
-import { parseCertificates, readHostFiles } from './certificates.js';
+import { readHostFiles } from './certificates.js';
 import { tlsFailed, type Place } from './failures.js';
 
 const CACHE_MS = 30_000;

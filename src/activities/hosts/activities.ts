@@ -3,12 +3,14 @@ import type { UploadSeat } from '../../model/permit.js';
 import type { Host } from '../../model/resources.js';
 import type { WorkerFacts } from '../../model/situation.js';
 import type { Survey } from '../../model/survey.js';
+import type { TokenChoice } from '../../model/token.js';
 import { describeWorker, workerAsLender } from '../local/worker-facts.js';
 import { journalOf } from '../planner/activities.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
 import { readFromHost, readFromWorker } from './lend.js';
 import { surveyHosts, type SurveyRequest } from './survey.js';
+import { chooseToken, placeToken, readToken, secretsOn, type TokenRequest } from './tokens.js';
 
 export interface HostActivities {
   describeWorker: Activity<null, WorkerFacts>;
@@ -16,6 +18,8 @@ export interface HostActivities {
   surveyHosts: Activity<SurveyRequest, Survey>;
   /** From `lender`, or else from the worker. */
   lendTool: Activity<UploadSeat & { lender?: Host; tool: string }, void>;
+  chooseToken: Activity<TokenRequest, TokenChoice>;
+  placeToken: Activity<Omit<UploadSeat, 'to'> & { token: TokenChoice }, void>;
 }
 
 export function hostActivities(pool: SshPool, searchAttributes: boolean): HostActivities {
@@ -26,6 +30,14 @@ export function hostActivities(pool: SshPool, searchAttributes: boolean): HostAc
     lendTool: durable(async ({ lender, tool, number, to, ...seat }, { signal }) => {
       const { bytes, content } = await (lender ? readFromHost(pool.shell(lender), tool, signal) : readFromWorker(tool));
       await journalOf(pool, seat, signal).upload(number, to, bytes, '700', content);
+    }),
+    chooseToken: durable((request) => chooseToken(pool, request)),
+    placeToken: durable(async ({ token, number, ...seat }, { signal }) => {
+      const [secrets, password] = await Promise.all([
+        secretsOn(pool, token.layout, seat.host, 'server'),
+        readToken(pool, token),
+      ]);
+      await placeToken({ journal: journalOf(pool, seat, signal), host: seat.host, number }, token, secrets, password);
     }),
   };
 }

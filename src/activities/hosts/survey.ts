@@ -1,19 +1,25 @@
 import { parseSurvey, surveyInstruction } from '../../distributions/etcd/survey.js';
-import { findingsOf, RefloatError } from '../../model/errors.js';
+import { parseServerSurvey, serverSurvey } from '../../distributions/host/server-survey.js';
+import { hostsBesides } from '../../model/documents/selection.js';
+import { findingsOf, RefloatError, type Finding } from '../../model/errors.js';
+import type { Instruction } from '../../model/instruction.js';
+import type { KubernetesServer, KubernetesSettings, Layout } from '../../model/kubernetes.js';
 import type { MemberSettings } from '../../model/member.js';
-import type { ClientSpec, Host } from '../../model/resources.js';
-import { stateDirOf, type HostFacts, type Member, type Survey } from '../../model/survey.js';
-import { readCertificates } from '../etcd/certificates.js';
+import type { ClientSpec, Host, Target } from '../../model/resources.js';
+import { isMember, stateDirOf, type Member, type Server, type Survey } from '../../model/survey.js';
+import { readCertificates, readHostFiles } from '../etcd/certificates.js';
 import { withMember } from '../etcd/member-client.js';
+import { firstCertificateSha256, validityOf } from '../local/pem.js';
 import { isTransient, persist } from '../patience.js';
 import { lastLines, runReadOnly } from '../planner/instruction-script.js';
 import { Journal } from '../planner/journal.js';
 import type { SshPool } from '../ssh/pool.js';
 import type { HostShell } from '../ssh/shell.js';
-import { discoverMember } from './discovery.js';
+import { discoverServer } from './discovery.js';
 
 export interface SurveyRequest {
   hosts: Host[];
+  layout: Layout;
   client?: ClientSpec;
   /** Also read the revision of each stopped member's database. */
   readDatabases?: boolean;
@@ -40,14 +46,9 @@ async function askEtcd(
   }
 }
 
-async function readFacts(
-  shell: HostShell,
-  settings: MemberSettings,
-  stateDir: string,
-  deep: boolean,
-): Promise<HostFacts> {
-  const { code, stdout, stderr } = await runReadOnly(shell, surveyInstruction(settings, stateDir, deep));
-  if (code === 0) return parseSurvey(stdout);
+async function runSurvey(shell: HostShell, instruction: Instruction): Promise<string> {
+  const { code, stdout, stderr } = await runReadOnly(shell, instruction);
+  if (code === 0) return stdout;
   throw new RefloatError(
     {
       code: 'SURVEY_FAILED',
@@ -60,15 +61,52 @@ async function readFacts(
   );
 }
 
-async function surveyHost(shell: HostShell, host: Host, request: SurveyRequest): Promise<Member> {
-  const stateDir = stateDirOf(host);
-  const [settings, state] = await Promise.all([discoverMember(shell, host), new Journal(shell, stateDir, '').show()]);
+async function surveyEtcd(
+  shell: HostShell,
+  settings: MemberSettings,
+  stateDir: string,
+  { client, readDatabases = false }: SurveyRequest,
+): Promise<Omit<Member, keyof Server>> {
   const [facts, certificates, etcd] = await Promise.all([
-    readFacts(shell, settings, stateDir, request.readDatabases ?? false),
+    runSurvey(shell, surveyInstruction(settings, stateDir, readDatabases)).then(parseSurvey),
     readCertificates(shell, settings.certificateFiles),
-    askEtcd(shell, settings, request.client),
+    askEtcd(shell, settings, client),
   ]);
-  return { host: shell.host, address: host.spec.address, stateDir, settings, facts, certificates, ...state, ...etcd };
+  return { settings, facts, certificates, ...etcd };
+}
+
+async function surveyKubernetes(
+  shell: HostShell,
+  settings: KubernetesSettings,
+  stateDir: string,
+): Promise<KubernetesServer> {
+  const [facts, texts] = await Promise.all([
+    runSurvey(shell, serverSurvey(settings, stateDir)).then(parseServerSurvey),
+    readHostFiles(shell, settings.certificateFiles),
+  ]);
+  return {
+    settings,
+    facts: { ...facts, caSha256: firstCertificateSha256(texts.get(settings.caFile) ?? '') },
+    certificates: [...texts].flatMap(([file, text]) => validityOf(file, text) ?? []),
+  };
+}
+
+async function surveyHost(shell: HostShell, host: Host, request: SurveyRequest): Promise<Server> {
+  const stateDir = stateDirOf(host);
+  const [found, state] = await Promise.all([
+    discoverServer(shell, host, request.layout),
+    new Journal(shell, stateDir, '').show(),
+  ]);
+  const [etcd, kubernetes] = await Promise.all([
+    found.etcd && surveyEtcd(shell, found.etcd, stateDir, request),
+    found.kubernetes && surveyKubernetes(shell, found.kubernetes, stateDir),
+  ]);
+  return { host: shell.host, address: host.spec.address, stateDir, ...state, ...etcd, kubernetes };
+}
+
+/** The request that looks at all of a cluster's servers but those named. */
+export function surveyOf({ hosts, layout, client }: Target, without?: string[]): SurveyRequest {
+  return { hosts: hostsBesides(hosts, without), layout, client };
 }
 
 /** Looks at every host, and changes nothing. A host that stays out of reach for `patienceMs` is a failure in the result. */
@@ -79,16 +117,21 @@ export async function surveyHosts(
   signal?: AbortSignal,
 ): Promise<Survey> {
   const each = await Promise.all(
-    request.hosts.map(async (host): Promise<Survey> => {
+    request.hosts.map(async (host): Promise<{ server?: Server; failures: Finding[] }> => {
       try {
-        const member = await persist(() => surveyHost(pool.shell(host), host, request), patienceMs, signal);
-        return { members: [member], failures: [] };
+        const server = await persist(() => surveyHost(pool.shell(host), host, request), patienceMs, signal);
+        return { server, failures: [] };
       } catch (error) {
         signal?.throwIfAborted();
         const { name } = host.metadata;
-        return { members: [], failures: findingsOf(error).map((finding) => ({ ...finding, host: name })) };
+        return { failures: findingsOf(error).map((finding) => ({ ...finding, host: name })) };
       }
     }),
   );
-  return { members: each.flatMap(({ members }) => members), failures: each.flatMap(({ failures }) => failures) };
+  const servers = each.flatMap(({ server }) => server ?? []);
+  return {
+    members: servers.filter(isMember),
+    apiOnly: servers.filter((server) => !isMember(server)),
+    failures: each.flatMap(({ failures }) => failures),
+  };
 }

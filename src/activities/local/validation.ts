@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { formatPath, type Problem } from '../../model/documents/problem.js';
 import { referencesIn } from '../../model/documents/references.js';
-import { clustersIn, selectHosts } from '../../model/documents/selection.js';
+import { clustersIn, targetOf } from '../../model/documents/selection.js';
 import { quoted } from '../../model/documents/suggest.js';
 import type { Finding } from '../../model/errors.js';
 import type { Document, Reference } from '../../model/resources.js';
@@ -55,7 +55,7 @@ function unselectedHosts(documents: Document[], selected: Set<string>): Problem[
       code: 'HOST_UNSELECTED',
       path: [index, 'metadata', 'labels'],
       message: `no cluster selects the Host ${quoted(metadata.name)}.`,
-      remedy: "If it runs a member, give it the labels of an EtcdCluster's hostSelector.",
+      remedy: "If it is part of one, give it the labels of that cluster's hostSelector.",
     };
   });
 }
@@ -63,10 +63,10 @@ function unselectedHosts(documents: Document[], selected: Set<string>): Problem[
 /** Checks a file, and what it refers to on this machine. */
 export async function validateFile(file: string): Promise<Validation> {
   const { documents, place } = await loadFile(file);
-  const clusters = clustersIn(documents).map((cluster) => ({
-    name: cluster.metadata.name,
-    hosts: selectHosts(cluster, documents).map(({ metadata }) => metadata.name),
-  }));
+  const clusters = clustersIn(documents).map((cluster) => {
+    const { name, hosts, workers } = targetOf(cluster, documents);
+    return { name, hosts: [...hosts, ...workers].map(({ metadata }) => metadata.name) };
+  });
   const selected = new Set(clusters.flatMap(({ hosts }) => hosts));
   const warnings = place([...unresolvedReferences(documents), ...unselectedHosts(documents, selected)]);
   return { documents, clusters, warnings };

@@ -5,7 +5,10 @@ import { delimiter, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { Lender } from '../../model/checks/tools.js';
 import type { Tool, WorkerFacts } from '../../model/situation.js';
+import { firstCertificateSha256 } from './pem.js';
 import { whoAmI } from './who.js';
+
+const POD_CA_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/ca.crt';
 
 const readOrEmpty = (path: string): Promise<string> => readFile(path, 'utf8').catch(() => '');
 
@@ -14,6 +17,7 @@ export async function describeWorker(): Promise<Omit<WorkerFacts, 'searchAttribu
   return {
     identity: whoAmI(),
     machineId: (await readOrEmpty('/etc/machine-id')).trim(),
+    clusterCaSha256: firstCertificateSha256(await readOrEmpty(POD_CA_FILE)),
     unit: /^(?:0:|\d+:name=systemd):.*?\/([^/\n]+\.service)/m.exec(cgroups)?.[1],
   };
 }

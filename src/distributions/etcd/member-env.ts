@@ -1,6 +1,7 @@
 import type { Instruction } from '../../model/instruction.js';
 import type { MemberSettings } from '../../model/member.js';
 import type { Member } from '../../model/survey.js';
+import { scripted, unitEnv } from '../host/scripted.js';
 
 type Script = 'service' | 'data' | 'stand-in' | 'survey';
 
@@ -8,15 +9,12 @@ type Script = 'service' | 'data' | 'stand-in' | 'survey';
 export function settingsEnv(settings: MemberSettings, stateDir: string): Record<string, string> {
   const { service } = settings;
   const commands = service.kind === 'commands' ? service : undefined;
-  const unit = service.kind === 'systemd' ? service.unit : undefined;
   return {
-    STATE_DIR: stateDir,
+    ...unitEnv('unit' in service ? service.unit : undefined, stateDir),
+    SERVICE: service.kind,
     DATA_DIR: settings.dataDir,
     WAL_DIR: settings.walDir ?? '',
     OWNER: settings.user ?? '',
-    UNIT: unit ?? '',
-    // Beside the drop-in that tests for it, since at boot the state folder may not be mounted yet.
-    HOLD_FILE: unit === undefined ? `${stateDir}/hold` : `/etc/systemd/system/${unit}.d/refloat.hold`,
     START: commands?.start ?? '',
     STOP: commands?.stop ?? '',
     START_LOG: `${stateDir}/start.log`,
@@ -35,7 +33,6 @@ export function memberEnv(member: Member, operation?: string): Record<string, st
   return { ...env, DATA_WORK: workFolder(member, operation), WAL_WORK: wal ? `${wal.work}/${operation}` : '' };
 }
 
-export function scripted(name: string, script: Script, args: string[], env: Record<string, string>): Instruction {
-  const scripts = ['common', script].map((file) => `distributions/etcd/scripts/${file}.sh`);
-  return { name, command: { scripts }, args, env, resumable: true };
+export function etcdStep(name: string, script: Script, args: string[], env: Record<string, string>): Instruction {
+  return scripted(name, ['host/hold', 'etcd/common', `etcd/${script}`], args, env);
 }

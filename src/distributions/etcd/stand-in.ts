@@ -1,7 +1,7 @@
 import type { FolderSource } from '../../model/source.js';
 import { peerOf, type Member, type Peer } from '../../model/survey.js';
 import type { StandIn } from '../distribution.js';
-import { memberEnv, scripted, workFolder } from './member-env.js';
+import { memberEnv, etcdStep, workFolder } from './member-env.js';
 
 export function initialClusterFlag(peers: Peer[]): string {
   const pairs = peers.flatMap(({ name, peerUrls }) => peerUrls.map((url) => `${name}=${url}`));
@@ -36,7 +36,7 @@ function standIn(name: string, verb: string[], member: Member, operation: string
     ...Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`),
     ...more,
   ];
-  const instruction = { ...scripted(name, 'stand-in', args, memberEnv(member, operation)), background: true };
+  const instruction = { ...etcdStep(name, 'stand-in', args, memberEnv(member, operation)), background: true };
   return { host, instruction, endpoint: { ...settings.client, url } };
 }
 

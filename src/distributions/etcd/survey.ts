@@ -2,12 +2,13 @@ import { usableTools } from '../../model/checks/tools.js';
 import type { Instruction } from '../../model/instruction.js';
 import type { MemberSettings } from '../../model/member.js';
 import type { DataSizes, HostFacts, Leftover } from '../../model/survey.js';
-import { scripted, settingsEnv } from './member-env.js';
+import { factsIn } from '../host/scripted.js';
+import { etcdStep, settingsEnv } from './member-env.js';
 
 /** `readDatabase` also reads a stopped member's revision, which takes seconds per GiB. */
 export function surveyInstruction(settings: MemberSettings, stateDir: string, readDatabase: boolean): Instruction {
   const tool = readDatabase ? usableTools(settings.tools, settings.version)[0]?.path : undefined;
-  return scripted('survey', 'survey', ['survey', tool ?? ''], settingsEnv(settings, stateDir));
+  return etcdStep('survey', 'survey', ['survey', tool ?? ''], settingsEnv(settings, stateDir));
 }
 
 const bytes = (kib: string | undefined): number => Number(kib) * 1024;
@@ -18,11 +19,7 @@ function sizesIn(line: string): DataSizes {
 }
 
 export function parseSurvey(output: string): HostFacts {
-  const lines = output.split('\n');
-  const all = (name: string): string[] =>
-    lines.filter((line) => line.startsWith(`${name} `)).map((line) => line.slice(name.length + 1));
-  const text = (name: string): string => all(name)[0] ?? '';
-  const has = (name: string): boolean => all(name).length > 0;
+  const { all, text, has } = factsIn(output);
 
   return {
     arch: text('arch'),

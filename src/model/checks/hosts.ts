@@ -3,6 +3,7 @@ import { unfinishedEntry } from '../record.js';
 import type { Situation, WorkerFacts } from '../situation.js';
 import { isRunning, ownLeftovers, type Member } from '../survey.js';
 import { formatBytes } from '../units.js';
+import { checkValidity } from './certificates.js';
 
 const MIB = 1024 * 1024;
 /** etcd allocates its WAL in 64 MB files, and keeps one in reserve. */
@@ -51,22 +52,6 @@ function checkSettings({ host, settings }: Member): Finding[] {
   return [{ code: 'FORCE_NEW_CLUSTER_ON', host, message, remedy: `Take it out of ${settings.sources.join(' or ')}.` }];
 }
 
-function checkCertificates({ host, certificates, facts }: Member): Finding[] {
-  return certificates.flatMap(({ file, notBefore, notAfter }): Finding[] => {
-    if (Date.parse(notAfter) <= facts.clock) {
-      const remedy = 'Renew it first: etcd would not form a cluster with it.';
-      return [
-        { code: 'CERTIFICATE_EXPIRED', host, message: `The certificate ${file} expired at ${notAfter}.`, remedy },
-      ];
-    }
-    if (Date.parse(notBefore) > facts.clock + 1000) {
-      const message = `The certificate ${file} is valid from ${notBefore}, which by the host's clock is still to come.`;
-      return [{ code: 'CERTIFICATE_NOT_YET_VALID', host, message, remedy: "Set the host's clock, or reissue it." }];
-    }
-    return [];
-  });
-}
-
 function lowOnDisk(host: string, what: string, needed: number, free: number, alternative: string): Finding {
   return {
     code: 'DISK_TOO_SMALL',
@@ -78,7 +63,12 @@ function lowOnDisk(host: string, what: string, needed: number, free: number, alt
 
 /** What any change needs of a host. */
 export function checkHost(member: Member): Finding[] {
-  return [...checkAccess(member), ...checkManagers(member), ...checkSettings(member), ...checkCertificates(member)];
+  return [
+    ...checkAccess(member),
+    ...checkManagers(member),
+    ...checkSettings(member),
+    ...checkValidity(member.host, member.certificates, member.facts.clock),
+  ];
 }
 
 /** What building `bytes` of new data beside the old, and swapping the two, needs of a host. */
@@ -108,7 +98,7 @@ export function checkSwap(member: Member, bytes: number): Finding[] {
 
 /** Stopping etcd must not stop the worker, or a Temporal server, that would have to start it again. */
 export function checkSurvival({ host, settings, facts }: Member, worker: WorkerFacts): Finding[] {
-  if (settings.service.kind !== 'systemd') return [];
+  if (settings.service.kind === 'commands') return [];
   const stopped = [settings.service.unit, ...facts.boundUnits.map(({ unit }) => unit)];
   const sameMachine = facts.machineId !== '' && facts.machineId === worker.machineId;
   const own = sameMachine ? stopped.filter((unit) => unit === worker.unit) : [];

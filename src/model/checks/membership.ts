@@ -42,6 +42,12 @@ export function missingPeers({ members }: Seen, peers: Peer[]): Peer[] {
   return peers.filter((peer) => !members.some((member) => isOn(peer, member)));
 }
 
+/** The hosts left out that may run etcd. */
+function absentMembers(seen: Seen): Host[] {
+  const etcdHosts = seen.target.layout.external?.etcd;
+  return absentHosts(seen).filter(({ metadata }) => etcdHosts?.includes(metadata.name) ?? true);
+}
+
 /** The file's hosts must be distinct members of one cluster. */
 export function checkOneCluster({ members }: Seen): Finding[] {
   return members.flatMap((member, index): Finding[] => {
@@ -70,11 +76,14 @@ export function checkOneCluster({ members }: Seen): Finding[] {
 export function checkNobodyForgotten(seen: Seen, peers: Peer[]): Finding[] {
   const { target, without } = seen;
   const missing = missingPeers(seen, peers);
-  const nameable = [...target.hosts.map(({ metadata }) => metadata.name), ...missing.flatMap(namesOf)];
+  const nameable = [
+    ...[...target.hosts, ...target.workers].map(({ metadata }) => metadata.name),
+    ...missing.flatMap(namesOf),
+  ];
   const typos = without.filter((name) => !nameable.includes(name));
   if (typos.length > 0) return typos.flatMap((name) => unknownHost(name, nameable).findings);
 
-  const absent = absentHosts(seen);
+  const absent = absentMembers(seen);
   const unnamed = missing.filter(
     (peer) => !namesOf(peer).some((name) => without.includes(name)) && !absent.some((host) => runsOn(peer, host)),
   );
@@ -91,10 +100,11 @@ export function checkNobodyForgotten(seen: Seen, peers: Peer[]): Finding[] {
 
 /** Members that are left out keep their data. Enough of them could go on as a second cluster, taking writes. */
 export function checkFenced(seen: Seen, peers: Peer[], fenced: boolean): Finding[] {
-  const { target, without } = seen;
+  const { without } = seen;
   const missing = missingPeers(seen, peers);
   const possibleQuorum =
-    missing.length >= quorumOf(peers.length) || absentHosts(seen).length >= quorumOf(target.hosts.length);
+    missing.length >= quorumOf(peers.length) ||
+    absentMembers(seen).length >= quorumOf(seen.members.length + absentMembers(seen).length);
   if (!possibleQuorum || fenced || without.length === 0) return [];
   return [
     {

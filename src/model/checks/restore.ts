@@ -1,8 +1,9 @@
 import type { Finding } from '../errors.js';
 import type { Situation } from '../situation.js';
 import { bytesToStage, type Source } from '../source.js';
-import type { Peer } from '../survey.js';
+import { serversOf, type Peer } from '../survey.js';
 import { checkHost, checkSurvival, checkSwap } from './hosts.js';
+import { checkNotInside } from './kubernetes.js';
 import { checkFenced, checkNobodyForgotten, checkOneCluster, knownPeers } from './membership.js';
 import { checkCredentials, checkFits, checkOrigin, originOf } from './snapshot.js';
 
@@ -32,6 +33,7 @@ export function checkRestore(situation: Situation, source: Source, consents: Con
   return [
     ...checkOneCluster(situation),
     ...checkNobodyForgotten(situation, peers),
+    ...checkNotInside(serversOf(situation), worker),
     ...checkFenced(situation, peers, consents.fenced ?? false),
     ...members.flatMap((member) => [
       ...checkHost(member),

@@ -33,11 +33,12 @@ export function checkOrigin(situation: Situation, snapshot: SnapshotSource, allo
   ];
 }
 
-export function checkFits({ host, settings }: Member, { name, facts, manifest }: SnapshotSource): Finding[] {
+export function checkFits({ host, settings, status }: Member, { name, facts, manifest }: SnapshotSource): Finding[] {
   const findings: Finding[] = [];
-  const version = facts.clusterVersion ?? manifest?.etcdVersion ?? settings.version;
-  const gap = minorRank(settings.version) - minorRank(version);
-  const versions = `${name} is from etcd ${version}, and this host runs ${settings.version}.`;
+  const own = settings.version || status?.version;
+  const version = facts.clusterVersion ?? manifest?.etcdVersion;
+  const gap = own && version ? minorRank(own) - minorRank(version) : 0;
+  const versions = `${name} is from etcd ${version}, and this host runs ${own}.`;
   if (gap < 0) {
     const remedy = 'Older etcd cannot read newer data: upgrade the hosts, or choose an older snapshot.';
     findings.push({ code: 'SNAPSHOT_TOO_NEW', host, message: versions, remedy });
@@ -59,8 +60,7 @@ export function checkFits({ host, settings }: Member, { name, facts, manifest }:
 
 /** The restored cluster has the snapshot's users, so Refloat needs a way in to verify it. */
 export function checkCredentials({ target, members }: Situation, { name, facts }: SnapshotSource): Finding[] {
-  const hasWayIn =
-    target.cluster.spec.client?.username !== undefined || members.every(({ settings }) => settings.client.tls);
+  const hasWayIn = target.client?.username !== undefined || members.every(({ settings }) => settings.client.tls);
   if (!facts.authEnabled || hasWayIn) return [];
   return [
     {

@@ -4,7 +4,13 @@ import { hasData, liveClusters, type LiveCluster, type Member } from '../survey.
 
 const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
 
-const layoutOf = ({ settings, facts }: Member): unknown => [settings, facts.dataDir, facts.dataWork, facts.wal?.dir];
+const layoutOf = ({ settings, facts, kubernetes }: Member): unknown => [
+  settings,
+  facts.dataDir,
+  facts.dataWork,
+  facts.wal?.dir,
+  kubernetes?.settings,
+];
 
 const membershipOf = (clusters: LiveCluster[]): unknown =>
   clusters.map(({ etcdClusterId, listed }) => [

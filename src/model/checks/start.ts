@@ -23,7 +23,11 @@ export function chooseMembersToStart(situation: Situation): StartChoice {
     else choice.starting.push(member);
   }
 
-  const voters = (kept?.members ?? knownPeers(situation)).length || situation.members.length;
+  // Servers that join one at a time were no voters yet when their restore ended.
+  const last = settlement?.entry ?? situation.record?.entries.findLast(({ state }) => state !== 'rolled-back');
+  const endedGrowing = last?.grows && (kept !== undefined || last.state === 'unverified');
+  const voters =
+    (endedGrowing ? choice.starting : (kept?.members ?? knownPeers(situation))).length || situation.members.length;
   const alreadyServing = choice.starting.some(({ status }) => status?.hasQuorum);
   if (alreadyServing || choice.starting.length >= quorumOf(voters)) return choice;
   const survivor = choice.starting[0]?.host;

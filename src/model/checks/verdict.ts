@@ -69,6 +69,13 @@ function unverified(host: string | undefined, message: string): Finding {
   return { code: 'VERIFY_FAILED', host, message, remedy: 'Keep clients away, and look at `refloat status`.' };
 }
 
+/** Each member's own entry in the list of members. */
+export function seatsOf(observations: Observation[]): Peer[] {
+  return observations
+    .flatMap(({ status }) => status?.members?.filter(({ id }) => id === status.memberId) ?? [])
+    .map(({ name, peerUrls }) => ({ name, peerUrls }));
+}
+
 export function checkRestoredMembers(observations: Observation[], peers: Peer[], revision: Decimal): Finding[] {
   return observations.flatMap(({ host, status }) => {
     if (status === undefined) return [unverified(host, 'It does not answer.')];

@@ -1,6 +1,15 @@
-import type { Document, EtcdCluster, Host } from '../resources.js';
+import type { AnyCluster, Cluster, Document, EtcdCluster, Host, HostSelector, Target } from '../resources.js';
 import { formatPath, valueAt, type Path, type Problem } from './problem.js';
-import { ALTERNATIVES, clustersIn, hostsIn, inherit, selectHosts } from './selection.js';
+import {
+  ALTERNATIVES,
+  clustersIn,
+  documentsOf,
+  etcdClusterOf,
+  hostsIn,
+  inherit,
+  selectHosts,
+  targetOf,
+} from './selection.js';
 import { nearest, quoted } from './suggest.js';
 
 /** A problem whose path starts within its document. */
@@ -19,28 +28,39 @@ function repeats<Item>(items: Item[], keysOf: (item: Item) => string[]): { item:
 }
 
 export function duplicateNames(documents: Document[]): DocumentProblem[] {
-  return repeats(documents, ({ kind, metadata }) => [`${kind}/${metadata.name}`]).map(({ item }) => ({
+  // A command names a cluster without its kind.
+  const keyOf = ({ kind, metadata }: Document): string[] => [`${kind === 'Host'}/${metadata.name}`];
+  return repeats(documents, keyOf).map(({ item, first }) => ({
     code: 'NAME_REPEATED',
     document: item,
     path: ['metadata', 'name'],
-    message: `another ${item.kind} is also named ${quoted(item.metadata.name)}.`,
+    message: `another ${first.kind} is also named ${quoted(item.metadata.name)}.`,
     remedy: 'Give each its own name.',
   }));
 }
 
-function emptySelector(cluster: EtcdCluster, hosts: Host[]): DocumentProblem {
+function emptySelector(
+  cluster: AnyCluster,
+  selector: HostSelector,
+  at: Path,
+  documents: Document[],
+): DocumentProblem[] {
+  if (selectHosts([selector], documents).length > 0) return [];
+  const hosts = hostsIn(documents);
   const pairs = (labels = {}): string[] => Object.entries<string>(labels).map(([key, value]) => `${key}: ${value}`);
-  const wanted = pairs(cluster.spec.hostSelector.matchLabels);
+  const wanted = pairs(selector.matchLabels);
   const present = [...new Set(hosts.flatMap(({ metadata }) => pairs(metadata.labels)))];
   const absent = wanted.find((pair) => !present.includes(pair));
   const meant = absent && nearest(absent.slice(0, 200), present);
-  return {
-    code: 'SELECTOR_EMPTY',
-    document: cluster,
-    path: ['spec', 'hostSelector', 'matchLabels'],
-    message: `cluster ${quoted(cluster.metadata.name)} selects no Host with { ${wanted.join(', ')} }.`,
-    remedy: meant ? `Did you mean ${quoted(meant)}?` : 'Add a Host with these labels for each member.',
-  };
+  return [
+    {
+      code: 'SELECTOR_EMPTY',
+      document: cluster,
+      path: ['spec', ...at, 'hostSelector', 'matchLabels'],
+      message: `cluster ${quoted(cluster.metadata.name)} selects no Host with { ${wanted.join(', ')} }.`,
+      remedy: meant ? `Did you mean ${quoted(meant)}?` : 'Add a Host with these labels for each member.',
+    },
+  ];
 }
 
 /** The same address behind another jump host or SSH configuration may be another machine. */
@@ -120,8 +140,8 @@ function overrideProblems(cluster: EtcdCluster, hosts: Host[]): DocumentProblem[
   return all.filter((problem) => !dropped.has(problem));
 }
 
-export function clusterProblems(cluster: EtcdCluster, documents: Document[]): DocumentProblem[] {
-  const hosts = selectHosts(cluster, documents);
+function etcdProblems(cluster: EtcdCluster, documents: Document[]): DocumentProblem[] {
+  const hosts = selectHosts([cluster.spec.hostSelector], documents);
   const client = unpaired(
     cluster.spec.client ?? {},
     ['spec', 'client'],
@@ -131,11 +151,57 @@ export function clusterProblems(cluster: EtcdCluster, documents: Document[]): Do
     ],
   );
   return [
-    ...(hosts.length === 0 ? [emptySelector(cluster, hostsIn(documents))] : []),
+    ...emptySelector(cluster, cluster.spec.hostSelector, [], documents),
     ...sharedAddresses(hosts),
     ...overrideProblems(cluster, hosts),
     ...client.map((problem) => ({ ...problem, document: cluster })),
   ];
+}
+
+function etcdRefProblems(cluster: Cluster, documents: Document[]): DocumentProblem[] {
+  const { etcdRef, distribution } = cluster.spec;
+  if (etcdRef === undefined) return [];
+  const at = { document: cluster, path: ['spec', 'etcdRef'] };
+  if (distribution !== 'kubeadm') {
+    const message = `spec.etcdRef is for kubeadm, and this cluster is ${distribution}.`;
+    return [
+      { ...at, code: 'FIELD_CONFLICT', message, remedy: 'Remove it, and select etcd-only servers with the others.' },
+    ];
+  }
+  if (etcdClusterOf(cluster, documents)) return [];
+  const message = `no EtcdCluster is named ${quoted(etcdRef.name)}.`;
+  return [{ ...at, code: 'FIELD_INVALID', message, remedy: 'Add it, or remove spec.etcdRef if etcd is stacked.' }];
+}
+
+/** Where the distribution runs etcd, an override would be ignored. */
+function idleOverrides({ layout, hosts, workers }: Target, documents: Document[]): DocumentProblem[] {
+  const names = [...hosts, ...workers].map(({ metadata }) => metadata.name);
+  return hostsIn(documents)
+    .filter(
+      ({ metadata: { name }, spec }) => spec.etcd && names.includes(name) && !layout.external?.etcd.includes(name),
+    )
+    .map((host) => ({
+      code: 'FIELD_CONFLICT',
+      document: host,
+      path: ['spec', 'etcd'],
+      inKey: true,
+      message: `spec.etcd is for the hosts of an EtcdCluster, and on this one ${layout.distribution} runs etcd.`,
+      remedy: 'Remove it.',
+    }));
+}
+
+function kubernetesProblems(cluster: Cluster, documents: Document[]): DocumentProblem[] {
+  const target = targetOf(cluster, documents);
+  return [
+    ...emptySelector(cluster, cluster.spec.controlPlane.hostSelector, ['controlPlane'], documents),
+    ...sharedAddresses(documentsOf(target, documents).filter((document) => document.kind === 'Host')),
+    ...etcdRefProblems(cluster, documents),
+    ...idleOverrides(target, documents),
+  ];
+}
+
+export function clusterProblems(cluster: AnyCluster, documents: Document[]): DocumentProblem[] {
+  return cluster.kind === 'Cluster' ? kubernetesProblems(cluster, documents) : etcdProblems(cluster, documents);
 }
 
 /** What is wrong between fields and between documents that are each well formed. */

@@ -9,18 +9,14 @@ import { nearest, quoted, suggestOneOf } from './suggest.js';
 const KINDS = Object.keys(documentSchemas);
 
 /** Parts of the resource group that this version cannot act on. Ignoring them would promise what is not done. */
-const UNSUPPORTED_KINDS = [
-  'Cluster',
-  'EtcdSnapshot',
-  'EtcdRestore',
-  'HostedCluster',
-  'ClusterPlugin',
-  'MultiClusterPlugin',
-];
+const UNSUPPORTED_KINDS = ['EtcdSnapshot', 'EtcdRestore', 'HostedCluster', 'ClusterPlugin', 'MultiClusterPlugin'];
 const UNSUPPORTED_CLUSTER_FIELDS = new Map([
-  ['spec.version', 'etcd is adopted as it is found.'],
+  ['spec.version', 'the cluster is adopted as it is found.'],
+  ['spec.controlPlane.replicas', 'every selected Host is a server.'],
+  ['spec.workers.replicas', 'every selected Host is a worker.'],
+  ['spec.network', 'the cluster is adopted as it is found.'],
   ['spec.replicas', 'every selected Host is a member.'],
-  ['spec.artifacts', 'etcd is adopted as it is found.'],
+  ['spec.artifacts', 'the cluster is adopted as it is found.'],
   ['spec.extraArgs', "set etcd's flags on the hosts."],
   ['spec.autoHeal', '`refloat member replace` brings a member back.'],
   ['spec.hostSelector.matchExpressions', 'select hosts with matchLabels.'],
@@ -53,7 +49,7 @@ function kindProblem(raw: unknown): Problem {
     };
   }
   if (UNSUPPORTED_KINDS.includes(kind)) {
-    const remedy = `Remove the document: the kinds it acts on are ${KINDS.join(' and ')}.`;
+    const remedy = `Remove the document: the kinds it acts on are ${KINDS.join(', ')}.`;
     return { code: 'NOT_SUPPORTED', path, message: `this version does not support the kind ${kind}.`, remedy };
   }
   return { code: 'KIND_UNKNOWN', path, message: `${quoted(kind)} is not a kind.`, remedy: suggestOneOf(kind, KINDS) };
@@ -61,7 +57,7 @@ function kindProblem(raw: unknown): Problem {
 
 function asUnsupported(problem: Problem): Problem {
   const field = formatPath(problem.path);
-  const instead = UNSUPPORTED_CLUSTER_FIELDS.get(field);
+  const instead = UNSUPPORTED_CLUSTER_FIELDS.get(formatPath(problem.path.filter((step) => typeof step === 'string')));
   if (instead === undefined) return problem;
   return {
     ...problem,
@@ -73,20 +69,20 @@ function asUnsupported(problem: Problem): Problem {
 
 function inspectOne(raw: unknown): { document?: Document; problems: Problem[] } {
   const kind = valueAt(raw, ['kind']);
-  if (kind !== 'Host' && kind !== 'EtcdCluster') return { problems: [kindProblem(raw)] };
+  if (kind !== 'Host' && kind !== 'EtcdCluster' && kind !== 'Cluster') return { problems: [kindProblem(raw)] };
 
   const schema = documentSchemas[kind];
   const value = conform(schema, raw);
   const { data, error } = schema.safeParse(value);
   const problems = explainIssues(schema, value, error?.issues ?? []);
-  return { document: data, problems: kind === 'EtcdCluster' ? problems.map(asUnsupported) : problems };
+  return { document: data, problems: kind === 'Host' ? problems : problems.map(asUnsupported) };
 }
 
 export function sizeProblem(raw: unknown[]): Problem | undefined {
   const count = (kind: string): number => raw.filter((document) => valueAt(document, ['kind']) === kind).length;
   const excess = [
     count('Host') > LIMITS.hosts && `${LIMITS.hosts} Hosts`,
-    count('EtcdCluster') > LIMITS.clusters && `${LIMITS.clusters} clusters`,
+    count('EtcdCluster') + count('Cluster') > LIMITS.clusters && `${LIMITS.clusters} clusters`,
     jsonBytes(raw) > LIMITS.expandedBytes && `${formatBytes(LIMITS.expandedBytes)} as JSON`,
   ].find(Boolean);
   if (!excess) return undefined;

@@ -18,7 +18,7 @@ export function mapWorkerPaths(documents: Document[], change: (path: string) => 
   const copy = JSON.parse(JSON.stringify(documents)) as Document[];
   for (const { reference } of referencesIn(copy)) if (reference.file) reference.file = change(reference.file);
   for (const { kind, spec } of copy) {
-    if (kind === 'EtcdCluster' && spec.backup) spec.backup.store.path = change(spec.backup.store.path);
+    if (kind !== 'Host' && spec.backup) spec.backup.store.path = change(spec.backup.store.path);
   }
   return copy;
 }

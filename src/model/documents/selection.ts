@@ -1,16 +1,25 @@
-import type { Document, EtcdCluster, EtcdOverrides, Host } from '../resources.js';
+import type { AnyCluster, Document, EtcdCluster, EtcdOverrides, Host, HostSelector, Target } from '../resources.js';
 
 export const hostsIn = (documents: Document[]): Host[] => documents.filter((document) => document.kind === 'Host');
 
-export const clustersIn = (documents: Document[]): EtcdCluster[] =>
-  documents.filter((document) => document.kind === 'EtcdCluster');
+export const clustersIn = (documents: Document[]): AnyCluster[] =>
+  documents.filter((document) => document.kind !== 'Host');
 
 /** In name order, by code unit: the order must not depend on a worker's locale. */
-export function selectHosts(cluster: EtcdCluster, documents: Document[]): Host[] {
-  const wanted = Object.entries(cluster.spec.hostSelector.matchLabels);
+export function selectHosts(selectors: HostSelector[], documents: Document[]): Host[] {
+  const matches = ({ metadata }: Host, { matchLabels }: HostSelector): boolean =>
+    Object.entries(matchLabels).every(([key, value]) => metadata.labels?.[key] === value);
   return hostsIn(documents)
-    .filter(({ metadata }) => wanted.every(([key, value]) => metadata.labels?.[key] === value))
+    .filter((host) => selectors.some((selector) => matches(host, selector)))
     .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+}
+
+/** The EtcdCluster that holds a cluster's data: itself, or the one that it refers to. */
+export function etcdClusterOf(cluster: AnyCluster, documents: Document[]): EtcdCluster | undefined {
+  if (cluster.kind === 'EtcdCluster') return cluster;
+  return documents
+    .filter((document) => document.kind === 'EtcdCluster')
+    .find(({ metadata }) => metadata.name === cluster.spec.etcdRef?.name);
 }
 
 /** Fields that exclude each other. A host that uses one side inherits nothing of the other. */
@@ -21,9 +30,9 @@ export const ALTERNATIVES: [keyof EtcdOverrides, keyof EtcdOverrides][] = [
 ];
 
 /** The host with the cluster's `etcd` and `stateDir` filling its gaps. */
-export function inherit(cluster: EtcdCluster, host: Host): Host {
+export function inherit(cluster: AnyCluster, host: Host): Host {
   const own = host.spec.etcd ?? {};
-  const inherited = { ...cluster.spec.etcd };
+  const inherited = cluster.kind === 'EtcdCluster' ? { ...cluster.spec.etcd } : {};
   for (const [one, other] of ALTERNATIVES) {
     if (own[one] !== undefined) delete inherited[other];
     if (own[other] !== undefined) delete inherited[one];
@@ -34,4 +43,38 @@ export function inherit(cluster: EtcdCluster, host: Host): Host {
     ...host,
     spec: { ...host.spec, ...(stateDir && { stateDir }), ...(Object.keys(etcd).length > 0 && { etcd }) },
   };
+}
+
+const namesOf = (hosts: Host[]): string[] => hosts.map(({ metadata }) => metadata.name);
+
+/** A server that a workers' selector also matches is a server. */
+export function targetOf(cluster: AnyCluster, documents: Document[]): Target {
+  const etcd = etcdClusterOf(cluster, documents);
+  const spec = cluster.kind === 'Cluster' ? cluster.spec : undefined;
+  const ofEtcd = etcd ? [etcd.spec.hostSelector] : [];
+  const ofControlPlane = spec ? [spec.controlPlane.hostSelector] : [];
+  const [members, servers] = [selectHosts(ofEtcd, documents), selectHosts([...ofEtcd, ...ofControlPlane], documents)];
+  const workers = selectHosts(spec?.workers?.map(({ hostSelector }) => hostSelector) ?? [], documents);
+  const external = spec &&
+    etcd && { etcd: namesOf(members), controlPlane: namesOf(selectHosts(ofControlPlane, documents)) };
+  return {
+    name: cluster.metadata.name,
+    cluster,
+    layout: { distribution: spec?.distribution ?? 'etcd', ...(external && { external }) },
+    hosts: servers.map((host) => inherit(cluster, etcd && members.includes(host) ? inherit(etcd, host) : host)),
+    workers: workers.filter((host) => !servers.includes(host)).map((host) => inherit(cluster, host)),
+    client: etcd?.spec.client,
+  };
+}
+
+/** What an operation on the target needs of a file. */
+export function documentsOf({ cluster, hosts, workers }: Target, documents: Document[]): Document[] {
+  const names = namesOf([...hosts, ...workers]);
+  const etcd = etcdClusterOf(cluster, documents);
+  const own = names.flatMap((name) => hostsIn(documents).filter(({ metadata }) => metadata.name === name));
+  return [...own, ...new Set([...(etcd ? [etcd] : []), cluster])];
+}
+
+export function hostsBesides(hosts: Host[], names: string[] = []): Host[] {
+  return hosts.filter(({ metadata }) => !names.includes(metadata.name));
 }

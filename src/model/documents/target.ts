@@ -1,11 +1,11 @@
 import type { z } from 'zod';
 import { RefloatError, refuseIfAny } from '../errors.js';
-import type { Document, EtcdCluster, Target } from '../resources.js';
+import type { AnyCluster, Document, Target } from '../resources.js';
 import { clusterProblems, duplicateNames } from './consistency.js';
 import { inspectDocuments } from './inspect.js';
 import { placeProblems } from './problem.js';
 import { explainIssues } from './schema.js';
-import { clustersIn, inherit, selectHosts } from './selection.js';
+import { clustersIn, etcdClusterOf, targetOf } from './selection.js';
 import { quoted, suggestOneOf } from './suggest.js';
 
 /** The value as the schema reads it. `what` names it in findings, as in `options`. */
@@ -22,7 +22,10 @@ export function checkDocuments(raw: unknown[]): Document[] {
   return documents;
 }
 
-function chooseCluster(clusters: EtcdCluster[], name: string | undefined): EtcdCluster {
+/** An etcd that a Cluster refers to is part of that one, and is chosen only by name. */
+function chooseCluster(all: AnyCluster[], name: string | undefined): AnyCluster {
+  const isPart = (one: AnyCluster): boolean => all.some((other) => other !== one && etcdClusterOf(other, all) === one);
+  const clusters = name === undefined ? all.filter((one) => !isPart(one)) : all;
   const names = clusters.map(({ metadata }) => metadata.name);
   if (name === undefined && clusters.length > 1) {
     throw new RefloatError({
@@ -36,7 +39,10 @@ function chooseCluster(clusters: EtcdCluster[], name: string | undefined): EtcdC
   throw new RefloatError({
     code: 'CLUSTER_UNKNOWN',
     message: `The documents describe no cluster${name === undefined ? '' : ` named ${quoted(name)}`}.`,
-    remedy: names.length > 0 ? suggestOneOf(name ?? '', names) : 'Add an EtcdCluster, or let `refloat init` write one.',
+    remedy:
+      names.length > 0
+        ? suggestOneOf(name ?? '', names)
+        : 'Add a Cluster or an EtcdCluster, or let `refloat init` write one.',
   });
 }
 
@@ -45,6 +51,5 @@ export function resolveTarget(documents: Document[], clusterName?: string): Targ
   const cluster = chooseCluster(clustersIn(documents), clusterName);
   const problems = [...duplicateNames(documents), ...clusterProblems(cluster, documents)];
   refuseIfAny(placeProblems(problems, ({ document }) => `${document.kind} ${document.metadata.name}`));
-  const hosts = selectHosts(cluster, documents).map((host) => inherit(cluster, host));
-  return { name: cluster.metadata.name, cluster, hosts };
+  return targetOf(cluster, documents);
 }

@@ -42,15 +42,16 @@ function describeLoss(situation: Situation, snapshot: SnapshotSource): string {
 }
 
 function snapshotFacts(situation: Situation, snapshot: SnapshotSource): Plan['facts'] {
-  const { facts, manifest } = snapshot;
+  const { facts, manifest, holder } = snapshot;
+  const takenAt = manifest?.createdAt ?? holder?.createdAt;
   const version = manifest?.etcdVersion ?? facts.clusterVersion ?? 'of unknown version';
   return [
-    { label: 'Snapshot', value: snapshot.path },
+    { label: 'Snapshot', value: holder ? `${holder.path} on ${holder.host}` : snapshot.path },
     {
       label: 'Contents',
       value: `${countOf(facts.keyCount, 'key')} at revision ${facts.revision}, ${formatBytes(facts.bytes)}, etcd ${version}`,
     },
-    { label: 'Taken', value: manifest ? when(manifest.createdAt, situation.now) : 'unknown, since it has no manifest' },
+    { label: 'Taken', value: takenAt ? when(takenAt, situation.now) : 'unknown, since it has no manifest' },
     { label: 'Origin', value: describeOrigin(situation, snapshot) },
     { label: 'Lost', value: describeLoss(situation, snapshot) },
   ];
@@ -89,17 +90,22 @@ function snapshotWarnings(situation: Situation, { facts }: SnapshotSource): stri
 
 function hostWarnings({ host, settings, facts }: Member): string[] {
   return [
-    ...(settings.service.kind === 'systemd' && !facts.startsAtBoot
+    ...(settings.service.kind !== 'commands' && !facts.startsAtBoot
       ? [`${settings.service.unit} is not enabled on ${host}, so it will not start after a reboot.`]
       : []),
     ...facts.boundUnits.map(({ unit }) => `${unit} on ${host} stops with etcd, and is started again.`),
   ];
 }
 
-export function restorePlan(situation: Situation, source: Source, hosts: Plan['hosts']): Plan {
+export function restorePlan(
+  situation: Situation,
+  source: Source,
+  { hosts, facts, warnings }: Omit<Plan, 'title'>,
+): Plan {
   const { target, members, without, record } = situation;
   const outage = source.kind === 'snapshot' ? 'once the new data is staged' : 'while the data is recovered and staged';
   const byCommand = members.filter(({ settings }) => settings.service.kind === 'commands').map(({ host }) => host);
+  const workers = target.workers.map(({ metadata }) => metadata.name);
   const split = liveClusters(members, record).length > 1;
   return {
     title: `Restore ${target.name} from ${source.name}`,
@@ -111,6 +117,7 @@ export function restorePlan(situation: Situation, source: Source, hosts: Plan['h
         ? [{ label: 'Way back', value: 'the present data is set aside, for `refloat undo`' }]
         : []),
       afterwards(members.map(({ host }) => host)),
+      ...facts,
     ],
     hosts: [...hosts, ...without.map((host) => ({ host, steps: ['left out, and not contacted'] }))],
     warnings: [
@@ -120,10 +127,13 @@ export function restorePlan(situation: Situation, source: Source, hosts: Plan['h
       ...(source.kind === 'folders' && source.alone
         ? ['Recovery from one member can lose the last writes, even acknowledged ones.']
         : []),
-      ...without.map((host) => `${host} keeps its old data, and serves stale reads if it runs. Keep clients off it.`),
+      ...without
+        .filter((name) => !workers.includes(name))
+        .map((host) => `${host} keeps its old data, and serves stale reads if it runs. Keep clients off it.`),
       ...(byCommand.length > 0
         ? [`Without systemd, Refloat cannot keep a reboot from starting etcd out of turn on ${byCommand.join(', ')}.`]
         : []),
+      ...warnings,
       ...members.flatMap(hostWarnings),
     ],
   };

@@ -16,6 +16,7 @@ export function startPlan(situation: Situation, { starting, skipped }: StartChoi
           isRunning(member) ? 'keep running' : 'start etcd on the data it has',
         ],
       })),
+      ...situation.apiOnly.map(({ host }) => ({ host, steps: ['start its API server, unless that runs'] })),
       ...skipped.map(({ host, reason }) => ({ host, steps: [`not started, since ${reason}`] })),
       ...situation.without.map((host) => ({ host, steps: ['not contacted'] })),
     ],

@@ -1,4 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { resolve } from 'node:path';
+import type { OptionsOf } from '../../model/operation.js';
 
 export interface CommonFlags {
   file: string;
@@ -64,13 +66,34 @@ export function withChangeFlags(command: Command): Command {
 export interface RewindFlags extends ChangeFlags {
   fenced?: boolean;
   requestId?: string;
+  tokenFile?: string;
+  tokenEnv?: string;
 }
 
 /** The flags of the commands that take a cluster back in time. */
 export function withRewindFlags(command: Command): Command {
   return withChangeFlags(command)
     .option('--fenced', 'state that the hosts in --without can serve no client')
-    .option('--request-id <id>', 'do nothing if the hosts have already carried out this request');
+    .option('--request-id <id>', 'do nothing if the hosts have already carried out this request')
+    .optionsGroup('Kubernetes:')
+    .option('--remove-stale-nodes', 'delete the restored Nodes that are on no Host and stay silent')
+    .option('--worker-batch <count>', 'how many workers restart at once (default: 10)', wholeNumber)
+    .option('--allow-older-version', 'kubeadm: accept data of the minor version before')
+    .option('--kill-worker-pods', "RKE2 and k3s: kill the agents' pods too")
+    .option('--token-file <file>', "RKE2 and k3s: the server token of the snapshot's time", notBlank)
+    .addOption(new Option('--token-env <name>', 'or a variable that holds it').conflicts('tokenFile'));
+}
+
+/** The workflow is given the token by reference, so that it stays out of history. */
+export function rewindOptions(flags: RewindFlags): OptionsOf<'undo'> {
+  const { tokenFile, tokenEnv, ...others } = workflowOptions(flags);
+  const token = tokenFile === undefined ? tokenEnv !== undefined && { env: tokenEnv } : { file: resolve(tokenFile) };
+  return { ...others, ...(token && { token }) };
+}
+
+function wholeNumber(value: string): number {
+  if (!/^[0-9]+$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(value);
 }
 
 /** What is left of a command's flags for its workflow, whose options have the same names. */

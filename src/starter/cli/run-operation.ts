@@ -1,4 +1,5 @@
 import { loadDocuments } from '../../activities/local/documents.js';
+import { documentsOf } from '../../model/documents/selection.js';
 import { checkAgainst, resolveTarget } from '../../model/documents/target.js';
 import { RefloatError } from '../../model/errors.js';
 import { type OperationInput, type OperationKind, optionSchemas, type OptionsOf } from '../../model/operation.js';
@@ -23,14 +24,11 @@ async function buildInput(
 ): Promise<OperationInput> {
   const timeouts = flags.timeout && checkAgainst(timeoutsSchema, flags.timeout, '--timeout');
   const all = await loadDocuments(flags.file);
-  const { name, cluster, hosts } = resolveTarget(all, clusterName);
-  const hostDocuments = hosts.map(({ metadata }) =>
-    all.find((document) => document.kind === 'Host' && document.metadata.name === metadata.name),
-  );
+  const target = resolveTarget(all, clusterName);
   return {
     version: 1,
-    cluster: name,
-    documents: [...hostDocuments, cluster],
+    cluster: target.name,
+    documents: documentsOf(target, all),
     options: checkAgainst(optionSchemas[kind], { ...options, timeouts, startedBy: whoAmI() }, 'options'),
   };
 }
@@ -82,7 +80,7 @@ export async function runOperation<Kind extends OperationKind>(
   starting.catch(() => undefined);
   const runner = flags.taskQueue === undefined ? launchRunner(workflowId) : undefined;
   try {
-    if (runner) await prepareHosts(input);
+    if (runner) await prepareHosts(kind, input);
     const [{ startOrAttach }, { follow }, { finish }] = await Promise.all([
       import('./operations/start.js'),
       import('./operations/follow.js'),

@@ -56,7 +56,7 @@ export class Operation<Kind extends OperationKind = OperationKind> {
     this.options = parts.options;
     this.timeouts = parts.timeouts;
     this.worker = parts.worker;
-    this.distribution = distributionOf(parts.target.cluster);
+    this.distribution = distributionOf(parts.target.layout);
     this.hosts = parts.target.hosts.map(({ metadata }) => ({ host: metadata.name, state: 'untouched' }));
   }
 
@@ -102,6 +102,6 @@ export class Operation<Kind extends OperationKind = OperationKind> {
   }
 
   contact({ host, settings }: Member, endpoint: ClientEndpoint = settings.client): Contact {
-    return { ...this.seat(host), endpoint, client: this.target.cluster.spec.client };
+    return { ...this.seat(host), endpoint, client: this.target.client };
   }
 }

@@ -5,7 +5,7 @@ import { refuseIfAny } from '../../model/errors.js';
 import type { Decimal } from '../../model/member.js';
 import { withState } from '../../model/record.js';
 import { expiredSetAside } from '../../model/retention.js';
-import { hasData, setAsideOperations, type Member } from '../../model/survey.js';
+import { hasData, isMember, setAsideOperations, type Member, type Server } from '../../model/survey.js';
 import type { HeldCluster } from '../held-cluster.js';
 
 /** Proves that the members take a write and hold the same data, and as many keys as were restored. */
@@ -25,24 +25,24 @@ export async function prove(
  * Records how the operation ended, removes its holds and working files, and after a success applies retention.
  * The cluster is past changing back by now, so what fails here is reported and changes no outcome.
  */
-function finish(cluster: HeldCluster, members: Member[], state: 'done' | 'unverified'): Promise<void> {
+function finish(cluster: HeldCluster, servers: Server[], state: 'done' | 'unverified'): Promise<void> {
   const { operation } = cluster;
   const { distribution, id, target } = operation;
   return CancellationScope.nonCancellable(async () => {
     operation.phase('tidy up');
     const unrecorded = await cluster.attemptRecord(withState(cluster.record, id, state));
-    const present = [...setAsideOperations(cluster.members), ...(members.some(hasData) ? [id] : [])];
+    const present = [...setAsideOperations(cluster.members), ...(servers.filter(isMember).some(hasData) ? [id] : [])];
     const expired =
       state === 'done' ? expiredSetAside(cluster.record, present, target.cluster.spec.setAside, Date.now()) : [];
     // Until the record says how it ended, the marks among the working files are what tells a successor.
-    const recorded = unrecorded.length > 0 ? [] : members;
-    const untidy = await cluster.attemptEach(recorded, (planner, member) =>
+    const recorded = unrecorded.length > 0 ? [] : servers;
+    const untidy = await cluster.attemptEach(recorded, (planner, server) =>
       planner.apply(
-        distribution.liftHold(member),
-        distribution.discard(member, id),
+        ...distribution.liftHold(server),
+        ...distribution.discard(server, id),
         ...expired
-          .filter((old) => setAsideOperations([member]).includes(old))
-          .map((old) => distribution.deleteSetAside(member, old)),
+          .filter((old) => !isMember(server) || setAsideOperations([server]).includes(old))
+          .flatMap((old) => distribution.deleteSetAside(server, old)),
       ),
     );
     for (const { code, host, message } of [...unrecorded, ...untidy]) {
@@ -55,14 +55,14 @@ function finish(cluster: HeldCluster, members: Member[], state: 'done' | 'unveri
 /** A failure that cannot be rolled back is recorded and tidied up after too, so that the next operation starts clean. */
 export async function verifyAndFinish(
   cluster: HeldCluster,
-  members: Member[],
+  servers: Server[],
   verify: () => Promise<void>,
 ): Promise<void> {
   try {
     await verify();
   } catch (error) {
-    if (!cluster.canRollBack) await finish(cluster, members, 'unverified');
+    if (!cluster.canRollBack) await finish(cluster, servers, 'unverified');
     throw error;
   }
-  await finish(cluster, members, 'done');
+  await finish(cluster, servers, 'done');
 }

@@ -1,3 +1,4 @@
+import { kubernetesVersionOf } from '../../model/checks/kubernetes.js';
 import { missingPeers } from '../../model/checks/membership.js';
 import { peersBefore } from '../../model/checks/restore.js';
 import type { Decimal } from '../../model/member.js';
@@ -10,7 +11,8 @@ import type { CheckedRestore } from './check-restore.js';
 
 /** The cluster that a restore is to produce. */
 export interface Goal {
-  etcdClusterId: Decimal;
+  /** Absent where the distribution chooses it. */
+  etcdClusterId?: Decimal;
   revision: Decimal;
   peers: Peer[];
 }
@@ -20,7 +22,8 @@ export async function recordGoal(cluster: HeldCluster, checked: CheckedRestore, 
   const { operation, members, record } = cluster;
   const { situation: planned, source } = checked;
   const peers = members.map(peerOf);
-  const etcdClusterId = await operation.quietly().predictClusterId({ peers, token: operation.id });
+  const grows = operation.distribution.tools === undefined;
+  const etcdClusterId = grows ? undefined : await operation.quietly().predictClusterId({ peers, token: operation.id });
   const revision = raisedRevision(
     [
       ...[...planned.members, ...members].map(revisionOf),
@@ -46,6 +49,8 @@ export async function recordGoal(cluster: HeldCluster, checked: CheckedRestore, 
     requestId,
     finishes: continued?.finishes ?? continued?.operation,
     votersBefore: peersThen.length || members.length,
+    kubernetesVersion: kubernetesVersionOf(cluster.servers),
+    grows: grows || undefined,
     // Only the first look read the databases of stopped members.
     before: members.map((member) => ({
       ...standingOf(member, record),

@@ -4,7 +4,7 @@ import { describeHosts } from '../../model/describe.js';
 import { RefloatError, refuseIfAny } from '../../model/errors.js';
 import { firstRecord, withLeftOut, withState } from '../../model/record.js';
 import { absentHosts, settlementOf, wasMovedBy, type Situation } from '../../model/situation.js';
-import { ownLeftovers, peerOf } from '../../model/survey.js';
+import { isMember, ownLeftovers, peerOf } from '../../model/survey.js';
 import { allOf, asRefloatError, failuresOf, hasCode } from '../engine/failures.js';
 import type { ChangeKind, Conclusion, Operation } from '../engine/operation.js';
 import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
@@ -14,8 +14,8 @@ import { rollBack } from './roll-back.js';
 
 /** Rivals all ask the first host first, so one of them gets every permit and the others none. */
 async function takePermits(cluster: HeldCluster): Promise<void> {
-  const earlier = [...new Set(cluster.members.flatMap(({ permit }) => permit?.operation ?? []))];
-  const [first, ...rest] = cluster.members.map(({ host }) => cluster.planner(host));
+  const earlier = [...new Set(cluster.servers.flatMap(({ permit }) => permit?.operation ?? []))];
+  const [first, ...rest] = cluster.servers.map(({ host }) => cluster.planner(host));
   await first?.permit(earlier);
   if (earlier.length > 0 && cluster.operation.options.takeOver) {
     cluster.passPointOfNoReturn(`It ended ${earlier.join(' and ')} where that stood, and changed nothing else.`);
@@ -27,7 +27,7 @@ async function takePermits(cluster: HeldCluster): Promise<void> {
 async function settleUnfinished(cluster: HeldCluster): Promise<void> {
   const settlement = settlementOf(cluster.situation);
   if (settlement === undefined) return;
-  const { operation, members } = cluster;
+  const { operation, servers } = cluster;
   const { distribution } = operation;
   const unfinished = settlement.entry.operation;
 
@@ -35,10 +35,10 @@ async function settleUnfinished(cluster: HeldCluster): Promise<void> {
   cluster.passPointOfNoReturn(`${unfinished} is still unfinished.`);
   if (settlement.action === 'put-back') {
     await cluster.writeRecord(withState(cluster.record, unfinished, 'rolling-back'));
-    await cluster.applyEach(members, (member) => [
+    await cluster.applyEach(servers, (server) => [
       // Its hold may have been removed by hand since, and etcd started on whatever was in the folder.
-      ...(wasMovedBy(member, unfinished) ? [distribution.stopAgain(member, unfinished)] : []),
-      distribution.putBack(member, unfinished),
+      ...(isMember(server) && wasMovedBy(server, unfinished) ? distribution.stopAgain(server, unfinished) : []),
+      ...distribution.putBack(server, unfinished),
     ]);
   }
   const settled = withState(cluster.record, unfinished, settlement.action === 'keep' ? 'unverified' : 'rolled-back');
@@ -51,7 +51,7 @@ async function settleUnfinished(cluster: HeldCluster): Promise<void> {
 /** Once nothing is unfinished, earlier operations' working files only take up room. */
 async function discardLeftovers(cluster: HeldCluster): Promise<void> {
   await cluster.applyEach(cluster.members, (member) =>
-    ownLeftovers(member).map(({ operation }) => cluster.operation.distribution.discard(member, operation)),
+    ownLeftovers(member).flatMap(({ operation }) => cluster.operation.distribution.discard(member, operation)),
   );
 }
 
@@ -76,7 +76,7 @@ async function wrapUpFailure(cluster: HeldCluster, error: unknown): Promise<Refl
 }
 
 async function revokePermits(cluster: HeldCluster): Promise<void> {
-  const failures = await cluster.attemptEach(cluster.members, (planner) => planner.revoke());
+  const failures = await cluster.attemptEach(cluster.servers, (planner) => planner.revoke());
   for (const { host } of failures) {
     cluster.operation.next.push(`${host} may still have this operation's permit. The next operation takes it over.`);
   }

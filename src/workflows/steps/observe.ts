@@ -1,8 +1,9 @@
+import { hostsBesides } from '../../model/documents/selection.js';
 import { RefloatError, type Finding } from '../../model/errors.js';
 import { busyFinding, mayTakeOver } from '../../model/permit.js';
 import { isSuperseded, newestRecord, type ClusterRecord } from '../../model/record.js';
 import type { Situation } from '../../model/situation.js';
-import { chooseRecord, type Member, type Survey } from '../../model/survey.js';
+import { chooseRecord, serversOf, type Member, type Survey } from '../../model/survey.js';
 import type { ChangeKind, Operation } from '../engine/operation.js';
 import { BRIEF_PATIENCE_MS, OPTIONAL } from '../engine/steps.js';
 
@@ -17,12 +18,10 @@ export function survey(
   operation: Operation,
   { title, without = [], readDatabases, reconnectMs }: Look,
 ): Promise<Survey> {
-  const { hosts, cluster } = operation.target;
-  return operation.step(title, { reconnectMs }).surveyHosts({
-    hosts: hosts.filter(({ metadata }) => !without.includes(metadata.name)),
-    client: cluster.spec.client,
-    readDatabases,
-  });
+  const { hosts, layout, client } = operation.target;
+  return operation
+    .step(title, { reconnectMs })
+    .surveyHosts({ hosts: hostsBesides(hosts, without), layout, client, readDatabases });
 }
 
 export async function findRecord(operation: Operation, members: Member[]): Promise<ClusterRecord | undefined> {
@@ -33,13 +32,13 @@ export async function findRecord(operation: Operation, members: Member[]): Promi
 /** A finding for each operation that holds a permit, and may not be taken over. */
 export async function checkPermits(
   operation: Operation,
-  { members, record }: Pick<Situation, 'members' | 'record'>,
+  seen: Pick<Situation, 'members' | 'apiOnly' | 'record'>,
   takeOver: boolean,
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   const asked = new Set<string>();
-  for (const { host, permit } of members) {
-    if (permit === undefined || asked.has(permit.operation) || isSuperseded(record, permit.operation)) continue;
+  for (const { host, permit } of serversOf(seen)) {
+    if (permit === undefined || asked.has(permit.operation) || isSuperseded(seen.record, permit.operation)) continue;
     asked.add(permit.operation);
     const holder = await operation.quietly().askAfterHolder(permit);
     if (!mayTakeOver(holder, takeOver)) findings.push(busyFinding(host, permit, holder));
@@ -57,19 +56,19 @@ export async function observe(operation: Operation<ChangeKind>, readDatabases = 
   const { target, worker, options } = operation;
   const without = [...new Set(options.without)];
   const look = { title: 'look at the hosts', without, readDatabases, reconnectMs: BRIEF_PATIENCE_MS };
-  const { members, failures } = await survey(operation, look);
+  const { members, apiOnly, failures } = await survey(operation, look);
   const record = await findRecord(operation, members);
 
   const findings = [
-    ...(await checkPermits(operation, { members, record }, options.takeOver ?? false)),
+    ...(await checkPermits(operation, { members, apiOnly, record }, options.takeOver ?? false)),
     ...failures.map(suggestWithout),
   ];
   if (findings.length > 0) throw new RefloatError(findings);
-  if (members.length > 0) return { target, members, without, record, worker, now: Date.now() };
+  if (members.length > 0) return { target, members, apiOnly, without, record, worker, now: Date.now() };
   throw new RefloatError({
     code: 'NO_HOSTS_LEFT',
-    message: '--without names every host.',
-    remedy: 'Keep at least one.',
+    message: without.length > 0 ? '--without names every host that runs etcd.' : 'No host of the file runs etcd.',
+    remedy: 'Keep at least one in the operation.',
   });
 }
 
@@ -79,8 +78,8 @@ export async function observeAgain<Seen extends Situation>(
   before: Seen,
   title: string,
 ): Promise<Seen> {
-  const { members, failures } = await survey(operation, { title, without: before.without });
+  const { members, apiOnly, failures } = await survey(operation, { title, without: before.without });
   if (failures.length > 0) throw new RefloatError(failures);
   const record = newestRecord([...members.map((member) => member.record), before.record]);
-  return { ...before, members, record, now: Date.now() };
+  return { ...before, members, apiOnly, record, now: Date.now() };
 }

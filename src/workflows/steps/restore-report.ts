@@ -1,4 +1,5 @@
 import { RefloatError } from '../../model/errors.js';
+import type { Report } from '../../model/operation.js';
 import { absentHosts } from '../../model/situation.js';
 import type { SnapshotSource, Source } from '../../model/source.js';
 import { hasData, hexId, setAsidePath } from '../../model/survey.js';
@@ -22,8 +23,10 @@ export function concludeRestore(
   source: Source,
   { facts }: SnapshotSource,
   goal: Goal,
+  kubernetes: Required<Pick<Report, 'hosts' | 'result'>>,
 ): Conclusion {
   const { operation, members, situation } = cluster;
+  const { etcdClusterId } = cluster.record.current;
   const absent = absentHosts(situation).map(({ metadata }) => metadata.name);
   if (members.some(hasData)) operation.next.push('To go back to the data from before this, run `refloat undo`.');
   operation.next.push(
@@ -39,7 +42,9 @@ export function concludeRestore(
         host: member.host,
         state: hasData(member) ? `serving; earlier data is in ${setAsidePath(member, operation.id)}` : 'serving',
       })),
+      ...situation.apiOnly.map(({ host }) => ({ host, state: 'serving' })),
       ...absent.map((host) => ({ host, state: 'left out, with its old data' })),
+      ...kubernetes.hosts,
     ],
     result: {
       source: source.name,
@@ -47,8 +52,9 @@ export function concludeRestore(
       sourceRevision: facts.revision,
       revision: goal.revision,
       clusterId: cluster.record.clusterId,
-      etcdClusterId: goal.etcdClusterId,
-      etcdClusterIdHex: hexId(goal.etcdClusterId),
+      etcdClusterId,
+      etcdClusterIdHex: etcdClusterId && hexId(etcdClusterId),
+      ...kubernetes.result,
     },
   };
 }

@@ -1,6 +1,6 @@
 import type { Finding } from '../../model/errors.js';
 import { unfinishedEntry, withState } from '../../model/record.js';
-import { hasData, type Member } from '../../model/survey.js';
+import { hasData, isMember, type Server } from '../../model/survey.js';
 import { failuresOf } from '../engine/failures.js';
 import type { HeldCluster } from '../held-cluster.js';
 import { awaitReady } from './start-members.js';
@@ -12,7 +12,7 @@ import { awaitReady } from './start-members.js';
 export async function rollBack(cluster: HeldCluster): Promise<Finding[]> {
   const { operation } = cluster;
   const failures: Finding[] = [];
-  const going = (): Member[] => cluster.members.filter((member) => !failures.some(({ host }) => host === member.host));
+  const going = (): Server[] => cluster.servers.filter((server) => !failures.some(({ host }) => host === server.host));
   const isRecorded = unfinishedEntry(cluster.record)?.operation === operation.id;
   const record = async (state: 'rolling-back' | 'rolled-back'): Promise<Finding[]> =>
     isRecorded ? cluster.attemptRecord(withState(cluster.record, operation.id, state), going()) : [];
@@ -30,7 +30,9 @@ export async function rollBack(cluster: HeldCluster): Promise<Finding[]> {
   }
   if (failures.length === 0) failures.push(...(await record('rolled-back')));
 
-  const served = going().filter((member) => member.status?.hasQuorum && hasData(member));
+  const served = going()
+    .filter(isMember)
+    .filter((member) => member.status?.hasQuorum && hasData(member));
   if (failures.length === 0 && served.length > 0) {
     failures.push(...(await failuresOf(awaitReady(cluster, 'wait for the old cluster to serve', served, {}))));
   }

@@ -5,9 +5,9 @@ import {
   optionsFromLaunch,
   parseFlags,
 } from '../../../src/distributions/etcd/discovery/etcd-options.js';
-import { CannotFollow } from '../../../src/distributions/etcd/discovery/failures.js';
+import { CannotFollow } from '../../../src/distributions/host/failures.js';
 import { settingsFrom } from '../../../src/distributions/etcd/discovery/settings.js';
-import { UNKNOWN } from '../../../src/distributions/etcd/discovery/values.js';
+import { UNKNOWN } from '../../../src/distributions/host/values.js';
 
 const settings = (options, overrides = {}, workingDirectory = '/work') =>
   settingsFrom({ options: new Map(Object.entries(options)), workingDirectory }, overrides);

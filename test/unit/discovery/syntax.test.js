@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
-import { CannotFollow } from '../../../src/distributions/etcd/discovery/failures.js';
+import { CannotFollow } from '../../../src/distributions/host/failures.js';
 import { ShellReader } from '../../../src/distributions/etcd/discovery/shell-reader.js';
 import {
   expandCommand,
@@ -9,8 +9,8 @@ import {
   parseEnvironmentFile,
   serviceDirectives,
   splitWords,
-} from '../../../src/distributions/etcd/discovery/systemd-syntax.js';
-import { UNKNOWN } from '../../../src/distributions/etcd/discovery/values.js';
+} from '../../../src/distributions/host/systemd-syntax.js';
+import { UNKNOWN } from '../../../src/distributions/host/values.js';
 
 describe("systemd's syntax", () => {
   it('reads only [Service], and joins lines across a comment', () => {

@@ -45,7 +45,7 @@ describe('resolveTarget', () => {
     assert.equal(target(documents, 'events').name, 'events');
     await assertComplaints(() => target(documents), /^CLUSTER_AMBIGUOUS.*main, events/);
     await assertComplaints(() => target(documents, 'evnets'), /^CLUSTER_UNKNOWN.*Did you mean "events"/);
-    await assertComplaints(() => target([host('a')]), /^CLUSTER_UNKNOWN.*Add an EtcdCluster/);
+    await assertComplaints(() => target([host('a')]), /^CLUSTER_UNKNOWN.*Add a Cluster or an EtcdCluster/);
   });
 });
 
@@ -75,7 +75,7 @@ describe('checkDocuments', () => {
     'a duration with no unit': [withCluster({ timeouts: { start: '30' } }), /such as 90s/],
     'a field of a later version': [withCluster({ replicas: 3 }), /^NOT_SUPPORTED.*does not support spec\.replicas/],
     'a store of a later version': [withCluster({ backup: { store: { s3: {} } } }), /path is missing/, /^NOT_SUPPORTED/],
-    'a kind of a later version': [[{ kind: 'Cluster' }], /^NOT_SUPPORTED.*kind Cluster/],
+    'a kind of a later version': [[{ kind: 'HostedCluster' }], /^NOT_SUPPORTED.*kind HostedCluster/],
     'more than 500 hosts': [Array.from({ length: 501 }, (_, index) => host(`h${index}`)), /^DOCUMENTS_TOO_LARGE/],
   };
   for (const [title, [documents, ...patterns]] of Object.entries(REFUSED)) {

@@ -158,7 +158,11 @@ describe('status', () => {
 
 describe("a restore's plan", () => {
   const lost = (record) => {
-    const { facts } = restorePlan(situation(membersIn('serving', 'serving', 'serving'), { record }), snapshot(), []);
+    const { facts } = restorePlan(situation(membersIn('serving', 'serving', 'serving'), { record }), snapshot(), {
+      hosts: [],
+      facts: [],
+      warnings: [],
+    });
     return facts.find(({ label }) => label === 'Lost').value;
   };
 

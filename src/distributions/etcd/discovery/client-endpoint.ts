@@ -1,8 +1,8 @@
 import type { ClientEndpoint } from '../../../model/member.js';
 import type { EtcdOverrides } from '../../../model/resources.js';
 import { isOn } from './etcd-options.js';
-import { formatUrl, isLoopback, isWildcard, parseUrl, splitUrls } from './urls.js';
-import { baseName, folderOf } from './values.js';
+import { formatUrl, isLoopback, isWildcard, parseUrl, splitUrls } from '../../host/urls.js';
+import { baseName, folderOf } from '../../host/values.js';
 
 type Flags = Record<string, string>;
 type KeyPair = { certFile: string; keyFile: string };

@@ -2,11 +2,11 @@ import { RefloatError } from '../../../model/errors.js';
 import type { MemberSettings } from '../../../model/member.js';
 import type { EtcdOverrides } from '../../../model/resources.js';
 import { configFileOf, optionsFromConfig, optionsFromLaunch } from './etcd-options.js';
-import { missingFile, textOf } from './failures.js';
-import { findProgram, readFiles, versionsFrom, type Probe } from './probe.js';
+import { missingFile, textOf } from '../../host/failures.js';
+import { findProgram, readFiles, versionsFrom, type Probe } from '../../host/probe.js';
 import { settingsFrom, type Configuration } from './settings.js';
 import { findStartup, type Startup } from './startup.js';
-import { isKnown, resolvePath } from './values.js';
+import { isKnown, resolvePath } from '../../host/values.js';
 
 /** Given a configuration file, etcd ignores every flag and variable. */
 async function readConfiguration(

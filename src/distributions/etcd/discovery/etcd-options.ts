@@ -1,8 +1,8 @@
 import { parse, type YAMLError } from 'yaml';
 import { isRecord } from '../../../model/documents/problem.js';
 import { RefloatError } from '../../../model/errors.js';
-import { CannotFollow } from './failures.js';
-import { isKnown, UNKNOWN, type Variables } from './values.js';
+import { CannotFollow } from '../../host/failures.js';
+import { isKnown, UNKNOWN, type Variables } from '../../host/values.js';
 
 /** etcd's settings by flag name, whichever way they were given. One that is absent has etcd's default. */
 export type EtcdOptions = Map<string, string>;

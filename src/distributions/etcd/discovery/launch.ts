@@ -1,7 +1,7 @@
-import { CannotFollow, textOf } from './failures.js';
-import { findProgram, readFiles, type Probe } from './probe.js';
+import { CannotFollow, textOf } from '../../host/failures.js';
+import { findProgram, readFiles, type Probe } from '../../host/probe.js';
 import { ShellReader, type Invocation } from './shell-reader.js';
-import { assignment, baseName, isKnown, resolvePath } from './values.js';
+import { assignment, baseName, isKnown, resolvePath } from '../../host/values.js';
 
 /** How the etcd program itself is started, once every wrapper is peeled off. */
 export interface Launch extends Invocation {

@@ -3,8 +3,8 @@ import type { MemberSettings } from '../../../model/member.js';
 import type { EtcdOverrides } from '../../../model/resources.js';
 import { clientEndpoint, dialledUrl } from './client-endpoint.js';
 import { isOn, type EtcdOptions } from './etcd-options.js';
-import { formatUrl, parseInitialCluster, parseUrl, splitUrls } from './urls.js';
-import { isKnown, resolvePath, UNKNOWN } from './values.js';
+import { formatUrl, parseInitialCluster, parseUrl, splitUrls } from '../../host/urls.js';
+import { isKnown, resolvePath, UNKNOWN } from '../../host/values.js';
 
 /** What the host's disk says that etcd is given. */
 export interface Configuration {

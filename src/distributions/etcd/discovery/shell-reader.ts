@@ -1,7 +1,7 @@
-import { CannotFollow, textOf } from './failures.js';
-import { readFiles, type Probe } from './probe.js';
+import { CannotFollow, textOf } from '../../host/failures.js';
+import { readFiles, type Probe } from '../../host/probe.js';
 import { expandText, expandWord, splitCommands, type ShellScope } from './shell-syntax.js';
-import { assignment, isKnown, resolvePath, UNKNOWN, type Variables } from './values.js';
+import { assignment, isKnown, resolvePath, UNKNOWN, type Variables } from '../../host/values.js';
 
 /** A process about to start. */
 export interface Invocation {

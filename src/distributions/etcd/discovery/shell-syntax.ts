@@ -1,5 +1,5 @@
-import { CannotFollow } from './failures.js';
-import { UNKNOWN } from './values.js';
+import { CannotFollow } from '../../host/failures.js';
+import { UNKNOWN } from '../../host/values.js';
 
 export interface ShellCommand {
   /** The operator before it: `&&`, `||`, `|`, or `;` for any plain separator. */

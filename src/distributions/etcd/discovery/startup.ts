@@ -3,13 +3,13 @@ import { RefloatError } from '../../../model/errors.js';
 import type { Service } from '../../../model/member.js';
 import type { EtcdOverrides } from '../../../model/resources.js';
 import { parseFlags, type EtcdOptions } from './etcd-options.js';
-import { CannotFollow, missingFile, textOf } from './failures.js';
+import { CannotFollow, missingFile, textOf } from '../../host/failures.js';
 import { followCommand, mayRunEtcd, type LaunchContext } from './launch.js';
-import { factsFrom, readFiles, type HostFacts, type Probe } from './probe.js';
+import { factsFrom, readFiles, type HostFacts, type Probe } from '../../host/probe.js';
 import { ShellReader } from './shell-reader.js';
-import { UnitCatalog, type UnitFiles } from './unit-catalog.js';
-import { UnitService } from './unit-service.js';
-import { UNKNOWN, type Variables } from './values.js';
+import { UnitCatalog, type UnitFiles } from '../../host/unit-catalog.js';
+import { UnitService } from '../../host/unit-service.js';
+import { UNKNOWN, type Variables } from '../../host/values.js';
 
 /** What starts etcd on a host, and what it hands to the etcd program. */
 export interface Startup {

@@ -1,9 +1,9 @@
 #!/bin/sh
-# Builds and swaps a member's data. Each verb looks at the host first, and does only what is left to do.
+# Builds and swaps a member's data.
 # The folder that moves is "member", since the data folder itself is often a mount point.
 
 require_stopped() {
-  [ -e "$HOLD_FILE" ] || die "$HOLD_FILE is gone, so something could start etcd again"
+  require_held
   ! database_in_use || die 'etcd is running'
 }
 
@@ -21,9 +21,6 @@ each_folder() {
   [ -z "$WAL_DIR" ] || "$1" "$WAL_DIR" "$WAL_WORK/new/wal" "$WAL_WORK/old/wal"
   "$1" "$DATA_DIR/member" "$DATA_WORK/new/member" "$DATA_WORK/old/member"
 }
-
-# One mark is renamed as the new data goes along: staged, swapped, started.
-is_swapped() { [ -e "$DATA_WORK/swapped" ] || [ -e "$DATA_WORK/started" ]; }
 
 is_staged() { [ -e "$DATA_WORK/staged" ] || is_swapped; }
 
@@ -121,8 +118,6 @@ put_back() {
   each_folder put_folder_back
 }
 
-remove_if_empty() { rmdir "$@" 2>/dev/null || true; }
-
 # Removes what Refloat made, and never what it set aside.
 discard() {
   drop_mark
@@ -152,5 +147,3 @@ has_served() {
   done
   echo no
 }
-
-"$@"

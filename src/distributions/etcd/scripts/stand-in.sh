@@ -32,5 +32,3 @@ join() {
   empty_folder new
   run_in new "$@"
 }
-
-"$@"

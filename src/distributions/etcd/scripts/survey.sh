@@ -34,12 +34,14 @@ size_kib() {
 # sizes_of DATA_FOLDER WAL_FOLDER: in KiB, of all of it and of its database.
 sizes_of() { echo "$(size_kib "$1/member" "$2") $(size_kib "$1/member/snap/db")"; }
 
-fact() { printf '%s %s\n' "$1" "$2"; }
-
 check_writable() { [ -w "$(nearest_existing "$1")" ] || fact unwritable "$1"; }
 
 # Work goes beside the data where it can, so that it outlives a wiped data folder. A rename cannot leave a mount.
 survey_folders() {
+  # A distribution that sets etcd up keeps its own files beside "member", so there the whole folder is renamed.
+  if [ "$SERVICE" = embedded ] && { [ -L "$DATA_DIR" ] || is_mount_point "$(resolve "$DATA_DIR")"; }; then
+    fact unmovable "$DATA_DIR"
+  fi
   DATA_DIR=$(resolve "$DATA_DIR")
   work=$DATA_DIR.refloat wal_work=
   if is_mount_point "$DATA_DIR" || [ ! -w "$(nearest_existing "${DATA_DIR%/*}/")" ]; then work=$DATA_DIR/.refloat; fi
@@ -95,6 +97,7 @@ survey_managers() {
     pid=$(systemctl show -p MainPID -- "$unit" | cut -d= -f2)
     fact boundUnit "$unit $(cat "/proc/$pid/comm" 2>/dev/null || true)"
   done
+  [ "$SERVICE" != staticPod ] || return 0
   for manifest in /etc/kubernetes/manifests/*; do
     if grep -qsF -e "--data-dir=$DATA_DIR" "$manifest"; then fact otherManager "the kubelet, through $manifest"; fi
   done
@@ -117,12 +120,10 @@ survey() {
 # Exits 0 while etcd runs, and otherwise 3. Either way it prints the end of its log.
 pulse() {
   if [ -n "$UNIT" ]; then
-    journalctl --quiet --no-pager --lines 15 --output cat --unit "$UNIT" || true
+    unit_log
     unit_running || exit 3
   else
     tail -n 15 "${LOG_FILE:-$START_LOG}" || true
     database_in_use || exit 3
   fi
 }
-
-"$@"

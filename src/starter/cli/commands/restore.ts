@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type RewindFlags, withExamples, withRewindFlags, workflowOptions } from '../options.js';
+import { type RewindFlags, withExamples, withRewindFlags, rewindOptions } from '../options.js';
 import { snapshotArgument } from '../snapshot-argument.js';
 
 interface RestoreFlags extends RewindFlags {
@@ -25,6 +25,6 @@ export function register(program: Command): void {
     'refloat restore --from-member etcd-1 --without etcd-3',
   ).action(async (cluster: string | undefined, flags: RestoreFlags) => {
     const { runOperation } = await import('../run-operation.js');
-    await runOperation('restore', cluster, flags, workflowOptions(flags));
+    await runOperation('restore', cluster, flags, rewindOptions(flags));
   });
 }

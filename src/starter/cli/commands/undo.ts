@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type RewindFlags, withExamples, withRewindFlags, workflowOptions } from '../options.js';
+import { type RewindFlags, withExamples, withRewindFlags, rewindOptions } from '../options.js';
 
 export function register(program: Command): void {
   const command = program
@@ -10,7 +10,7 @@ export function register(program: Command): void {
   withExamples(withRewindFlags(command), 'refloat undo --dry-run', 'refloat undo').action(
     async (cluster: string | undefined, flags: RewindFlags & { operation?: string }) => {
       const { runOperation } = await import('../run-operation.js');
-      await runOperation('undo', cluster, flags, workflowOptions(flags));
+      await runOperation('undo', cluster, flags, rewindOptions(flags));
     },
   );
 }

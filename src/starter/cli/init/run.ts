@@ -67,7 +67,7 @@ function summary(flags: InitFlags, { members }: Survey, next: string[]): string 
     host.metadata.name,
     host.spec.address,
     ...(settings
-      ? [settings.version, settings.service.kind === 'systemd' ? settings.service.unit : 'commands', settings.dataDir]
+      ? [settings.version, 'unit' in settings.service ? settings.service.unit : 'commands', settings.dataDir]
       : ['not checked']),
   ]);
   return [

@@ -15,7 +15,7 @@ export async function revive(
   runner ??= launchRunner(workflowId);
   try {
     const input = await inputOf(client, operation);
-    await prepareHosts(input);
+    await prepareHosts(operation.kind, input);
     const { lookAgain } = await import('../../../activities/look-again.js');
     const hosts = await lookAgain(input);
     note(`Operation ${idOf(operation)} lost its runner. Its hosts now stand as follows.`);

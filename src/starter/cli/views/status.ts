@@ -4,8 +4,18 @@ import { countOf, formatAge, formatBytes } from '../../../model/units.js';
 import { renderFindings } from '../findings.js';
 import { indent, table } from '../output.js';
 
-function hostRow({ host, state, leader, etcdVersion = '', dbBytes }: HostStatus): string[] {
-  return [host, etcdVersion, dbBytes === undefined ? '' : formatBytes(dbBytes), leader ? `${state}; leader` : state];
+function hostRow(
+  { host, state, leader, etcdVersion = '', dbBytes, kubernetesVersion = '', apiServing }: HostStatus,
+  withApi: boolean,
+): string[] {
+  const api = [kubernetesVersion, apiServing === undefined ? '' : apiServing ? 'serving' : 'down'];
+  return [
+    host,
+    ...(withApi ? api : []),
+    etcdVersion,
+    dbBytes === undefined ? '' : formatBytes(dbBytes),
+    leader ? `${state}; leader` : state,
+  ];
 }
 
 function describeSnapshot({ name, createdAt, keyCount, revision }: Manifest): string {
@@ -24,9 +34,15 @@ export function renderStatus({
   const setAside = hosts.flatMap(({ host, setAside }) =>
     setAside.map(({ path, bytes }) => [host, formatBytes(bytes), path]),
   );
+  const withApi = hosts.some(({ kubernetesVersion, apiServing }) => (kubernetesVersion ?? apiServing) !== undefined);
   return [
     `${cluster} is ${health === 'unknown' ? 'in an unknown state' : health}: ${summary}.`,
-    indent(table([['HOST', 'ETCD', 'SIZE', 'STATE'], ...hosts.map(hostRow)])),
+    indent(
+      table([
+        ['HOST', ...(withApi ? ['KUBERNETES', 'API'] : []), 'ETCD', 'SIZE', 'STATE'],
+        ...hosts.map((host) => hostRow(host, withApi)),
+      ]),
+    ),
     `Newest snapshot: ${newestSnapshot ? describeSnapshot(newestSnapshot) : 'none'}`,
     ...(setAside.length > 0 ? [`Set-aside data:\n${indent(table(setAside))}`] : []),
     ...(findings.length > 0 ? [renderFindings(findings)] : []),

@@ -1,4 +1,4 @@
-import type { MemberSettings } from '../../../model/member.js';
+import type { MemberSettings } from '../../model/member.js';
 
 /** One record of probe.sh. */
 export interface ProbeRecord {
@@ -9,7 +9,7 @@ export interface ProbeRecord {
 
 /** Asks probe.sh one question on a host. */
 export type Probe = (
-  question: 'facts' | 'units' | 'files' | 'program' | 'versions',
+  question: 'facts' | 'units' | 'services' | 'files' | 'paths' | 'program' | 'version' | 'versions',
   ...args: string[]
 ) => Promise<ProbeRecord[]>;
 
@@ -54,14 +54,23 @@ export function filesFrom(records: ProbeRecord[]): HostFile[] {
     .map(({ kind, name, body }) => ({ path: name, text: kind === 'file' ? body : undefined }));
 }
 
+async function byPattern(probe: Probe, question: 'files' | 'paths', patterns: string[]): Promise<ProbeRecord[][]> {
+  const groups: ProbeRecord[][] = [];
+  for (const record of patterns.length > 0 ? await probe(question, ...patterns) : []) {
+    if (record.kind === 'pattern') groups.push([]);
+    else groups.at(-1)?.push(record);
+  }
+  return groups;
+}
+
 /** The files that match each pattern, in one round trip. */
 export async function readFiles(probe: Probe, patterns: string[]): Promise<HostFile[][]> {
-  const groups: ProbeRecord[][] = [];
-  for (const record of patterns.length > 0 ? await probe('files', ...patterns) : []) {
-    if (record.kind === 'pattern') groups.push([]);
-    groups.at(-1)?.push(record);
-  }
-  return groups.map(filesFrom);
+  return (await byPattern(probe, 'files', patterns)).map(filesFrom);
+}
+
+/** The paths that match each pattern, in one round trip. */
+export async function findPaths(probe: Probe, patterns: string[]): Promise<string[][]> {
+  return (await byPattern(probe, 'paths', patterns)).map((records) => records.map(({ name }) => name));
 }
 
 /** Looks a program up in `searchPath`, or else in the login's. A script comes with its text. */

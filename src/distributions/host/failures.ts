@@ -1,11 +1,11 @@
-import { RefloatError } from '../../../model/errors.js';
+import { RefloatError } from '../../model/errors.js';
 import type { HostFile } from './probe.js';
 
 export function missingFile(path: string, namedBy: string): RefloatError {
   return new RefloatError({
     code: 'ETCD_FILE_UNREADABLE',
     message: `${path}, which ${namedBy} names, does not exist.`,
-    remedy: 'etcd cannot start without it: put it back, or correct the path.',
+    remedy: 'The service cannot start without it: put it back, or correct the path.',
   });
 }
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Reports what a host's disk says about etcd, and changes nothing.
+# Reports what a host's disk says about etcd and Kubernetes, and changes nothing.
 # The output is a run of records, each a kind, a name and a body, with a NUL after each of the three.
 
 # Where systemd looks for units, most important first.
@@ -54,8 +54,17 @@ unit_stems() {
   printf '%s\n' "${1:-etcd.service}"
 }
 
+stems_beginning() {
+  for folder in $UNIT_FOLDERS; do
+    for path in "$folder/$1"*.service; do
+      if [ -e "$path" ]; then printf '%s\n' "$path"; fi
+    done
+  done
+}
+
+# The input is the paths or names of the units to report.
 units() {
-  stems=$(unit_stems "$1" | sed -e 's|\.d/[^/]*$||' -e 's|.*/||' -e 's|\.service$||' -e 's|@.*||' | sort -u)
+  stems=$(sed -e 's|\.d/[^/]*$||' -e 's|.*/||' -e 's|\.service$||' -e 's|@.*||' | sort -u)
   for folder in $UNIT_FOLDERS; do
     [ -d "$folder" ] || continue
     record folder "$folder"
@@ -82,6 +91,21 @@ files() {
       file_record "$pattern"
     else
       for path in $pattern; do file_record "$path"; done
+    fi
+  done
+}
+
+# Like files, but it only says which exist.
+paths() {
+  IFS=$NEWLINE
+  for pattern; do
+    record pattern "$pattern"
+    if [ -e "$pattern" ]; then
+      record path "$pattern"
+    else
+      for path in $pattern; do
+        if [ -e "$path" ]; then record path "$path"; fi
+      done
     fi
   done
 }
@@ -122,7 +146,10 @@ question=$1
 shift
 case $question in
   facts) facts ;;
-  units) facts && units "$1" ;;
+  units) facts && unit_stems "$1" | units ;;
+  services) facts && stems_beginning "$1" | units ;;
+  paths) paths "$@" ;;
+  version) record version "$1" "$("$1" --version 2>&1 </dev/null)" ;;
   files) files "$@" ;;
   program) program "$1" "$2" ;;
   versions) versions "$1" "$2" ;;

@@ -1,0 +1,110 @@
+import { request as httpRequest, type IncomingMessage } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { connect } from 'node:tls';
+import { messageOf, RefloatError } from '../../model/errors.js';
+import type { ApiEndpoint, ClusterNode } from '../../model/kubernetes.js';
+import { hasCode } from '../etcd/failures.js';
+import { addressOf } from '../etcd/tls.js';
+import type { HostShell } from '../ssh/shell.js';
+import { readKubeconfig, type Credentials } from './kubeconfig.js';
+
+const REQUEST_MS = 15_000;
+const PAGE_SIZE = 500;
+
+interface NodeObject {
+  metadata: { name: string; labels?: Record<string, string> };
+  status?: { addresses?: { address: string }[]; conditions?: { type: string; status: string }[] };
+}
+
+/** One server's Kubernetes API, through that host's SSH connection and as its administrator. */
+export class KubernetesApi {
+  private credentials?: Promise<Credentials>;
+
+  constructor(
+    private readonly shell: HostShell,
+    private readonly endpoint: ApiEndpoint,
+  ) {}
+
+  /** The body, or nothing when there is no such object. API_DOWN is transient, and API_REFUSED is not. */
+  async send(method: 'GET' | 'POST' | 'DELETE', path: string, body?: object): Promise<string | undefined> {
+    const credentials = await (this.credentials ??= readKubeconfig(this.shell, this.endpoint.kubeconfig));
+    const { hostname, port } = addressOf(this.endpoint.url);
+    const socket = await this.shell.dial(hostname, port).catch((error: unknown) => {
+      throw hasCode(error, 'PORT_CLOSED') ? this.down('nothing listens there') : error;
+    });
+    const { status, answer } = await exchange(socket, credentials, { method, path }, body)
+      .catch((error: unknown) => {
+        throw error instanceof RefloatError ? error : this.down(messageOf(error));
+      })
+      .finally(() => socket.destroy());
+
+    if (status < 300) return answer;
+    if (status === 404) return undefined;
+    const reason = `it answered ${method} ${path.split('?')[0]} with ${status}: ${reasonIn(answer)}`;
+    if (status >= 500 || status === 429) throw this.down(reason);
+    throw new RefloatError({
+      code: 'API_REFUSED',
+      host: this.shell.host,
+      message: `The API server refused ${this.endpoint.kubeconfig}: ${reason}.`,
+      remedy: "Run `refloat certs check`, and see that the file is still an administrator's.",
+    });
+  }
+
+  /** Every item of a collection, page by page. A kind that the cluster does not know has none. */
+  async list<Item>(path: string): Promise<Item[]> {
+    const items: Item[] = [];
+    let next = '';
+    do {
+      const body = await this.send('GET', `${path}?limit=${PAGE_SIZE}&continue=${encodeURIComponent(next)}`);
+      const page = JSON.parse(body ?? '{}') as { items?: Item[] | null; metadata?: { continue?: string } };
+      items.push(...(page.items ?? []));
+      next = page.metadata?.continue ?? '';
+    } while (next !== '');
+    return items;
+  }
+
+  async nodes(): Promise<ClusterNode[]> {
+    return (await this.list<NodeObject>('/api/v1/nodes')).map(({ metadata, status }) => ({
+      name: metadata.name,
+      addresses: status?.addresses?.map(({ address }) => address) ?? [],
+      labels: metadata.labels ?? {},
+      ready: status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false,
+    }));
+  }
+
+  /** Whether there was such a Node. */
+  async deleteNode(name: string): Promise<boolean> {
+    return (await this.send('DELETE', `/api/v1/nodes/${encodeURIComponent(name)}`)) !== undefined;
+  }
+
+  private down(reason: string): RefloatError {
+    const message = `The API server at ${this.endpoint.url} is not serving: ${reason}.`;
+    const remedy = 'Run `refloat status`, and read its log on the host.';
+    return new RefloatError({ code: 'API_DOWN', host: this.shell.host, message, remedy }, { transient: true });
+  }
+}
+
+async function exchange(
+  socket: Duplex,
+  { ca, cert, key }: Credentials,
+  options: { method: string; path: string },
+  body?: object,
+): Promise<{ status: number; answer: string }> {
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    // Every API server's certificate has this name, whichever address it is reached at.
+    const createConnection = (): Duplex => connect({ socket, ca, cert, key, servername: 'kubernetes' });
+    const headers = { host: 'kubernetes', ...(body && { 'content-type': 'application/json' }) };
+    httpRequest({ ...options, headers, createConnection, signal: AbortSignal.timeout(REQUEST_MS) }, resolve)
+      .on('error', reject)
+      .end(body && JSON.stringify(body));
+  });
+  return { status: response.statusCode ?? 0, answer: await text(response) };
+}
+
+/** A Status object's message, or the checks of /readyz that failed. */
+function reasonIn(answer: string): string {
+  const failed = answer.match(/(?<=\[-\])\S+/g);
+  if (failed) return `not ready: ${failed.join(', ')}`;
+  return (/"message": ?"((?:[^"\\]|\\.)*)"/.exec(answer)?.[1] ?? answer.trim()).slice(0, 300);
+}

@@ -1,0 +1,97 @@
+import { distributionOf } from '../../distributions/index.js';
+import { findingsOf } from '../../model/errors.js';
+import type { StepResult } from '../../model/instruction.js';
+import type { Layout, WorkerOutcome } from '../../model/kubernetes.js';
+import type { Permit } from '../../model/permit.js';
+import type { Host } from '../../model/resources.js';
+import { stateDirOf } from '../../model/survey.js';
+import type { TokenChoice } from '../../model/token.js';
+import { hasCode } from '../etcd/failures.js';
+import { expecting } from '../hosts/discovery.js';
+import { hashOf, placeToken, readToken, secretsOn } from '../hosts/tokens.js';
+import { persist } from '../patience.js';
+import { journalOf } from '../planner/activities.js';
+import { lastLines } from '../planner/instruction-script.js';
+import type { SshPool } from '../ssh/pool.js';
+
+const STEP_KEY = '001-restart-the-worker';
+/** For a connection that drops once it was made, as when the pods' network is taken down. */
+const RECONNECT_MS = 30_000;
+
+export interface RestartRequest {
+  permit: Permit;
+  layout: Layout;
+  workers: Host[];
+  /** A server whose permit stands for the operation's right to go on. */
+  server: Host;
+  killPods: boolean;
+  token?: TokenChoice;
+}
+
+function outcomeOf(result: StepResult | undefined): Pick<WorkerOutcome, 'state' | 'problem'> {
+  const log = lastLines(result?.output ?? '');
+  if (result?.state === 'exited' && result.code === 0) {
+    return { state: log.includes('left stopped') ? 'left stopped' : 'restarted' };
+  }
+  return { state: 'failed', problem: `${log.slice(-2).join('; ') || 'Its restart was cut short'}.` };
+}
+
+async function restartOne(
+  pool: SshPool,
+  request: RestartRequest,
+  host: Host,
+  signal: AbortSignal,
+): Promise<WorkerOutcome> {
+  const { permit, layout, killPods, token } = request;
+  const workers = distributionOf(layout).workers!;
+  const journal = journalOf(pool, { operation: permit.operation, host }, signal);
+  const settings = await expecting(pool.shell(host), layout, (probe) => workers.discover(probe));
+
+  /** An agent with a token of its own is left to that. */
+  async function handOverToken(): Promise<boolean> {
+    if (token?.replaces === undefined) return false;
+    const secrets = await secretsOn(pool, layout, host, 'worker');
+    if (hashOf(secrets.configuredToken ?? '') !== token.replaces) return false;
+    await placeToken({ journal, host, number: 1 }, token, secrets, await readToken(pool, token));
+    return true;
+  }
+
+  async function restart(): Promise<StepResult | undefined> {
+    try {
+      // Whoever holds the servers has fenced every earlier operation.
+      const earlier = (await journal.show()).permit?.operation;
+      await journal.permit(permit, earlier === undefined || earlier === permit.operation ? [] : [earlier]);
+    } catch (error) {
+      // An earlier attempt has been through this host, and has given its permit up.
+      if (hasCode(error, 'PERMIT_LOST')) return journal.report(STEP_KEY);
+      throw error;
+    }
+    const instruction = workers.restart(settings, stateDirOf(host), { killPods, newToken: await handOverToken() });
+    const result = await journal.run(STEP_KEY, instruction);
+    await journal.revoke();
+    return result;
+  }
+
+  return {
+    host: host.metadata.name,
+    nodeName: settings.nodeName,
+    ...outcomeOf(await persist(restart, RECONNECT_MS, signal)),
+  };
+}
+
+/** Restarts one batch, each worker once. A worker that fails is an outcome, and never an error. */
+export async function restartWorkers(
+  pool: SshPool,
+  request: RestartRequest,
+  signal: AbortSignal,
+): Promise<WorkerOutcome[]> {
+  await journalOf(pool, { operation: request.permit.operation, host: request.server }, signal).confirm();
+  return Promise.all(
+    request.workers.map((host) =>
+      restartOne(pool, request, host, signal).catch((error: unknown): WorkerOutcome => {
+        signal.throwIfAborted();
+        return { host: host.metadata.name, state: 'failed', problem: findingsOf(error)[0]?.message };
+      }),
+    ),
+  );
+}

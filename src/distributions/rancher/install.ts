@@ -1,0 +1,156 @@
+import { RefloatError } from '../../model/errors.js';
+import type { Role } from '../distribution.js';
+import { listFlags } from '../host/flags.js';
+import { factsFrom, findPaths, readFiles, type HostFile, type Probe } from '../host/probe.js';
+import { UnitCatalog } from '../host/unit-catalog.js';
+import { UnitService } from '../host/unit-service.js';
+import { baseName, isKnown, resolvePath, type Variables } from '../host/values.js';
+import { settingsIn } from '../host/yaml-file.js';
+
+/** What tells RKE2 from k3s. They share the code that runs etcd. */
+export interface Product {
+  name: 'rke2' | 'k3s';
+  /** Absent when the supervisor shares the API's port. */
+  supervisorPort?: string;
+  /** Patterns of the manifests that the server writes anew at each start. */
+  packagedManifests: string[];
+}
+
+/** Refloat's own drop-ins begin with this, so that they come last. */
+export const OWN_DROP_IN = 'zz-refloat-';
+
+/** Each flag's values, in the order given. */
+export type Options = Map<string, string[]>;
+
+/** How a host starts the program. It holds secrets. */
+export interface Install {
+  role: Role;
+  unit: string;
+  hostname: string;
+  command: string[];
+  variables: Variables;
+  configFile: string;
+  options: Options;
+  /** Without the token that an earlier restore has set. */
+  ownOptions: Options;
+  dataDir: string;
+  sources: string[];
+}
+
+const SUBCOMMANDS: Record<Role, string> = { server: 'server', worker: 'agent' };
+const SHORT_FLAGS = new Map(
+  Object.entries({ c: 'config', d: 'data-dir', s: 'server', t: 'token', i: 'node-ip', o: 'write-kubeconfig' }),
+);
+const FLAG_VARIABLES = {
+  token: 'TOKEN',
+  'token-file': 'TOKEN_FILE',
+  'node-name': 'NODE_NAME',
+  'data-dir': 'DATA_DIR',
+  'datastore-endpoint': 'DATASTORE_ENDPOINT',
+  'write-kubeconfig': 'KUBECONFIG_OUTPUT',
+};
+
+export const lastOf = (options: Options, flag: string): string | undefined => options.get(flag)?.at(-1) || undefined;
+
+/** Variables are defaults. Of the files a later one replaces a key, or with `key+` adds to it. Flags come last. */
+export function mergeOptions({ name }: Product, variables: Variables, files: HostFile[], args: string[]): Options {
+  const options: Options = new Map();
+  const put = (key: string, values: string[], adds: boolean): void => {
+    const flag = SHORT_FLAGS.get(key) ?? key;
+    options.set(flag, [...((adds && options.get(flag)) || []), ...values]);
+  };
+  for (const [key, value] of files.flatMap((file) => Object.entries(settingsIn(file)))) {
+    put(key.replace(/\+$/, ''), [value].flat().map(String), key.endsWith('+'));
+  }
+  for (const [flag, value] of listFlags(args)) put(flag, [value], true);
+  for (const [flag, suffix] of Object.entries(FLAG_VARIABLES)) {
+    const value = variables.get(`${name.toUpperCase()}_${suffix}`);
+    if (!options.has(flag) && isKnown(value)) options.set(flag, [value]);
+  }
+  return options;
+}
+
+async function readInstall(
+  product: Product,
+  probe: Probe,
+  unit: UnitService,
+  role: Role,
+  hostname: string,
+): Promise<Install> {
+  const { name } = product;
+  const { variables, sources } = await unit.environment(probe);
+  const command = unit.command(variables);
+  const args = command.slice(1);
+  const named =
+    variables.get(`${name.toUpperCase()}_CONFIG_FILE`) || lastOf(mergeOptions(product, new Map(), [], args), 'config');
+  const configFile = resolvePath(unit.workingDirectory, named ?? `/etc/rancher/${name}/config.yaml`);
+
+  const [main = [], dropIns = []] = await readFiles(probe, [configFile, `${configFile}.d/*`]);
+  const files = [...main, ...dropIns.filter(({ path }) => /\.ya?ml$/i.test(path))];
+  const own = files.filter(({ path }) => !baseName(path).startsWith(OWN_DROP_IN));
+  const options = mergeOptions(product, variables, files, args);
+  return {
+    role,
+    unit: unit.name,
+    hostname,
+    command,
+    variables,
+    configFile,
+    options,
+    ownOptions: mergeOptions(product, variables, own, args),
+    dataDir: resolvePath(unit.workingDirectory, lastOf(options, 'data-dir') ?? `/var/lib/rancher/${name}`),
+    sources: [...unit.sources, ...sources, ...own.map(({ path }) => path)],
+  };
+}
+
+/** RKE2's tarball installs both units on every host. The one in use is enabled, or else has left its files. */
+async function inUse(probe: Probe, installs: Install[]): Promise<Install | undefined> {
+  if (installs.length <= 1) return installs[0];
+  const signs = [
+    ({ unit }: Install): string => `/etc/systemd/system/*.wants/${unit}`,
+    ({ role, dataDir }: Install): string =>
+      `${dataDir}/${role === 'server' ? 'server/token' : 'agent/client-kubelet.crt'}`,
+  ];
+  let candidates = installs;
+  for (const sign of signs) {
+    const found = await findPaths(probe, candidates.map(sign));
+    const marked = candidates.filter((_, index) => found[index]?.length);
+    if (marked.length === 1) return marked[0];
+    if (marked.length > 1) candidates = marked;
+  }
+  // A server has an agent's files too.
+  const servers = candidates.filter(({ role }) => role === 'server');
+  if (servers.length === 1) return servers[0];
+  throw new RefloatError({
+    code: 'ETCD_UNIT_AMBIGUOUS',
+    message: `It could be run by ${candidates.map(({ unit }) => unit).join(' or ')}.`,
+    remedy: 'Enable the unit that is in use, and disable the others.',
+  });
+}
+
+export async function findInstall(product: Product, probe: Probe): Promise<Install | undefined> {
+  const records = await probe('services', product.name);
+  const facts = factsFrom(records);
+  const installs: Promise<Install>[] = [];
+  for (const found of new UnitCatalog(records).all().filter(({ masked }) => !masked)) {
+    const files = found.files.filter(({ path }) => !baseName(path).startsWith(OWN_DROP_IN));
+    const unit = new UnitService({ ...found, files }, facts);
+    const [program = '', ...args] = unit.command(new Map());
+    const word = args.find((arg) => Object.values(SUBCOMMANDS).includes(arg));
+    if (baseName(program) !== product.name || word === undefined) continue;
+    installs.push(readInstall(product, probe, unit, word === SUBCOMMANDS.server ? 'server' : 'worker', facts.hostname));
+  }
+  return inUse(probe, await Promise.all(installs));
+}
+
+export async function requireInstall(product: Product, probe: Probe, role: Role): Promise<Install> {
+  const install = await findInstall(product, probe);
+  if (install?.role === role) return install;
+  const finding = {
+    message: `No systemd unit on this host runs \`${product.name} ${SUBCOMMANDS[role]}\`.`,
+    remedy: 'Check the address.',
+  };
+  throw new RefloatError(
+    role === 'server' ? { code: 'SERVER_NOT_FOUND', ...finding } : { code: 'WORKER_NOT_FOUND', ...finding },
+  );
+}

@@ -1,0 +1,5 @@
+export interface Validity {
+  file: string;
+  notBefore: string;
+  notAfter: string;
+}

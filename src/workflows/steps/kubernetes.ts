@@ -1,0 +1,128 @@
+import type { ApiContact } from '../../model/contact.js';
+import { hostsBesides } from '../../model/documents/selection.js';
+import type { WorkerOutcome } from '../../model/kubernetes.js';
+import { namesInFile } from '../../model/nodes.js';
+import type { Report } from '../../model/operation.js';
+import { DEFAULT_WORKER_BATCH } from '../../model/plans/kubernetes.js';
+import { serversOf, type Server } from '../../model/survey.js';
+import type { TokenChoice } from '../../model/token.js';
+import { listOf } from '../../model/units.js';
+import { allOf, asRefloatError, hasCode } from '../engine/failures.js';
+import type { Operation } from '../engine/operation.js';
+import type { HeldCluster } from '../held-cluster.js';
+import type { RestoreOperation } from './check-restore.js';
+
+/** Nothing for a server with no API. */
+export function apiContact(operation: Operation, { host, kubernetes }: Server): ApiContact | undefined {
+  const api = kubernetes?.settings.api;
+  return api && { ...operation.seat(host), api };
+}
+
+/** Waits until each of these servers that has an API server is ready, and can read a Secret. */
+export async function awaitApis({ operation }: HeldCluster, servers: Server[]): Promise<void> {
+  const waitMs = operation.timeouts.start;
+  const limits = { timeout: 'start', timeoutMs: waitMs + operation.timeouts.step } as const;
+  await allOf(
+    servers.flatMap((server) => {
+      const contact = apiContact(operation, server);
+      if (contact === undefined) return [];
+      const step = operation.step('wait for the API server', { host: server.host, ...limits });
+      return step.awaitApi({ ...contact, log: operation.distribution.apiLog?.(server), waitMs });
+    }),
+  );
+}
+
+/** One activity for each batch keeps the history small. */
+async function restartWorkers(
+  operation: RestoreOperation,
+  cluster: HeldCluster,
+  token?: TokenChoice,
+): Promise<WorkerOutcome[]> {
+  const { target, options } = operation;
+  const { workerBatch = DEFAULT_WORKER_BATCH, killWorkerPods: killPods = false } = options;
+  const all = hostsBesides(target.workers, cluster.situation.without);
+  const server = operation.seat(cluster.servers[0]!.host).host;
+  const outcomes: WorkerOutcome[] = [];
+  if (all.length > 0) operation.phase('restart workers');
+  for (let first = 0; first < all.length; first += workerBatch) {
+    await operation.pauseIfAsked();
+    const workers = all.slice(first, first + workerBatch);
+    const names = workers.map(({ metadata }) => metadata.name);
+    const request = { permit: operation.permit(), layout: target.layout, workers, server, killPods, token };
+    const failed = (error: unknown): WorkerOutcome[] => {
+      if (hasCode(error, 'CANCELLED') || hasCode(error, 'PERMIT_LOST')) throw error;
+      return names.map((host) => ({ host, state: 'failed', problem: asRefloatError(error).findings[0]?.message }));
+    };
+    outcomes.push(
+      ...(await operation
+        .step(`restart ${listOf(names)}`)
+        .restartWorkers(request)
+        .catch(failed)),
+    );
+  }
+  return outcomes;
+}
+
+async function seeToStaleNodes(
+  operation: RestoreOperation,
+  contact: ApiContact,
+  known: string[],
+): Promise<{ staleNodes: string[]; removedNodes: string[] }> {
+  let staleNodes: string[] = [];
+  try {
+    staleNodes = await operation.step('look for Nodes that no longer exist').findStaleNodes({ ...contact, known });
+    if (staleNodes.length > 0 && operation.options.removeStaleNodes) {
+      await operation.step(`remove the Nodes ${listOf(staleNodes)}`).deleteNodes({ ...contact, names: staleNodes });
+      return { staleNodes, removedNodes: staleNodes };
+    }
+  } catch (error) {
+    operation.next.push(
+      `Seeing to old Nodes failed: ${asRefloatError(error).findings[0]?.message} Check \`kubectl get nodes\`.`,
+    );
+  }
+  if (staleNodes.length > 0) {
+    operation.next.push(
+      `The snapshot brought back Nodes that are on no Host and stay silent. If they are gone, run \`kubectl delete node ${staleNodes.join(' ')}\`.`,
+    );
+  }
+  return { staleNodes, removedNodes: [] };
+}
+
+function noteKeptToken({ operation, servers }: HeldCluster, token: TokenChoice | undefined): void {
+  const server = servers.find(({ host }) => token?.overrides.includes(host));
+  if (server === undefined) return;
+  operation.next.push(
+    `The server token is the snapshot's, and not the one in the hosts' own settings. ${operation.distribution.token?.keptIn(server)} gives it ` +
+      'to each host that needs it. Delete that file once their settings have the token, and before you rotate it.',
+  );
+}
+
+/** What is left to do once the control plane is verified. None of it can fail the restore. */
+export async function settleKubernetes(
+  operation: RestoreOperation,
+  cluster: HeldCluster,
+  token: TokenChoice | undefined,
+): Promise<Required<Pick<Report, 'hosts' | 'result'>>> {
+  const [contact] = serversOf(cluster.situation).flatMap((server) => apiContact(operation, server) ?? []);
+  if (operation.distribution.workers === undefined) return { hosts: [], result: {} };
+  noteKeptToken(cluster, token);
+  cluster.passPointOfNoReturn(
+    'The control plane is restored and verified. Not every worker has been restarted: do that by hand.',
+  );
+
+  const workers = await restartWorkers(operation, cluster, token);
+  const failed = workers.filter(({ state }) => state === 'failed').map(({ host }) => host);
+  if (failed.length > 0) {
+    operation.next.push(
+      `${listOf(failed)} could not be restarted. Restart the kubelet or agent there, or reboot, once you can.`,
+    );
+  }
+  const known = namesInFile(
+    cluster.situation,
+    workers.flatMap(({ nodeName }) => nodeName ?? []),
+  );
+  return {
+    hosts: workers.map(({ host, state, problem }) => ({ host, state: problem ? `not restarted: ${problem}` : state })),
+    result: { workers, ...(contact && (await seeToStaleNodes(operation, contact, known))) },
+  };
+}
