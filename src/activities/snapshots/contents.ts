@@ -11,6 +11,7 @@ import {
   isTombstone,
   keyOfRecord,
 } from './etcd-schema.js';
+import { DEFAULT_PREFIX, hasAt, KubernetesKeys } from './kubernetes-keys.js';
 import { LiveKeys } from './live-keys.js';
 
 export type Contents = Omit<SnapshotFacts, 'bytes' | 'sha256' | 'hasChecksum'>;
@@ -37,7 +38,7 @@ export async function readContents(reader: BoltReader, label: string): Promise<C
     if (!member) throw reader.damage('its list of members is damaged');
     return member;
   });
-  const { newest, keyCount } = await readKeys(reader, keyBucket);
+  const { newest, keyCount, kubernetes } = await readKeys(reader, keyBucket);
   for (const bucket of unread.values()) await reader.walk(bucket, () => undefined);
 
   const compactions = COMPACTION_KEYS.flatMap((name) => valueOf(meta, name) ?? []);
@@ -53,21 +54,35 @@ export async function readContents(reader: BoltReader, label: string): Promise<C
     members,
     authEnabled: valueOf(auth, 'authEnabled')?.[0] === 1,
     alarms: [...new Set(alarms.map(({ key }) => decodeAlarm(key)))],
+    ...(kubernetes && { kubernetes }),
   };
 }
 
 /** Replays the history of puts and deletes, as etcd does when it starts. */
-async function readKeys(reader: BoltReader, bucket: Entry): Promise<{ newest: bigint; keyCount: number }> {
-  const live = new LiveKeys();
+async function readKeys(
+  reader: BoltReader,
+  bucket: Entry,
+): Promise<Pick<Contents, 'keyCount' | 'kubernetes'> & { newest: bigint }> {
+  const [registry, others] = [new LiveKeys(), new LiveKeys()];
+  const registryFolder = `${DEFAULT_PREFIX}/`;
+  const telling = new KubernetesKeys();
   let newest = 1n;
   await reader.walk(bucket, ({ key: revision, value: record }) => {
     if (!isRevision(revision)) throw reader.damage(`the revision after ${newest} is damaged`);
     newest = decodeRevision(revision);
     const key = keyOfRecord(record);
     if (!key) throw reader.damage(`the record of revision ${newest} is damaged`);
-    if (key.length > 0) live.set(key, !isTombstone(revision));
+    if (key.length === 0) return;
+    const live = !isTombstone(revision);
+    (hasAt(key, 0, registryFolder) ? registry : others).set(key, live);
+    telling.see(key, record, live);
   });
-  return { newest, keyCount: live.count };
+  const prefix = telling.prefix(registry.count > 0);
+  return {
+    newest,
+    keyCount: registry.count + others.count,
+    kubernetes: prefix === undefined ? undefined : telling.contents(prefix),
+  };
 }
 
 function valueOf(entries: Entry[], name: string): Buffer | undefined {

@@ -1,5 +1,6 @@
 // What etcd keeps in its bbolt buckets. The same from 3.4 to 3.6.
 import type { SnapshotFacts } from '../../model/snapshot.js';
+import { fieldAt } from './protobuf.js';
 
 export const COMPACTION_KEYS = ['finishedCompactRev', 'scheduledCompactRev'];
 
@@ -29,6 +30,7 @@ export function encodeRevision(main: bigint): Buffer {
 
 const WIRE_TYPE = { varint: 0, bytes: 2 };
 const KEY_FIELD = 1;
+const VALUE_FIELD = 5;
 const NO_KEY = Buffer.alloc(0);
 
 /**
@@ -57,6 +59,10 @@ export function keyOfRecord(record: Buffer): Buffer | undefined {
     at += number;
   }
   return key;
+}
+
+export function valueOfRecord(record: Buffer): Buffer {
+  return fieldAt(record, VALUE_FIELD) ?? Buffer.alloc(0);
 }
 
 /** An alarm is stored as a key: an AlarmMember message, whose last byte is its kind. */

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { refloatHome } from '../../../../activities/local/home.js';
 import { locateSnapshot, type LocatedSnapshot } from '../../../../activities/store/locate.js';
 import { verifySnapshot } from '../../../../activities/store/verify.js';
+import type { KubernetesContents } from '../../../../model/kubernetes.js';
 import type { SnapshotFacts } from '../../../../model/snapshot.js';
 import { formatBytes } from '../../../../model/units.js';
 import type { CommonFlags } from '../../options.js';
@@ -11,6 +12,7 @@ import { emit, indent, table } from '../../output.js';
 import { loadStore, originOf } from './common.js';
 
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const NODES_SHOWN = 10;
 
 export interface VerifyFlags extends CommonFlags {
   allowDbFile?: boolean;
@@ -59,9 +61,19 @@ function rowsOf(facts: SnapshotFacts): string[][] {
     ['Keys', String(facts.keyCount)],
     ['Size', formatBytes(facts.bytes)],
     ['etcd', facts.clusterVersion ?? 'unknown'],
+    ...(facts.kubernetes ? kubernetesRows(facts.kubernetes) : []),
     ['Members', facts.members.map(({ name, peerUrls }) => name || peerUrls.join()).join(', ') || 'none recorded'],
     ['Authentication', facts.authEnabled ? 'on' : 'off'],
     ['Alarms', facts.alarms.join(', ') || 'none'],
     ['SHA-256', facts.sha256],
+  ];
+}
+
+function kubernetesRows({ version, nodes, tokenHashes }: KubernetesContents): string[][] {
+  const more = nodes.length > NODES_SHOWN ? ` and ${nodes.length - NODES_SHOWN} more` : '';
+  return [
+    ['Kubernetes', version ?? 'of an unknown version'],
+    ['Nodes', nodes.slice(0, NODES_SHOWN).join(', ') + more || 'none'],
+    ...(tokenHashes.length > 0 ? [['Server token', `its SHA-256 begins with ${tokenHashes.join(' or ')}`]] : []),
   ];
 }

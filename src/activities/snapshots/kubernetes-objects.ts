@@ -1,0 +1,45 @@
+// The little that is read of Kubernetes' objects, which etcd holds as protobuf, as JSON, or encrypted.
+import { fieldAt, mapOf } from './protobuf.js';
+
+const PROTOBUF_MAGIC = 'k8s\0';
+/** Field numbers, from the generated.proto files of k8s.io/apimachinery and k8s.io/api. */
+const FIELD = { raw: 2, metadata: 1, labels: 11, status: 3, nodeInfo: 7, kubeletVersion: 7, data: 2 };
+const SERVER_ROLES = ['control-plane', 'master', 'etcd'].map((role) => `node-role.kubernetes.io/${role}`);
+
+interface JsonObject {
+  metadata?: { labels?: Record<string, unknown> };
+  status?: { nodeInfo?: { kubeletVersion?: unknown } };
+  data?: Record<string, unknown>;
+}
+
+function protobufOf(value: Buffer): Buffer | undefined {
+  const isProtobuf = value.toString('latin1', 0, PROTOBUF_MAGIC.length) === PROTOBUF_MAGIC;
+  return isProtobuf ? fieldAt(value.subarray(PROTOBUF_MAGIC.length), FIELD.raw) : undefined;
+}
+
+function jsonOf(value: Buffer): JsonObject | undefined {
+  try {
+    return value.toString('latin1', 0, 1) === '{' ? (JSON.parse(value.toString()) as JsonObject) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function plainVersion(text: unknown): string | undefined {
+  return typeof text === 'string' ? /^v?([0-9]+\.[0-9]+\.[0-9]+[\w.+-]*)$/.exec(text)?.[1] : undefined;
+}
+
+/** The kubelet's version, if the Node is one of the control plane. */
+export function versionOfServer(node: Buffer): string | undefined {
+  const message = protobufOf(node);
+  const json = jsonOf(node);
+  const labels = json?.metadata?.labels ?? mapOf(fieldAt(message, FIELD.metadata), FIELD.labels);
+  if (!SERVER_ROLES.some((role) => labels[role] !== undefined)) return undefined;
+  const reported = fieldAt(message, FIELD.status, FIELD.nodeInfo, FIELD.kubeletVersion)?.toString();
+  return plainVersion(reported ?? json?.status?.nodeInfo?.kubeletVersion);
+}
+
+export function versionOfKubeadmConfig(configMap: Buffer): string | undefined {
+  const { ClusterConfiguration: yaml } = jsonOf(configMap)?.data ?? mapOf(protobufOf(configMap), FIELD.data);
+  return typeof yaml === 'string' ? plainVersion(/^kubernetesVersion: *["']?([^\s"']+)/m.exec(yaml)?.[1]) : undefined;
+}
