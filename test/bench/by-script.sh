@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # What Refloat is measured against: the same jobs done with ssh and scp, on all hosts in parallel.
-#   by-script.sh save | documented | floor | staged  MEMBER_SCRIPT SSH_CONFIG SNAPSHOT HOST...
+#   by-script.sh save | documented | floor | staged | staggered  MEMBER_SCRIPT SSH_CONFIG SNAPSHOT HOST...
 set -euo pipefail
 job=$1 member=$(dirname "$0")/$2 config=$3 snapshot=$4
 shift 4
@@ -46,6 +46,11 @@ case $job in
     everywhere copy_and restore stop-kubelet
     everywhere steps kill
     everywhere steps swap start
+    ;;
+  staggered) # kubeadm's members check each other's data first; those that start together wait 7 s for each other
+    everywhere copy_and restore stop-kubelet
+    everywhere steps kill
+    for host in "${hosts[@]}"; do steps "$host" swap start await-etcd; done
     ;;
   *) exit 2 ;;
 esac

@@ -52,6 +52,9 @@ for step; do
       mv -T $data.new $data
       ;;
     start) systemctl start kubelet ;;
+    await-etcd) # Its metrics port, 2381, opens once it answers its peers.
+      timeout 120 sh -c 'until grep -q ":094D 00000000:0000 0A" /proc/net/tcp; do sleep 0.05; done'
+      ;;
     *) exit 2 ;;
   esac
 done

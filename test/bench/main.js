@@ -89,9 +89,13 @@ async function kubeadmRows({ runs, measures }) {
   const lab = await startKubeadmLab({ controlPlanes: 3 });
   try {
     await fillCluster(lab);
-    const contenders = [refloatContender(lab), scriptContender(lab, 'staged', 'kubeadm-member.sh')];
-    const { refloat, staged } = await interleave(contenders, runs, (contender) => kubeadmTrial(lab, contender));
-    return [row('API outage, kubeadm', 's', refloat.outage, 'staged script', staged.outage, 1.25)];
+    const scripts = ['staged', 'staggered'].map((order) => scriptContender(lab, order, 'kubeadm-member.sh'));
+    const samples = await interleave([refloatContender(lab), ...scripts], runs, (contender) =>
+      kubeadmTrial(lab, contender),
+    );
+    return scripts.map(({ name }) =>
+      row('API outage, kubeadm', 's', samples.refloat.outage, `${name} script`, samples[name].outage, 1.25),
+    );
   } catch (error) {
     console.error(await lab.logs());
     throw error;
