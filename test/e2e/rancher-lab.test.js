@@ -16,7 +16,7 @@ for (const distribution of ['rke2', 'k3s']) {
   describe(`the lab of ${distribution}`, function () {
     this.timeout(300_000);
     let lab, first, second, third, agent, snapshot, zipped, oldToken;
-    const reset = (host, flags) => attempt(host, `${host.program} server --cluster-reset ${flags}`);
+    const reset = (host, flags) => attempt(host, `timeout 120 ${host.program} server --cluster-reset ${flags}`);
     const restore = (flags = '', path = snapshot) => reset(first, `--cluster-reset-restore-path=${path} ${flags}`);
     const setAside = () => first.sh(`ls ${first.rancherDir}/server/db | grep etcd-old- || true`);
     const configMaps = () => lab.kubectl(['get', 'configmaps', '--output=name']);

@@ -63,9 +63,12 @@ export function runningPod(name) {
 
 /** In a scope of its own, as a pod is in none of the service's cgroups. */
 export function startPod(name, command, uid = name) {
-  const scope = ['--quiet', '--scope', '--collect', '--slice=kubepods.slice'];
+  // What the lab's host.sh starts is outside the host's cgroups already, where systemd cannot move it.
+  const isOutside = procFile('self/cgroup').includes('/..');
+  const scope = isOutside ? [] : ['systemd-run', '--quiet', '--scope', '--collect', '--slice=kubepods.slice'];
+  const [program, ...args] = [...scope, SHIM, '-namespace', 'k8s.io'];
   const env = { ...GO_ENV, POD_COMMAND: command.map(quote).join(' ') };
-  const child = spawnLogged(name, 'systemd-run', [...scope, SHIM, '-namespace', 'k8s.io'], { env, detached: true });
+  const child = spawnLogged(name, program, args, { env, detached: true });
   write(stateFile(name), JSON.stringify({ pid: child.pid, uid }));
 }
 
