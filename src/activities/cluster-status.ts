@@ -1,6 +1,7 @@
 import { describeCluster, describeHosts } from '../model/describe.js';
 import { diagnose, type Diagnosis } from '../model/diagnosis.js';
 import { findingsOf, type Finding } from '../model/errors.js';
+import { newestFirst, takesOwnSnapshots, type HostSnapshot } from '../model/host-snapshot.js';
 import type { Decimal } from '../model/member.js';
 import type { Permit } from '../model/permit.js';
 import type { Target } from '../model/resources.js';
@@ -16,6 +17,7 @@ import {
 } from '../model/survey.js';
 import { readRecordCopy } from './backups/record-copy.js';
 import { storeOf } from './backups/store-of.js';
+import { findHostSnapshots, type Found } from './backups/sync/find.js';
 import { SshPool } from './ssh/pool.js';
 import { surveyHosts, surveyOf } from './hosts/survey.js';
 import { KubernetesApi } from './kubernetes/api.js';
@@ -46,7 +48,8 @@ export interface ClusterStatus extends Diagnosis {
   etcdClusterId?: Decimal;
   hosts: HostStatus[];
   permit?: Permit;
-  newestSnapshot?: Manifest;
+  /** Of those that can be restored. */
+  newestSnapshot?: Manifest | HostSnapshot;
   findings: Finding[];
 }
 
@@ -76,7 +79,13 @@ async function listStore({ cluster }: Target): Promise<{ snapshots: Manifest[]; 
   }
 }
 
-async function lookAtHosts(target: Target): Promise<{ survey: Survey; apiProblems: Finding[] }> {
+async function listOnServers(pool: SshPool, { hosts, layout }: Target, survey: Survey): Promise<Found | undefined> {
+  if (!takesOwnSnapshots(layout)) return undefined;
+  const known = new Map(serversOf(survey).map(({ host, kubernetes }) => [host, kubernetes?.settings]));
+  return findHostSnapshots(pool, { hosts: hosts.filter(({ metadata }) => known.has(metadata.name)), layout, known });
+}
+
+async function lookAtHosts(target: Target): Promise<{ survey: Survey; apiProblems: Finding[]; onServers?: Found }> {
   const pool = new SshPool();
   try {
     const survey = await surveyHosts(pool, { ...surveyOf(target), readDatabases: true });
@@ -89,7 +98,8 @@ async function lookAtHosts(target: Target): Promise<{ survey: Survey; apiProblem
         (error: unknown) => findingsOf(error, name).slice(0, 1),
       );
     });
-    return { survey, apiProblems: (await Promise.all(asking)).flat() };
+    const [answers, onServers] = await Promise.all([Promise.all(asking), listOnServers(pool, target, survey)]);
+    return { survey, apiProblems: answers.flat(), onServers };
   } finally {
     await pool.close();
   }
@@ -97,12 +107,15 @@ async function lookAtHosts(target: Target): Promise<{ survey: Survey; apiProblem
 
 /** Looks at the hosts and the store, and changes neither. */
 export async function clusterStatus(target: Target): Promise<ClusterStatus> {
-  const [{ survey, apiProblems }, store] = await Promise.all([lookAtHosts(target), listStore(target)]);
+  const [{ survey, apiProblems, onServers }, store] = await Promise.all([lookAtHosts(target), listStore(target)]);
 
   const { members, apiOnly, failures } = survey;
   const record = chooseRecord(members, await readRecordCopy(target.cluster));
   const [live] = liveClusters(members, record);
-  const [newestSnapshot] = store.snapshots;
+  const [newestSnapshot] = newestFirst([
+    ...store.snapshots,
+    ...(onServers?.snapshots.filter(({ where }) => where === 'host') ?? []),
+  ]);
   return {
     version: 1,
     cluster: target.name,
@@ -132,6 +145,7 @@ export async function clusterStatus(target: Target): Promise<ClusterStatus> {
       ...(live ? apiProblems : []),
       ...members.flatMap(({ clientProblems }) => clientProblems),
       ...store.problems,
+      ...(onServers?.problems ?? []),
     ],
   };
 }

@@ -22,6 +22,9 @@ import { formatAge, toMilliseconds } from './units.js';
 
 const CERTIFICATE_NOTICE_MS = toMilliseconds('30d');
 
+/** The revision of a snapshot on a server is not known until it has been fetched. */
+type Newest = Pick<Manifest, 'name'> & Partial<Pick<Manifest, 'revision'>>;
+
 export interface Diagnosis {
   /** `unknown` when too little could be seen to say that it is down. */
   health: 'healthy' | 'degraded' | 'down' | 'unknown';
@@ -65,7 +68,7 @@ function stragglerAdvice(seen: Seen, live: LiveCluster, member: Member): string 
   return `${host} runs, but is not in touch with the others. Check its log, and the network between members.`;
 }
 
-function outageAdvice(seen: Seen, unseen: number, newest: Manifest | undefined): string[] {
+function outageAdvice(seen: Seen, unseen: number, newest: Newest | undefined): string[] {
   const withData = seen.members.filter((member) => hasData(member) && !isLeftOut(member, seen.record));
   const quorum = quorumOf(knownPeers(seen).length || seen.target.hosts.length - seen.apiOnly.length);
   if (withData.length >= quorum) {
@@ -74,7 +77,7 @@ function outageAdvice(seen: Seen, unseen: number, newest: Manifest | undefined):
       : ['Enough members have their data. Run `refloat start`, which loses nothing.'];
   }
   const survivor = mostAdvanced(withData);
-  const isAhead = survivor && (!newest || BigInt(revisionOf(survivor) ?? 0) > BigInt(newest.revision));
+  const isAhead = survivor && (!newest || BigInt(revisionOf(survivor) ?? 0) > BigInt(newest.revision ?? 0));
   return [
     ...(withData.length + unseen >= quorum
       ? ['Bring back the hosts that are out of reach, if you can: that loses nothing.']
@@ -90,7 +93,7 @@ function outageAdvice(seen: Seen, unseen: number, newest: Manifest | undefined):
 export function diagnose(
   seen: Seen,
   failures: Finding[],
-  newest: Manifest | undefined,
+  newest: Newest | undefined,
   apiProblems: Finding[] = [],
 ): Diagnosis {
   const { members, record } = seen;

@@ -66,6 +66,10 @@ export interface KubernetesContents {
   nodes: string[];
   /** RKE2 and k3s keep their keys under the server token, and name the entry by the start of that token's hash. */
   tokenHashes: string[];
+  /** The API server's `--etcd-prefix`, unless it is the usual one. */
+  etcdPrefix?: string;
+  /** Some value is encrypted, if only in an old revision. */
+  encrypted?: boolean;
 }
 
 export interface ClusterNode {

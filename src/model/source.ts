@@ -15,6 +15,8 @@ export interface SnapshotSource {
   manifest?: Manifest;
   /** Where it was fetched from, when the distribution took it by itself. */
   holder?: { host: string; path: string; createdAt: string };
+  /** What `latest` could not take into account. */
+  warnings?: string[];
   /** The highest revision of any snapshot in the store. */
   storeRevision?: Decimal;
 }

@@ -92,7 +92,7 @@ async function restoreFrom(
 }
 
 async function restoreRunbook(operation: Operation<'restore'>): Promise<Conclusion> {
-  const { snapshot, fromMember, allowDbFile = false } = operation.options;
+  const { snapshot, fromMember, without, allowDbFile = false } = operation.options;
   if (fromMember !== undefined && snapshot === undefined) {
     const situation = await observe(operation, true);
     return restoreFrom(operation, situation, () => memberSource(situation, fromMember));
@@ -104,9 +104,11 @@ async function restoreRunbook(operation: Operation<'restore'>): Promise<Conclusi
       remedy: 'Pass --snapshot NAME, FILE or latest, or else --from-member HOST.',
     });
   }
+  const { cluster, hosts, layout } = operation.target;
+  const servers = { hosts, layout, without };
   const checking = operation
     .step('check the snapshot', { timeout: 'transfer' })
-    .checkSnapshot({ operation: operation.id, cluster: operation.target.cluster, wanted: snapshot, allowDbFile });
+    .checkSnapshot({ operation: operation.id, cluster, servers, wanted: snapshot, allowDbFile });
   const observing = observe(operation, true);
   await allOf<unknown>([checking, observing]);
   const source = await checking;

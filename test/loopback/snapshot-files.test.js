@@ -46,6 +46,7 @@ describe('a snapshot file', function () {
         clusterVersion: '3.5',
         authEnabled: false,
         alarms: [],
+        kubernetes: { nodes: [], tokenHashes: [] },
       });
       assert.match(JSON.stringify(members), /^\[{"id":"[0-9]+","name":"etcd-1","peerUrls":\["http:[^"]+"\]}\]$/);
     });

@@ -8,23 +8,25 @@ import type { Manifest } from '../../model/snapshot.js';
 import type { SnapshotSource } from '../../model/source.js';
 import { journalOf } from '../planner/activities.js';
 import type { SshPool } from '../ssh/pool.js';
-import { locateSnapshot } from '../store/locate.js';
-import { verifySnapshot } from '../store/verify.js';
 import { durable, type Activity } from '../temporal/durable.js';
+import { checkEncryption, type EncryptionRequest } from './encryption/check.js';
 import { fetchDatabase } from './fetch.js';
 import { readRecordCopy, writeRecordCopy } from './record-copy.js';
 import { captureSnapshot, saveSnapshot, type SaveRequest } from './save.js';
 import { removeScratchFolder, scratchFolder } from './scratch.js';
 import { requireStore, storeOf } from './store-of.js';
+import type { Servers } from './sync/choose.js';
+import { obtainSnapshot } from './sync/obtain.js';
 import { openWithProgress, PreparedUploads, type Upload } from './uploads.js';
 
 const STORE_PATIENCE_MS = 10_000;
 
 export interface BackupActivities {
   checkSnapshot: Activity<
-    { operation: string; cluster: AnyCluster; wanted: string; allowDbFile: boolean },
+    { operation: string; cluster: AnyCluster; servers: Servers; wanted: string; allowDbFile: boolean },
     SnapshotSource
   >;
+  checkEncryption: Activity<EncryptionRequest, void>;
   uploadSnapshot: Activity<UploadSeat & Upload, void>;
   findSnapshot: Activity<{ cluster: AnyCluster; name: string }, Manifest | undefined>;
   saveSnapshot: Activity<SaveRequest, Manifest>;
@@ -38,18 +40,19 @@ export interface BackupActivities {
 export function backupActivities(pool: SshPool): BackupActivities {
   const uploads = new PreparedUploads();
   return {
-    checkSnapshot: durable(async ({ operation, cluster, wanted, allowDbFile }, call) => {
+    checkSnapshot: durable(async ({ operation, cluster, servers, wanted, allowDbFile }, call) => {
       const store = storeOf(cluster);
-      const located = await locateSnapshot(store, wanted);
-      const { facts } = await verifySnapshot(located, await scratchFolder(operation), { ...call, allowDbFile });
+      const scratch = await scratchFolder(operation);
+      const snapshot = await obtainSnapshot(pool, { store, servers, wanted }, scratch, { ...call, allowDbFile });
       // A store that cannot be read, or hangs, must not keep a file from being restored.
       const stored = await Promise.race([
         store?.list().catch(() => undefined),
         sleep(STORE_PATIENCE_MS, undefined, { ref: false }),
       ]);
       const storeRevision = highestOf(stored?.snapshots.map(({ revision }) => revision) ?? []);
-      return { kind: 'snapshot', ...located, facts, storeRevision };
+      return { kind: 'snapshot', ...snapshot, storeRevision };
     }),
+    checkEncryption: durable((request, { signal }) => checkEncryption(pool, request, signal)),
     uploadSnapshot: durable(async (request, { signal, onProgress }) => {
       const prepared = await uploads.get(request);
       const content = openWithProgress(prepared, onProgress);

@@ -48,6 +48,7 @@ export class BoltReader {
     private readonly file: SnapshotFile,
     private readonly meta: Meta,
     private readonly onPause: () => void,
+    private readonly order: 'forwards' | 'backwards' = 'forwards',
   ) {
     this.visited = new Uint8Array(Math.ceil(meta.pages / 8));
   }
@@ -59,7 +60,7 @@ export class BoltReader {
     return buckets;
   }
 
-  /** Visits a bucket's entries in key order. */
+  /** Visits a bucket's entries in key order, or against it. */
   async walk(bucket: Entry, visit: Visitor): Promise<void> {
     if (bucket.value.length < BUCKET_HEADER_BYTES) throw this.damage('the header of a bucket is cut short');
     const visitFlat: Visitor = (entry) => {
@@ -103,7 +104,8 @@ export class BoltReader {
     if (page.readUInt16LE(PAGE.type) !== PAGE_TYPE.branch) return this.visitLeaf(page, `page ${id}`, range, visit);
 
     const children = this.childrenOf(page, `page ${id}`, range);
-    for (const [index, { key, child }] of children.entries()) {
+    const turns = this.order === 'forwards' ? children.entries() : [...children.entries()].reverse();
+    for (const [index, { key, child }] of turns) {
       await this.walkTree(child, { low: key, high: children[index + 1]?.key ?? range.high }, depth + 1, visit);
     }
   }
@@ -157,6 +159,13 @@ export class BoltReader {
   }
 
   private visitLeaf(page: Buffer, place: string, range: KeyRange, visit: Visitor): void {
+    if (this.order === 'forwards') return this.readLeaf(page, place, range, visit);
+    const entries: Entry[] = [];
+    this.readLeaf(page, place, range, (entry) => entries.push(entry));
+    for (const entry of entries.reverse()) visit(entry);
+  }
+
+  private readLeaf(page: Buffer, place: string, range: KeyRange, visit: Visitor): void {
     if (page.length < PAGE_HEADER_BYTES || page.readUInt16LE(PAGE.type) !== PAGE_TYPE.leaf) {
       throw this.damage(`${place} is of an unknown kind`);
     }

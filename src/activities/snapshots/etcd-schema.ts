@@ -1,6 +1,5 @@
 // What etcd keeps in its bbolt buckets. The same from 3.4 to 3.6.
 import type { SnapshotFacts } from '../../model/snapshot.js';
-import { fieldAt } from './protobuf.js';
 
 export const COMPACTION_KEYS = ['finishedCompactRev', 'scheduledCompactRev'];
 
@@ -31,13 +30,22 @@ export function encodeRevision(main: bigint): Buffer {
 const WIRE_TYPE = { varint: 0, bytes: 2 };
 const KEY_FIELD = 1;
 const VALUE_FIELD = 5;
-const NO_KEY = Buffer.alloc(0);
+const EMPTY = Buffer.alloc(0);
 
 /**
  * The client's key in a KeyValue message, or undefined when that is malformed. The key is empty in the marker that
- * `etcdutl --bump-revision` leaves. This runs for every revision in a file, so it steps over fields and decodes none.
+ * `etcdutl --bump-revision` leaves.
  */
 export function keyOfRecord(record: Buffer): Buffer | undefined {
+  return fieldOfRecord(record, KEY_FIELD);
+}
+
+export function valueOfRecord(record: Buffer): Buffer {
+  return fieldOfRecord(record, VALUE_FIELD) ?? EMPTY;
+}
+
+/** This runs for every revision in a file, so it steps over fields and decodes none. */
+function fieldOfRecord(record: Buffer, field: number): Buffer | undefined {
   let at = 0;
   const varint = (): number => {
     for (let value = 0, scale = 1; at < record.length; scale *= 128) {
@@ -48,21 +56,17 @@ export function keyOfRecord(record: Buffer): Buffer | undefined {
     return NaN;
   };
 
-  let key: Buffer = NO_KEY;
+  let found: Buffer = EMPTY;
   while (at < record.length) {
     const tag = varint();
     const number = varint();
     if (Number.isNaN(number) || tag < 8) return undefined;
     if (tag % 8 === WIRE_TYPE.varint) continue;
     if (tag % 8 !== WIRE_TYPE.bytes || at + number > record.length) return undefined;
-    if (tag >>> 3 === KEY_FIELD) key = record.subarray(at, at + number);
+    if (tag >>> 3 === field) found = record.subarray(at, at + number);
     at += number;
   }
-  return key;
-}
-
-export function valueOfRecord(record: Buffer): Buffer {
-  return fieldAt(record, VALUE_FIELD) ?? Buffer.alloc(0);
+  return found;
 }
 
 /** An alarm is stored as a key: an AlarmMember message, whose last byte is its kind. */

@@ -4,6 +4,7 @@ import { versionOfKubeadmConfig, versionOfServer } from './kubernetes-objects.js
 
 export const DEFAULT_PREFIX = '/registry';
 const BOOTSTRAP = '/bootstrap/';
+const ENCRYPTED = 'k8s:enc:';
 const NODES = '/minions/';
 const KUBEADM_CONFIG = '/configmaps/kube-system/kubeadm-config';
 /** Every cluster has it, so it gives away a custom `--etcd-prefix`. */
@@ -32,9 +33,11 @@ function isNode(key: Buffer): boolean {
 export class KubernetesKeys {
   /** The live ones, each with the version that its value names. */
   private readonly kept = new Map<string, string | undefined>();
+  private sawEncrypted = false;
 
   see(key: Buffer, record: Buffer, live: boolean): void {
     if (key[0] !== SLASH) return;
+    this.sawEncrypted ||= hasAt(valueOfRecord(record), 0, ENCRYPTED);
     const versionOf = isNode(key) ? versionOfServer : endsWith(key, KUBEADM_CONFIG) && versionOfKubeadmConfig;
     if (!versionOf && !endsWith(key, SYSTEM_NAMESPACE) && !hasAt(key, 0, BOOTSTRAP)) return;
     const name = key.toString();
@@ -58,7 +61,13 @@ export class KubernetesKeys {
       .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
       .at(0);
     const version = this.kept.get(prefix + KUBEADM_CONFIG) ?? oldest;
-    return { ...(version && { version }), nodes, tokenHashes: this.namesUnder(BOOTSTRAP) };
+    return {
+      ...(version && { version }),
+      nodes,
+      tokenHashes: this.namesUnder(BOOTSTRAP),
+      ...(prefix !== DEFAULT_PREFIX && { etcdPrefix: prefix }),
+      ...(this.sawEncrypted && { encrypted: true }),
+    };
   }
 
   private namesUnder(folder: string): string[] {

@@ -3,18 +3,29 @@ import { fieldAt, mapOf } from './protobuf.js';
 
 const PROTOBUF_MAGIC = 'k8s\0';
 /** Field numbers, from the generated.proto files of k8s.io/apimachinery and k8s.io/api. */
-const FIELD = { raw: 2, metadata: 1, labels: 11, status: 3, nodeInfo: 7, kubeletVersion: 7, data: 2 };
+const FIELD = {
+  typeMeta: 1,
+  apiVersion: 1,
+  raw: 2,
+  metadata: 1,
+  labels: 11,
+  status: 3,
+  nodeInfo: 7,
+  kubeletVersion: 7,
+  data: 2,
+};
 const SERVER_ROLES = ['control-plane', 'master', 'etcd'].map((role) => `node-role.kubernetes.io/${role}`);
 
 interface JsonObject {
+  apiVersion?: unknown;
   metadata?: { labels?: Record<string, unknown> };
   status?: { nodeInfo?: { kubeletVersion?: unknown } };
   data?: Record<string, unknown>;
 }
 
-function protobufOf(value: Buffer): Buffer | undefined {
+function protobufOf(value: Buffer, field = FIELD.raw): Buffer | undefined {
   const isProtobuf = value.toString('latin1', 0, PROTOBUF_MAGIC.length) === PROTOBUF_MAGIC;
-  return isProtobuf ? fieldAt(value.subarray(PROTOBUF_MAGIC.length), FIELD.raw) : undefined;
+  return isProtobuf ? fieldAt(value.subarray(PROTOBUF_MAGIC.length), field) : undefined;
 }
 
 function jsonOf(value: Buffer): JsonObject | undefined {
@@ -42,4 +53,11 @@ export function versionOfServer(node: Buffer): string | undefined {
 export function versionOfKubeadmConfig(configMap: Buffer): string | undefined {
   const { ClusterConfiguration: yaml } = jsonOf(configMap)?.data ?? mapOf(protobufOf(configMap), FIELD.data);
   return typeof yaml === 'string' ? plainVersion(/^kubernetesVersion: *["']?([^\s"']+)/m.exec(yaml)?.[1]) : undefined;
+}
+
+/** Empty for the core group, and undefined for what is not a readable object. */
+export function groupOfObject(value: Buffer): string | undefined {
+  const apiVersion =
+    fieldAt(protobufOf(value, FIELD.typeMeta), FIELD.apiVersion)?.toString() ?? jsonOf(value)?.apiVersion;
+  return typeof apiVersion === 'string' ? (apiVersion.split('/').at(-2) ?? '') : undefined;
 }

@@ -67,8 +67,8 @@ function folderFacts({ now }: Situation, { setAsideBy, hosts }: FolderSource): P
   ];
 }
 
-function snapshotWarnings(situation: Situation, { facts }: SnapshotSource): string[] {
-  const warnings: string[] = [];
+function snapshotWarnings(situation: Situation, { facts, warnings: own = [] }: SnapshotSource): string[] {
+  const warnings = [...own];
   const survivor = mostAdvanced(currentMembers(situation));
   const serving = liveClusters(situation.members, situation.record).length > 0;
   if (survivor && !serving && BigInt(revisionOf(survivor) ?? 0) > BigInt(facts.revision)) {

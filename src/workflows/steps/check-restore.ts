@@ -36,6 +36,22 @@ async function chooseTools(operation: RestoreOperation, members: Member[]): Prom
   return Object.fromEntries(members.map((member) => [member.host, chooseTool(member, members, worker)]));
 }
 
+/** It reads the snapshot again, so it is left out where neither that nor any API server has to do with encryption. */
+async function checkEncryption(
+  operation: RestoreOperation,
+  situation: Situation,
+  { name, path, facts }: SnapshotSource,
+): Promise<void> {
+  const servers = serversOf(situation).flatMap(({ host, kubernetes }) =>
+    kubernetes?.settings.api ? { host: operation.seat(host).host, file: kubernetes.settings.encryptionConfig } : [],
+  );
+  if (!servers.some(({ file }) => file !== undefined || facts.kubernetes?.encrypted)) return;
+  const snapshot = { name, path, etcdPrefix: facts.kubernetes?.etcdPrefix };
+  await operation
+    .step('check the encryption keys', { timeout: 'transfer' })
+    .checkEncryption({ operation: operation.id, snapshot, servers });
+}
+
 /** Refuses a snapshot that the servers could not open, and gives the token that does, where one is needed. */
 export async function checkKeys(
   operation: RestoreOperation,
@@ -45,7 +61,11 @@ export async function checkKeys(
 ): Promise<TokenChoice | undefined> {
   const { distribution, target, options } = operation;
   refuseIfAny(checkSameKind(situation, snapshot, distribution.token !== undefined));
-  if (distribution.token === undefined) return undefined;
+  // Where there is a token, the snapshot carries its encryption keys under that.
+  if (distribution.token === undefined) {
+    await checkEncryption(operation, situation, snapshot);
+    return undefined;
+  }
   return operation.step('check the server token').chooseToken({
     layout: target.layout,
     servers: serversOf(situation).map(({ host }) => operation.seat(host).host),

@@ -30,7 +30,7 @@ export function register(program: Command): void {
     .action(save);
 
   local('list [cluster]')
-    .description('show the stored snapshots, newest first')
+    .description('show the snapshots in the store, and those that RKE2 or k3s took, newest first')
     .action(async (cluster: string | undefined, flags: CommonFlags) => {
       const { list } = await import('./snapshot/list.js');
       await list(cluster, flags);

@@ -1,4 +1,5 @@
 import type { ClusterStatus, HostStatus } from '../../../activities/cluster-status.js';
+import type { HostSnapshot } from '../../../model/host-snapshot.js';
 import type { Manifest } from '../../../model/snapshot.js';
 import { countOf, formatAge, formatBytes } from '../../../model/units.js';
 import { renderFindings } from '../findings.js';
@@ -18,8 +19,12 @@ function hostRow(
   ];
 }
 
-function describeSnapshot({ name, createdAt, keyCount, revision }: Manifest): string {
-  return `${name}, ${formatAge(Date.now() - Date.parse(createdAt))} old, ${countOf(keyCount, 'key')} at revision ${revision}`;
+function describeSnapshot(snapshot: Manifest | HostSnapshot): string {
+  const detail =
+    'where' in snapshot
+      ? `on ${snapshot.host}`
+      : `${countOf(snapshot.keyCount, 'key')} at revision ${snapshot.revision}`;
+  return `${snapshot.name}, ${formatAge(Date.now() - Date.parse(snapshot.createdAt))} old, ${detail}`;
 }
 
 export function renderStatus({

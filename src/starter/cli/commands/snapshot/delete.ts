@@ -1,6 +1,7 @@
 import { entryNamed, required, unknownSnapshot } from '../../../../activities/store/locate.js';
 import { quoted } from '../../../../model/documents/suggest.js';
 import { RefloatError } from '../../../../model/errors.js';
+import { hostPathIn, takesOwnSnapshots } from '../../../../model/host-snapshot.js';
 import { LATEST, snapshotNameFault } from '../../../../model/snapshot.js';
 import { countOf, formatBytes } from '../../../../model/units.js';
 import type { CommonFlags } from '../../options.js';
@@ -14,10 +15,14 @@ export interface DeleteFlags extends CommonFlags {
 }
 
 export async function remove(clusterName: string | undefined, wanted: string, flags: DeleteFlags): Promise<void> {
-  if (snapshotNameFault(wanted) !== undefined) throw notAName(wanted);
+  if (snapshotNameFault(wanted) !== undefined && !hostPathIn(wanted)) throw notAName(wanted);
   const loaded = await loadStore(flags.file, clusterName);
+  const entry = loaded.store && (await entryNamed(loaded.store, wanted));
+  if (!entry && takesOwnSnapshots(loaded.target.layout)) {
+    const { refusalToDelete } = await import('./on-hosts.js');
+    throw await refusalToDelete(loaded.target, loaded.store, wanted);
+  }
   const store = required(loaded.store);
-  const entry = await entryNamed(store, wanted);
   if (!entry) throw await unknownSnapshot(store, wanted);
 
   const { name, manifest, problem } = entry;
@@ -29,7 +34,9 @@ export async function remove(clusterName: string | undefined, wanted: string, fl
     ['Files', files.join(', ')],
     [
       'Afterwards',
-      remaining === 0 ? 'the cluster has NO snapshot' : `the store holds ${countOf(remaining, 'snapshot')}`,
+      remaining === 0 && !takesOwnSnapshots(loaded.target.layout)
+        ? 'the cluster has NO snapshot'
+        : `the store holds ${countOf(remaining, 'snapshot')}`,
     ],
   ];
   const plan = `Delete snapshot ${quoted(name)} of cluster ${loaded.cluster}\n${indent(table(facts))}`;

@@ -1,39 +1,95 @@
+import type { Found } from '../../../../activities/backups/sync/find.js';
+import type { FolderStore } from '../../../../activities/store/folder-store.js';
 import { required } from '../../../../activities/store/locate.js';
-import { describeFinding } from '../../../../model/errors.js';
+import { describeFinding, findingsOf } from '../../../../model/errors.js';
+import { newestFirst, takesOwnSnapshots, type HostSnapshot } from '../../../../model/host-snapshot.js';
+import type { Target } from '../../../../model/resources.js';
+import type { Manifest } from '../../../../model/snapshot.js';
 import { formatBytes } from '../../../../model/units.js';
 import type { CommonFlags } from '../../options.js';
 import { emit, note, table } from '../../output.js';
 import { ageOf, loadStore, timeOf } from './common.js';
 
-export async function list(clusterName: string | undefined, flags: CommonFlags): Promise<void> {
-  const loaded = await loadStore(flags.file, clusterName);
-  const store = required(loaded.store);
-  const { snapshots, problems } = await store.list();
+type Listed = HostSnapshot | (Manifest & { where: 'store'; path: string });
 
-  for (const problem of problems) note(`Warning: ${describeFinding(problem)}`);
-  const rows = snapshots.map((snapshot) => [
-    snapshot.name,
-    timeOf(snapshot),
-    ageOf(snapshot),
-    snapshot.revision,
-    String(snapshot.keyCount),
-    formatBytes(snapshot.size),
-    snapshot.etcdVersion,
-    snapshot.sourceHost,
+const REMARKS = { host: '', unreachable: ' (out of reach)', s3: ' (download it to use it)' };
+
+/** The rest is known of a server's file only once it has been read. */
+function cellsOf(snapshot: Listed): Record<string, string | undefined> {
+  const { name, size } = snapshot;
+  const common = {
+    NAME: name,
+    TAKEN: timeOf(snapshot),
+    AGE: ageOf(snapshot),
+    SIZE: size === undefined ? undefined : formatBytes(size),
+  };
+  if (snapshot.where !== 'store')
+    return { ...common, HOST: snapshot.host, WHERE: snapshot.location + REMARKS[snapshot.where] };
+  return {
+    ...common,
+    REVISION: snapshot.revision,
+    KEYS: String(snapshot.keyCount),
+    ETCD: snapshot.etcdVersion,
+    KUBERNETES: snapshot.kubernetes?.version,
+    HOST: snapshot.sourceHost,
+    WHERE: 'store',
+  };
+}
+
+function render(snapshots: Listed[], withPlaces: boolean): string {
+  const rows = snapshots.map(cellsOf);
+  const columns = [
+    'NAME',
+    'TAKEN',
+    'AGE',
+    'REVISION',
+    'KEYS',
+    'SIZE',
+    'ETCD',
+    'KUBERNETES',
+    'HOST',
+    ...(withPlaces ? ['WHERE'] : []),
+  ].filter((column) => rows.some((row) => row[column] !== undefined));
+  return table([columns, ...rows.map((row) => columns.map((column) => row[column] ?? '-'))]);
+}
+
+async function inStore(store: FolderStore): Promise<{ snapshots: Listed[]; problems: Found['problems'] }> {
+  const { snapshots, problems } = await store.list();
+  return { snapshots: snapshots.map((one) => ({ ...one, where: 'store', path: store.pathOf(one.name) })), problems };
+}
+
+/** The servers' snapshots matter most when the store is lost, so that is only a warning here. */
+async function everywhere(
+  target: Target,
+  store?: FolderStore,
+): Promise<Omit<Found, 'snapshots'> & { snapshots: Listed[] }> {
+  const { listOnHosts } = await import('./on-hosts.js');
+  const [found, stored] = await Promise.all([
+    listOnHosts(target),
+    store && inStore(store).catch((error: unknown) => ({ snapshots: [], problems: findingsOf(error) })),
   ]);
+  return {
+    snapshots: newestFirst([...(stored?.snapshots ?? []), ...found.snapshots]),
+    problems: [...(stored?.problems ?? []), ...found.problems],
+    apiAnswered: found.apiAnswered,
+  };
+}
+
+export async function list(clusterName: string | undefined, flags: CommonFlags): Promise<void> {
+  const { cluster, target, store } = await loadStore(flags.file, clusterName);
+  const withHosts = takesOwnSnapshots(target.layout);
+  const listing = withHosts ? await everywhere(target, store) : await inStore(required(store));
+
+  for (const problem of listing.problems) note(`Warning: ${describeFinding(problem)}`);
+  if ('apiAnswered' in listing && !listing.apiAnswered) {
+    note("No API server answered, so snapshots outside the servers' usual folder, or in S3, are not listed.");
+  }
+  const places = [...(store ? [`in ${store.folder}`] : []), ...(withHosts ? ['on the servers'] : [])].join(' or ');
   emit(
     flags,
-    {
-      version: 1,
-      outcome: 'done',
-      code: 'OK',
-      cluster: loaded.cluster,
-      store: store.folder,
-      snapshots: snapshots.map((snapshot) => ({ ...snapshot, path: store.pathOf(snapshot.name) })),
-      problems,
-    },
-    rows.length === 0
-      ? `There is no usable snapshot in ${store.folder}. Take one with \`refloat snapshot save\`.`
-      : table([['NAME', 'TAKEN', 'AGE', 'REVISION', 'KEYS', 'SIZE', 'ETCD', 'HOST'], ...rows]),
+    { version: 1, outcome: 'done', code: 'OK', cluster, store: store?.folder, ...listing },
+    listing.snapshots.length === 0
+      ? `There is no usable snapshot ${places}. Take one with \`refloat snapshot save\`.`
+      : render(listing.snapshots, withHosts),
   );
 }

@@ -1,43 +1,63 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { locateLocally } from '../../../../activities/backups/sync/locally.js';
+import type { Obtained } from '../../../../activities/backups/sync/obtain.js';
 import { refloatHome } from '../../../../activities/local/home.js';
 import { locateSnapshot, type LocatedSnapshot } from '../../../../activities/store/locate.js';
 import { verifySnapshot } from '../../../../activities/store/verify.js';
+import { hostPathIn } from '../../../../model/host-snapshot.js';
 import type { KubernetesContents } from '../../../../model/kubernetes.js';
 import type { SnapshotFacts } from '../../../../model/snapshot.js';
-import { formatBytes } from '../../../../model/units.js';
+import { formatBytes, listOf } from '../../../../model/units.js';
 import type { CommonFlags } from '../../options.js';
-import { emit, indent, table } from '../../output.js';
-import { loadStore, originOf } from './common.js';
+import { emit, indent, note, table } from '../../output.js';
+import { loadStore, originOf, takenRow } from './common.js';
 
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-const NODES_SHOWN = 10;
 
 export interface VerifyFlags extends CommonFlags {
   allowDbFile?: boolean;
 }
 
 export async function verify(cluster: string | undefined, wanted: string, flags: VerifyFlags): Promise<void> {
-  const located = await locate(cluster, wanted, flags.file);
-  const { facts } = await withScratch((dir) => verifySnapshot(located, dir, { allowDbFile: flags.allowDbFile }));
+  const { facts, ...snapshot } = await withScratch((dir) => obtain(cluster, wanted, dir, flags));
+  const { manifest, holder, warnings = [] } = snapshot;
 
+  for (const warning of warnings) note(`Warning: ${warning}`);
   const verdict = facts.hasChecksum
     ? 'is a whole etcd snapshot.'
     : 'is a well-formed etcd database. It has no checksum, so its values could not be checked.';
-  const origin = located.manifest ? originOf(located.manifest) : [['Origin', 'unknown: it has no manifest']];
+  const origin = manifest
+    ? originOf(manifest)
+    : [holder ? takenRow(holder) : ['Origin', 'unknown: it has no manifest']];
+  const path = holder?.path ?? snapshot.path;
   emit(
     flags,
-    { version: 1, outcome: 'done', code: 'OK', ...located, ...facts },
-    `${located.path} ${verdict}\n${indent(table([...origin, ...rowsOf(facts)]))}`,
+    { version: 1, outcome: 'done', code: 'OK', ...snapshot, path, ...facts },
+    `${path}${holder ? ` on ${holder.host}` : ''} ${verdict}\n${indent(table([...origin, ...rowsOf(facts)]))}`,
   );
 }
 
 /** A file needs no documents, so any machine will do. */
-async function locate(cluster: string | undefined, wanted: string, file: string): Promise<LocatedSnapshot> {
-  const isNotStored = wanted.includes('/') || wanted.trim() === '' || (wanted.includes('.') && !existsSync(file));
-  const loaded = isNotStored && cluster === undefined ? undefined : await loadStore(file, cluster);
-  return locateSnapshot(isNotStored ? undefined : loaded?.store, wanted);
+async function obtain(
+  cluster: string | undefined,
+  wanted: string,
+  scratchDir: string,
+  { file, allowDbFile }: VerifyFlags,
+): Promise<Obtained> {
+  const verified = async (located: LocatedSnapshot): Promise<Obtained> => ({
+    ...located,
+    facts: (await verifySnapshot(located, scratchDir, { allowDbFile })).facts,
+  });
+  const isFile = wanted.includes('/') || wanted.trim() === '' || (wanted.includes('.') && !existsSync(file));
+  if (isFile && !hostPathIn(wanted) && cluster === undefined) return verified(await locateSnapshot(undefined, wanted));
+
+  const loaded = await loadStore(file, cluster);
+  const located = await locateLocally(loaded.store, loaded.target.layout, wanted);
+  if (located) return verified(located);
+  const { verifyOnHosts } = await import('./on-hosts.js');
+  return verifyOnHosts(loaded, wanted, scratchDir, allowDbFile);
 }
 
 /** An unpacked copy holds the cluster's secrets, so it must not outlast even an interrupted command. */
@@ -70,10 +90,9 @@ function rowsOf(facts: SnapshotFacts): string[][] {
 }
 
 function kubernetesRows({ version, nodes, tokenHashes }: KubernetesContents): string[][] {
-  const more = nodes.length > NODES_SHOWN ? ` and ${nodes.length - NODES_SHOWN} more` : '';
   return [
     ['Kubernetes', version ?? 'of an unknown version'],
-    ['Nodes', nodes.slice(0, NODES_SHOWN).join(', ') + more || 'none'],
+    ['Nodes', listOf(nodes) || 'none'],
     ...(tokenHashes.length > 0 ? [['Server token', `its SHA-256 begins with ${tokenHashes.join(' or ')}`]] : []),
   ];
 }

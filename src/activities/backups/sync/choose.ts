@@ -1,0 +1,126 @@
+import { hostsBesides } from '../../../model/documents/selection.js';
+import { nearest, quoted, suggestOneOf } from '../../../model/documents/suggest.js';
+import { findingsOf, RefloatError, type Finding } from '../../../model/errors.js';
+import { chooseNamed, hostPathIn, outOfReach, type HostSnapshot } from '../../../model/host-snapshot.js';
+import type { Target } from '../../../model/resources.js';
+import { LATEST } from '../../../model/snapshot.js';
+import { listOf } from '../../../model/units.js';
+import { isTransient, persist } from '../../patience.js';
+import type { SshPool } from '../../ssh/pool.js';
+import type { FolderStore } from '../../store/folder-store.js';
+import { locateSnapshot, type LocatedSnapshot } from '../../store/locate.js';
+import { filesOn } from './files.js';
+import { findHostSnapshots, type Found } from './find.js';
+
+/** Enough for a dropped connection. A host that is really gone is not waited for. */
+const PATIENCE_MS = 5000;
+
+export interface Servers extends Pick<Target, 'hosts' | 'layout'> {
+  /** These are not contacted. */
+  without?: string[];
+}
+
+export interface Choice {
+  snapshot: HostSnapshot | LocatedSnapshot;
+  warnings: string[];
+  /** What to add if it turns out to be damaged. */
+  ifDamaged?: Finding;
+}
+
+function notFound(message: string, remedy: string): RefloatError {
+  return new RefloatError({ code: 'SNAPSHOT_NOT_FOUND', message, remedy });
+}
+
+async function atPath(pool: SshPool, { hosts, without }: Servers, name: string, path: string): Promise<HostSnapshot> {
+  const names = hosts.map(({ metadata }) => metadata.name);
+  const host = hosts[names.indexOf(name)];
+  const location = `${name}:${path}`;
+  if (!host) throw notFound(`${location} names no server of this cluster.`, suggestOneOf(name, names));
+  if (without?.includes(name)) throw outOfReach(location, `--without leaves ${name} out.`);
+
+  const [file] = await persist(() => filesOn(pool.shell(host), undefined, [path]), PATIENCE_MS).catch(
+    (error: unknown) => {
+      throw isTransient(error) ? outOfReach(location, findingsOf(error)[0]?.message ?? '') : error;
+    },
+  );
+  if (file) return file;
+  const remedy = 'Check the path, or see the snapshots with `refloat snapshot list`.';
+  throw new RefloatError({ code: 'SNAPSHOT_MISSING', host: name, message: `There is no file ${path}.`, remedy });
+}
+
+export async function unknownName(
+  store: FolderStore | undefined,
+  { snapshots, problems }: Found,
+  wanted: string,
+): Promise<RefloatError> {
+  const names = [...((await store?.entries()) ?? []), ...snapshots].map(({ name }) => name);
+  const meant = nearest(wanted, names);
+  const unseen = [...new Set(problems.flatMap(({ host }) => host ?? []))];
+  return notFound(
+    `There is no snapshot ${quoted(wanted)} ${store ? `in ${store.folder} or ` : ''}on the servers` +
+      (unseen.length > 0 ? `, of which ${listOf(unseen)} could not be looked at.` : '.'),
+    `${meant === undefined ? '' : `Did you mean ${quoted(meant)}? `}See \`refloat snapshot list\`.`,
+  );
+}
+
+/** Never an older one unless that is said: a host that cannot be asked is a refusal, and what is passed over a warning. */
+export async function chooseLatest(store: FolderStore | undefined, found: Found, without: string[]): Promise<Choice> {
+  if (found.problems.length > 0) {
+    throw new RefloatError(
+      found.problems.map(({ host, message }) => ({
+        code: 'LATEST_UNCERTAIN',
+        host,
+        message: `It may hold the latest snapshot, and could not be looked at. ${message}`,
+        remedy: `Name a snapshot, or restore with --without ${host}.`,
+      })),
+    );
+  }
+  const [stored] = (await store?.entries()) ?? [];
+  const onHost = found.snapshots.find(({ where }) => where === 'host');
+  const time = Math.max(stored?.time ?? -Infinity, onHost ? Date.parse(onHost.createdAt) : -Infinity);
+  const newer = found.snapshots.find(({ createdAt }) => Date.parse(createdAt) > time);
+  const warnings = [
+    ...(newer ? [`${newer.location} is newer, from ${newer.createdAt}, and cannot be fetched.`] : []),
+    ...without.map((host) => `${host} is left out, so its snapshots do not count for \`latest\`.`),
+    ...(found.apiAnswered
+      ? []
+      : ["No API server answered, so of the servers' snapshots only those in their usual folder count for `latest`."]),
+  ];
+
+  if (stored?.time === time) return { snapshot: await locateSnapshot(store, LATEST), warnings };
+  if (onHost === undefined) {
+    throw new RefloatError({
+      code: 'STORE_EMPTY',
+      message: [
+        `There is no latest snapshot ${store ? `in ${store.folder} or ` : ''}on the servers.`,
+        ...warnings,
+      ].join(' '),
+      remedy: 'Give the path of a snapshot file.',
+    });
+  }
+  const message = `${onHost.location} seems to be the latest snapshot, and it cannot be used.`;
+  const remedy = 'To use an older one, name it. See `refloat snapshot list`.';
+  return { snapshot: onHost, warnings, ifDamaged: { code: 'LATEST_UNCERTAIN', message, remedy } };
+}
+
+/** Settles what `locateLocally` could not: HOST:/PATH, `latest`, or a name that is not in the store. */
+export async function chooseSnapshot(
+  pool: SshPool,
+  store: FolderStore | undefined,
+  servers: Servers,
+  wanted: string,
+): Promise<Choice> {
+  const given = hostPathIn(wanted);
+  if (given) return { snapshot: await atPath(pool, servers, given.host, given.path), warnings: [] };
+
+  const { layout, without = [] } = servers;
+  const hosts = hostsBesides(servers.hosts, without);
+  const found = await findHostSnapshots(pool, { hosts, layout, patienceMs: PATIENCE_MS });
+  if (wanted === LATEST) {
+    const leftOut = servers.hosts.filter((host) => !hosts.includes(host)).map(({ metadata }) => metadata.name);
+    return chooseLatest(store, found, leftOut);
+  }
+  const snapshot = chooseNamed(found.snapshots, wanted);
+  if (snapshot === undefined) throw await unknownName(store, found, wanted);
+  return { snapshot, warnings: [] };
+}
