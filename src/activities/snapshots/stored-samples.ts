@@ -61,8 +61,8 @@ export function sampleStored(plainPath: string, prefix: string, signal?: AbortSi
     if (samples.has(id)) return;
     const sealed = provider === undefined ? undefined : { provider, version, keyName };
     const sample = { resource, group: group ?? groupOfObject(value), sealed };
-    // What is neither encrypted nor of any group was put there by some other program.
-    if (sealed || sample.group !== undefined) {
+    // The rest is another program's, or the API server's own bookkeeping, which not even `*.*` encrypts.
+    if (sealed || group !== undefined || sample.group) {
       samples.set(id, { ...sample, key: Buffer.from(key), value: Buffer.from(value) });
     }
   }

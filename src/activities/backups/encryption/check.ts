@@ -42,7 +42,7 @@ function explain(
   const key = `${provider === 'kms' ? `KMS ${version} provider` : `${provider} key`} ${quoted(keyName)}`;
   const lack = differs ? `the key of that name in ${file} is another key` : `${file} does not list it for them`;
   const add = differs
-    ? `Add the key of that time under the same name, in another ${provider} provider after the present ones`
+    ? `Add the key of that time under the same name, in another ${provider} provider ahead of the present ones`
     : 'Add it after their present providers';
   return {
     code: 'ENCRYPTION_KEY_MISSING',
