@@ -15,6 +15,21 @@ export interface Discovered {
   kubernetes?: KubernetesSettings;
 }
 
+/** What a node's files say of its cluster, by which `refloat init` finds the rest. */
+export interface Leads {
+  nodeName: string;
+  /** The cluster's CA certificate, as PEM. */
+  authority?: string;
+  /** Its own, as far as its files give them. */
+  addresses: string[];
+  /** Addresses that it joins or has joined. Each may be a server's, or a load balancer's. */
+  servers: string[];
+  /** Where it is told that the API is. That may be one server's own address. */
+  endpoint?: { host: string; port: string };
+  /** The hosts of its API server's etcd, unless that is the distribution's own on this host. */
+  externalEtcd?: string[];
+}
+
 /** The servers that one operation stops and gives new data. */
 export interface Swap {
   operation: string;
@@ -77,6 +92,8 @@ export interface Distribution {
   recognise(probe: Probe): Promise<Role | undefined>;
   /** Only files are read, so the answer is the same while the cluster is down. */
   discover(probe: Probe, host: Host, layout: Layout): Promise<Discovered>;
+  /** Absent for standalone etcd, whose members name each other. */
+  leads?(probe: Probe, role: Role): Promise<Leads>;
   /** What would keep it from stopping the server and starting it again. */
   check(server: Server): Finding[];
   /** What a plan has to say of stopping these servers. */

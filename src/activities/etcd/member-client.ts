@@ -93,6 +93,15 @@ export class MemberClient {
     return Number(count);
   }
 
+  /** What follows `folder` in the names of the keys under it. It ends with a slash. */
+  async namesUnder(folder: string): Promise<string[]> {
+    const range = { key: Buffer.from(folder), range_end: Buffer.from(folder.replace(/\/$/, '0')), keys_only: true };
+    const { kvs } = await this.connection.call({ action: 'list keys', deadlineMs: REQUEST_MS }, (etcd, options) =>
+      etcd.kv.range(range, options),
+    );
+    return kvs.map(({ key }) => key.toString().slice(folder.length));
+  }
+
   async hashAt(revision: Decimal): Promise<number> {
     return this.hash(revision, SCAN_MS).catch(async (error: unknown) => {
       if (!says(error, 'future revision')) throw error;

@@ -11,6 +11,13 @@ export function parseUrl(url: string): UrlParts | undefined {
   return port === undefined ? undefined : { scheme: scheme as 'http' | 'https', host: (bracketed ?? plain)!, port };
 }
 
+/** For Kubernetes' URLs, which may leave the port out or have a path. */
+export function placeOf(url: string): { host: string; port: string } | undefined {
+  const [, bracketed, plain, port = '443'] = /^https:\/\/(?:\[(.+?)\]|([^:/@]+))(?::(\d+))?(?:\/|$)/.exec(url) ?? [];
+  const host = bracketed ?? plain;
+  return host === undefined ? undefined : { host, port };
+}
+
 export function formatUrl({ scheme, host, port }: UrlParts): string {
   return `${scheme}://${host.includes(':') ? `[${host}]` : host}:${port}`;
 }

@@ -1,10 +1,31 @@
-import { parse, type YAMLError } from 'yaml';
+import { parseAllDocuments, visit, type YAMLError } from 'yaml';
 import { isRecord } from '../../model/documents/problem.js';
 import { RefloatError } from '../../model/errors.js';
 import { textOf } from './failures.js';
 import type { HostFile } from './probe.js';
 
-/** A host's YAML file of settings, with every value as the text that was typed. */
+/** What Go's YAML 1.1 makes of a value with no quotes, written out again. */
+function asGoReads(typed: string): string {
+  if (/^(~|null|Null|NULL)$/.test(typed)) return '';
+  if (/^(y|Y|yes|Yes|YES|on|On|ON|True|TRUE)$/.test(typed)) return 'true';
+  if (/^(n|N|no|No|NO|off|Off|OFF|False|FALSE)$/.test(typed)) return 'false';
+  return /^0[0-7]{1,21}$/.test(typed) ? String(BigInt(`0o${typed}`)) : typed;
+}
+
+/** Go reads the first document, and never looks at the rest. */
+function firstDocument(text: string): unknown {
+  const [document] = parseAllDocuments(text, { schema: 'failsafe', merge: true, uniqueKeys: false, logLevel: 'error' });
+  if (document === undefined) return undefined;
+  if (document.errors[0]) throw document.errors[0];
+  visit(document, {
+    Scalar(key, scalar) {
+      if (key !== 'key' && scalar.type === 'PLAIN' && !scalar.tag) scalar.value = asGoReads(scalar.source ?? '');
+    },
+  });
+  return document.toJS();
+}
+
+/** A host's YAML file of settings, with every value as text. */
 export function settingsIn(file: HostFile): Record<string, unknown> {
   const invalid = (problem: string): RefloatError =>
     new RefloatError({
@@ -15,7 +36,7 @@ export function settingsIn(file: HostFile): Record<string, unknown> {
   const text = textOf(file);
   let settings: unknown;
   try {
-    settings = parse(text, { schema: 'failsafe', merge: true, uniqueKeys: false, logLevel: 'error' }) || {};
+    settings = firstDocument(text) || {};
   } catch (error) {
     // yaml's own message quotes the file, which may hold a secret.
     throw invalid(`is not valid YAML at line ${(error as YAMLError).linePos?.[0].line ?? 1}`);

@@ -13,12 +13,19 @@ import { factsFrom, readFiles, type HostFile, type Probe } from '../host/probe.j
 import { formatUrl, splitUrls } from '../host/urls.js';
 import { isKnown, UNKNOWN } from '../host/values.js';
 import { settingsIn } from '../host/yaml-file.js';
-import { findStaticPod, type StaticPod } from './static-pod.js';
+import { findStaticPod, staticPodsOf, type StaticPod } from './static-pod.js';
 
 export const KUBELET_UNIT = 'kubelet.service';
-const KUBERNETES_DIR = '/etc/kubernetes';
+export const KUBERNETES_DIR = '/etc/kubernetes';
 const USUAL_MANIFESTS = `${KUBERNETES_DIR}/manifests`;
 const KUBELET_DIR = '/var/lib/kubelet';
+/** Where kubeadm, its packages and Kubespray keep the kubelet's flags. A later one wins. */
+const FLAG_FILES = [
+  `${KUBELET_DIR}/kubeadm-flags.env`,
+  '/etc/default/kubelet',
+  '/etc/sysconfig/kubelet',
+  `${KUBERNETES_DIR}/kubelet.env`,
+];
 
 export const programsFolder = (stateDir: string): string => `${stateDir}/programs`;
 
@@ -30,19 +37,22 @@ export interface Kubelet {
 }
 
 export async function readKubelet(probe: Probe): Promise<Kubelet> {
-  const [[[config] = [], [flags] = [], kubeconfigs = [], usual = []], facts] = await Promise.all([
+  const [[[config] = [], kubeconfigs = [], usual = [], ...flagFiles], facts] = await Promise.all([
     readFiles(probe, [
       `${KUBELET_DIR}/config.yaml`,
-      `${KUBELET_DIR}/kubeadm-flags.env`,
       `${KUBERNETES_DIR}/kubelet.conf`,
       `${USUAL_MANIFESTS}/*`,
+      ...FLAG_FILES,
     ]),
     probe('facts').then(factsFrom),
   ]);
+  const overrides = flagFiles
+    .flat()
+    .flatMap(({ text = '' }) => [...text.matchAll(/^[^#\n]*--hostname-override[= ]["']?([\w.-]+)/gm)]);
   const named = config && settingsIn(config).staticPodPath;
   const manifestsFolder = typeof named === 'string' && named !== '' ? named.replace(/\/+$/, '') : USUAL_MANIFESTS;
   return {
-    nodeName: (/--hostname-override[= ]([\w.-]+)/.exec(flags?.text ?? '')?.[1] ?? facts.hostname).toLowerCase(),
+    nodeName: (overrides.at(-1)?.[1] ?? facts.hostname).toLowerCase(),
     hasJoined: kubeconfigs.length > 0,
     manifestsFolder,
     manifests: manifestsFolder === USUAL_MANIFESTS ? usual : (await readFiles(probe, [`${manifestsFolder}/*`])).flat(),
@@ -51,7 +61,7 @@ export async function readKubelet(probe: Probe): Promise<Kubelet> {
 
 export async function recognise(probe: Probe): Promise<Role | undefined> {
   const { manifests, hasJoined } = await readKubelet(probe);
-  if (manifests.some(({ text }) => text?.includes('kube-apiserver'))) return 'server';
+  if (staticPodsOf(manifests, 'kube-apiserver').length > 0) return 'server';
   return hasJoined ? 'worker' : undefined;
 }
 

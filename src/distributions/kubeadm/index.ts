@@ -6,6 +6,7 @@ import { etcd } from '../etcd/index.js';
 import { memberEnv } from '../etcd/member-env.js';
 import { scripted, unitEnv } from '../host/scripted.js';
 import { discover, discoverWorker, KUBELET_UNIT, programsFolder, recognise } from './discover.js';
+import { leads } from './leads.js';
 
 const SCRIPTS = ['host/hold', 'host/processes', 'etcd/common', 'kubeadm/static-pods'];
 
@@ -50,6 +51,7 @@ export const kubeadm: Distribution = {
   ...etcd,
   recognise,
   discover,
+  leads,
   check: ({ host, kubernetes }) =>
     kubernetes ? checkValidity(host, kubernetes.certificates, kubernetes.facts.clock) : [],
   warnings: (swap) => [

@@ -61,9 +61,26 @@ function podsIn(file: HostFile, program: string): StaticPod[] {
   });
 }
 
-/** The static pod that runs `program`. Files that do not mention it are not parsed, so their faults are not ours. */
+/** The kubelet passes over a file that is no pod. So its fault is ours only if it may be the pod that is missing. */
+export function staticPodsOf(manifests: HostFile[], program: string): StaticPod[] {
+  const faults: unknown[] = [];
+  const pods = manifests
+    .filter(({ text }) => text?.includes(program))
+    .flatMap((file) => {
+      try {
+        return podsIn(file, program);
+      } catch (error) {
+        if (baseName(file.path).startsWith(program)) faults.push(error);
+        return [];
+      }
+    });
+  if (pods.length === 0 && faults.length > 0) throw faults[0];
+  return pods;
+}
+
+/** The one static pod that runs `program`. */
 export function findStaticPod(manifests: HostFile[], program: string): StaticPod | undefined {
-  const pods = manifests.filter(({ text }) => text?.includes(program)).flatMap((file) => podsIn(file, program));
+  const pods = staticPodsOf(manifests, program);
   if (pods.length <= 1) return pods[0];
   throw new RefloatError({
     code: 'STATIC_POD_REPEATED',

@@ -12,8 +12,6 @@ import { formatUrl, isLoopback, parseUrl, splitUrls } from '../host/urls.js';
 import { folderOf, resolvePath, UNKNOWN } from '../host/values.js';
 import { lastOf, OWN_DROP_IN, requireInstall, type Install, type Product } from './install.js';
 
-const nodeNameOf = ({ options, hostname }: Install): string => (lastOf(options, 'node-name') ?? hostname).toLowerCase();
-
 /** The program's own folder first. The others are where its installers put it. */
 async function findKillall({ name }: Product, probe: Probe, { command: [program = ''] }: Install): Promise<string> {
   const folders = [folderOf(program), '/usr/local/bin', '/usr/bin', `/opt/${name}/bin`, '/opt/bin'];
@@ -43,9 +41,13 @@ function etcdFrom(install: Install, written: HostFile | undefined, address: stri
     (url) => !isLoopback(parseUrl(url)?.host ?? ''),
   );
   const nodeIp = options.get('node-ip')?.[0]?.split(',')[0]?.trim() || address;
+  // A cluster whose services are IPv6 listens on ::1 alone.
+  const listener = dialledUrl(splitUrls(last.get('listen-client-urls') ?? ''));
+  const isIpv6 = listener ? listener.includes('[') : /^[^,]*:/.test(options.get('service-cidr')?.[0] ?? nodeIp);
+  const loopback = isIpv6 ? '::1' : '127.0.0.1';
   const given = flagsIn(options.get('etcd-arg')?.map((arg) => arg.replace(/^-*/, '--')) ?? []);
   const etcdOptions = new Map([
-    ['name', nodeNameOf(install)],
+    ['name', install.nodeName],
     ['data-dir', `${dataDir}/server/db/etcd`],
     [
       'initial-advertise-peer-urls',
@@ -58,9 +60,9 @@ function etcdFrom(install: Install, written: HostFile | undefined, address: stri
   return {
     ...settingsFrom({ options: etcdOptions, workingDirectory: UNKNOWN }, {}),
     client: {
-      url: 'https://127.0.0.1:2379',
+      url: formatUrl({ scheme: 'https', host: loopback, port: '2379' }),
       tls: {
-        serverNames: ['127.0.0.1', 'localhost'],
+        serverNames: [loopback, 'localhost'],
         caFile: `${tls}/server-ca.crt`,
         keyPairs: [{ certFile: `${tls}/client.crt`, keyFile: `${tls}/client.key` }],
         madeAtStart: true,
@@ -85,7 +87,7 @@ function kubernetesFrom(product: Product, install: Install, versionText: string,
     kubeconfig: lastOf(options, 'write-kubeconfig') ?? `/etc/rancher/${name}/${name}.yaml`,
   };
   return {
-    nodeName: nodeNameOf(install),
+    nodeName: install.nodeName,
     version: /version v(\d+\.\d+\.\d+\S*)/.exec(versionText)?.[1],
     unit,
     api: isOn(lastOf(options, 'disable-apiserver')) ? undefined : api,
@@ -120,7 +122,8 @@ export async function discover(product: Product, probe: Probe, host: Host): Prom
   if (lastOf(options, 'datastore-endpoint') !== undefined) {
     throw notEtcd('It keeps its data in an external datastore.', "Use that datastore's own backups.");
   }
-  if (wal.length === 0 && sqlite.length > 0) {
+  // A server that joins another never opens a state.db that an earlier start has left.
+  if (wal.length === 0 && sqlite.length > 0 && lastOf(options, 'server') === undefined) {
     throw notEtcd(
       `It keeps its data in SQLite, in ${db}/state.db.`,
       `Back it up by copying ${db} and the token. To move it to etcd, set \`cluster-init: true\` and restart ${install.unit}.`,
@@ -135,5 +138,5 @@ export async function discover(product: Product, probe: Probe, host: Host): Prom
 export async function discoverAgent(product: Product, probe: Probe): Promise<WorkerSettings> {
   const install = await requireInstall(product, probe, 'worker');
   const variables = scriptVariables(product, install, await findKillall(product, probe, install));
-  return { nodeName: nodeNameOf(install), unit: install.unit, variables };
+  return { nodeName: install.nodeName, unit: install.unit, variables };
 }

@@ -8,6 +8,7 @@ import { scripted, unitEnv } from '../host/scripted.js';
 import { formatUrl, parseUrl } from '../host/urls.js';
 import { discover, discoverAgent } from './discover.js';
 import { findInstall, type Product } from './install.js';
+import { leads } from './leads.js';
 import { filesFolder, privateFolder, serverToken } from './token.js';
 
 const SCRIPTS = [
@@ -64,6 +65,7 @@ export function rancherDistribution(product: Product): Distribution {
   return {
     recognise: async (probe) => (await findInstall(product, probe))?.role,
     discover: (probe, host) => discover(product, probe, host),
+    leads: (probe, role) => leads(product, probe, role),
     check: (server) => checkKillall(product, server),
     warnings: (swap, source) => [
       `Every pod on ${serversOf(swap)

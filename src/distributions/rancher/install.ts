@@ -1,5 +1,6 @@
 import { RefloatError } from '../../model/errors.js';
 import type { Role } from '../distribution.js';
+import { isOn } from '../etcd/discovery/etcd-options.js';
 import { listFlags } from '../host/flags.js';
 import { factsFrom, findPaths, readFiles, type HostFile, type Probe } from '../host/probe.js';
 import { UnitCatalog } from '../host/unit-catalog.js';
@@ -26,7 +27,7 @@ export type Options = Map<string, string[]>;
 export interface Install {
   role: Role;
   unit: string;
-  hostname: string;
+  nodeName: string;
   command: string[];
   variables: Variables;
   configFile: string;
@@ -42,6 +43,7 @@ const SHORT_FLAGS = new Map(
   Object.entries({ c: 'config', d: 'data-dir', s: 'server', t: 'token', i: 'node-ip', o: 'write-kubeconfig' }),
 );
 const FLAG_VARIABLES = {
+  server: 'URL',
   token: 'TOKEN',
   'token-file': 'TOKEN_FILE',
   'node-name': 'NODE_NAME',
@@ -65,34 +67,52 @@ export function mergeOptions({ name }: Product, variables: Variables, files: Hos
   for (const [flag, value] of listFlags(args)) put(flag, [value], true);
   for (const [flag, suffix] of Object.entries(FLAG_VARIABLES)) {
     const value = variables.get(`${name.toUpperCase()}_${suffix}`);
-    if (!options.has(flag) && isKnown(value)) options.set(flag, [value]);
+    if (!options.get(flag)?.length && isKnown(value)) options.set(flag, [value]);
   }
   return options;
 }
 
+/** The main file and its drop-ins, in the order they apply. Hidden files count, and folders do not. */
+async function readConfigFiles(probe: Probe, configFile: string): Promise<HostFile[]> {
+  const [main = [], ...found] = await readFiles(probe, [configFile, `${configFile}.d/*`, `${configFile}.d/.*`]);
+  const dropIns = found
+    .flat()
+    .filter(({ path }) => /\.ya?ml$/i.test(path))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+  const asFolders = dropIns.filter(({ text }) => text === undefined).map(({ path }) => `${path}/`);
+  const folders = (await findPaths(probe, asFolders)).flat();
+  return [...main, ...dropIns.filter(({ path }) => !folders.includes(`${path}/`))];
+}
+
+async function readNodeName(probe: Probe, options: Options, hostname: string): Promise<string> {
+  const [id] = (await readFiles(probe, isOn(lastOf(options, 'with-node-id')) ? ['/etc/rancher/node/id'] : [])).flat();
+  return [lastOf(options, 'node-name') ?? hostname, id?.text?.trim() ?? []].flat().join('-').toLowerCase();
+}
+
+/** Nothing if the unit runs some other command of the program. */
 async function readInstall(
   product: Product,
   probe: Probe,
   unit: UnitService,
-  role: Role,
   hostname: string,
-): Promise<Install> {
+): Promise<Install | undefined> {
   const { name } = product;
   const { variables, sources } = await unit.environment(probe);
   const command = unit.command(variables);
   const args = command.slice(1);
+  const word = args.find((arg) => Object.values(SUBCOMMANDS).includes(arg));
+  if (word === undefined) return undefined;
   const named =
     variables.get(`${name.toUpperCase()}_CONFIG_FILE`) || lastOf(mergeOptions(product, new Map(), [], args), 'config');
   const configFile = resolvePath(unit.workingDirectory, named ?? `/etc/rancher/${name}/config.yaml`);
 
-  const [main = [], dropIns = []] = await readFiles(probe, [configFile, `${configFile}.d/*`]);
-  const files = [...main, ...dropIns.filter(({ path }) => /\.ya?ml$/i.test(path))];
+  const files = await readConfigFiles(probe, configFile);
   const own = files.filter(({ path }) => !baseName(path).startsWith(OWN_DROP_IN));
   const options = mergeOptions(product, variables, files, args);
   return {
-    role,
+    role: word === SUBCOMMANDS.server ? 'server' : 'worker',
     unit: unit.name,
-    hostname,
+    nodeName: await readNodeName(probe, options, hostname),
     command,
     variables,
     configFile,
@@ -131,16 +151,18 @@ async function inUse(probe: Probe, installs: Install[]): Promise<Install | undef
 export async function findInstall(product: Product, probe: Probe): Promise<Install | undefined> {
   const records = await probe('services', product.name);
   const facts = factsFrom(records);
-  const installs: Promise<Install>[] = [];
+  const installs: Promise<Install | undefined>[] = [];
   for (const found of new UnitCatalog(records).all().filter(({ masked }) => !masked)) {
     const files = found.files.filter(({ path }) => !baseName(path).startsWith(OWN_DROP_IN));
     const unit = new UnitService({ ...found, files }, facts);
-    const [program = '', ...args] = unit.command(new Map());
-    const word = args.find((arg) => Object.values(SUBCOMMANDS).includes(arg));
-    if (baseName(program) !== product.name || word === undefined) continue;
-    installs.push(readInstall(product, probe, unit, word === SUBCOMMANDS.server ? 'server' : 'worker', facts.hostname));
+    const [program = ''] = unit.command(new Map());
+    if (baseName(program) !== product.name || unit.isOneShot) continue;
+    installs.push(readInstall(product, probe, unit, facts.hostname));
   }
-  return inUse(probe, await Promise.all(installs));
+  return inUse(
+    probe,
+    (await Promise.all(installs)).filter((install) => install !== undefined),
+  );
 }
 
 export async function requireInstall(product: Product, probe: Probe, role: Role): Promise<Install> {
