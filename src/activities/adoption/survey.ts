@@ -1,5 +1,6 @@
 import { isLoopback, isWildcard, parseUrl } from '../../distributions/host/urls.js';
 import { findingsOf, RefloatError, type Finding } from '../../model/errors.js';
+import type { KubernetesSettings } from '../../model/kubernetes.js';
 import type { MemberSettings, MemberStatus } from '../../model/member.js';
 import { addressSchema, type Host } from '../../model/resources.js';
 
@@ -18,8 +19,17 @@ export interface Surveyor {
 }
 
 export interface Survey {
-  /** A host with no `settings` could not be checked. */
-  members: { host: Host; settings?: MemberSettings }[];
+  members: {
+    host: Host;
+    /** `etcd` is for a standalone or external member, and comes last. */
+    roles: ('control-plane' | 'worker' | 'etcd')[];
+    /** It was reached and read. */
+    isChecked?: boolean;
+    settings?: MemberSettings;
+    kubernetes?: KubernetesSettings;
+  }[];
+  /** The API's address, unless that is one server's own. */
+  endpoint?: string;
   /** Whether the members are those of a running etcd, or those that its files name. */
   source: 'live' | 'files';
   warnings: Finding[];
@@ -29,16 +39,17 @@ type Member = { name: string; peerUrls: string[]; id?: string };
 type Visit = { host: Host; isGiven: boolean } & ({ seen: Sighting } | { seen?: undefined; failure: Finding[] });
 type Reached = Visit & { seen: Sighting };
 
-const memberOf = ({ seen: { settings, status } }: Reached): Member => ({ ...settings, id: status?.memberId });
+const memberIn = ({ settings, status }: Sighting): Member => ({ ...settings, id: status?.memberId });
+const memberOf = ({ seen }: Reached): Member => memberIn(seen);
 
-function isSameMember(a: Member, b: Member): boolean {
+export function isSameMember(a: Member, b: Member): boolean {
   return (a.id !== undefined && a.id === b.id) || a.peerUrls.some((url) => b.peerUrls.includes(url));
 }
 
 /** Older files may name a member at an address that it has since left. */
 const isNamesake = (a: Member, b: Member): boolean => a.name === b.name && a.name !== 'default';
 
-function distinct<Item>(items: Item[], isSame: (a: Item, b: Item) => boolean): Item[] {
+export function distinct<Item>(items: Item[], isSame: (a: Item, b: Item) => boolean): Item[] {
   return items.filter((item, index) => !items.slice(0, index).some((earlier) => isSame(earlier, item)));
 }
 
@@ -49,13 +60,13 @@ function reachedIn(visits: Visit[]): Reached[] {
 }
 
 /** A running etcd knows the members of today. The files know only those that each member first started with. */
-function membership(reached: Reached[]): { members: Member[]; source: Survey['source'] } {
-  const statuses = reached.flatMap(({ seen }) => (seen.status?.members ? seen.status : []));
+export function membersSeenBy(sightings: Sighting[]): { members: Member[]; source: Survey['source'] } {
+  const statuses = sightings.flatMap((seen) => (seen.status?.members ? seen.status : []));
   const live = (statuses.find(({ hasQuorum }) => hasQuorum) ?? statuses[0])?.members;
   if (live) return { members: live, source: 'live' };
-  const found = reached.map(memberOf);
-  const others = reached
-    .flatMap(({ seen }) => seen.settings.initialCluster)
+  const found = sightings.map(memberIn);
+  const others = sightings
+    .flatMap(({ settings }) => settings.initialCluster)
     .filter((member) => !found.some((own) => isNamesake(own, member)));
   return { members: distinct([...found, ...others], isSameMember), source: 'files' };
 }
@@ -91,13 +102,15 @@ async function visitAll(hosts: Host[], isGiven: boolean, surveyor: Surveyor): Pr
 }
 
 /** Visits the given hosts, then every member that they name, and so on, with the login of the first that answers. */
-async function explore(given: Host[], surveyor: Surveyor): Promise<{ visits: Visit[]; first: Host }> {
-  const visits = await visitAll(given, true, surveyor);
+async function explore(given: Host[], leads: Host[], surveyor: Surveyor): Promise<{ visits: Visit[]; first: Host }> {
+  const visits = [...(await visitAll(given, true, surveyor)), ...(await visitAll(leads, false, surveyor))];
   const first = reachedIn(visits)[0]?.host;
   if (!first) throw new RefloatError(visits.flatMap((visit) => (visit.seen ? [] : visit.failure)));
 
   for (;;) {
-    const unvisited = membership(reachedIn(visits)).members.filter((member) => !visitFor(member, visits, first));
+    const unvisited = membersSeenBy(reachedIn(visits).map(({ seen }) => seen)).members.filter(
+      (member) => !visitFor(member, visits, first),
+    );
     const addresses = new Set(unvisited.flatMap((member) => addressesOf(member, first).slice(0, 1)));
     if (addresses.size === 0) return { visits, first };
     const hosts = [...addresses].map((address) => ({
@@ -129,7 +142,7 @@ function judgeOutsider(visit: Reached, members: Member[]): Finding {
   };
 }
 
-function leftOut({ name, peerUrls }: Member): Finding {
+export function leftOut({ name, peerUrls }: Member): Finding {
   return {
     code: 'INIT_MEMBER_LEFT_OUT',
     message: `The member ${name} at ${peerUrls.join(', ')} is not in the file: that address leads to no machine of its own.`,
@@ -137,15 +150,15 @@ function leftOut({ name, peerUrls }: Member): Finding {
   };
 }
 
-const MEMBERS_FROM_FILES: Finding = {
+export const MEMBERS_FROM_FILES: Finding = {
   code: 'INIT_MEMBERS_FROM_FILES',
   message: "No etcd gave its member list, so the members are those that etcd's files name.",
   remedy: 'Check that none has joined or left since those files were written.',
 };
 
 /** Why a running etcd would not answer, as when it wants a password. Each cause is given once. */
-function refusals(reached: Reached[]): Finding[] {
-  const causes = reached.flatMap(({ seen: { silence } }) => (silence && silence.code !== 'ETCD_DOWN' ? silence : []));
+export function refusals(sightings: Sighting[]): Finding[] {
+  const causes = sightings.flatMap(({ silence }) => (silence && silence.code !== 'ETCD_DOWN' ? silence : []));
   return distinct(causes, (a, b) => a.code === b.code);
 }
 
@@ -154,16 +167,22 @@ function named(listed: Map<Visit, string>): Survey['members'] {
   const names = [...listed.values()];
   return [...listed].map(([{ host, seen }, name]) => {
     const isUsable = /^[^\p{Cc}\s][^\p{Cc}]{0,252}$/u.test(name) && names.indexOf(name) === names.lastIndexOf(name);
-    return { host: isUsable ? { ...host, metadata: { name } } : host, settings: seen?.settings };
+    return {
+      host: isUsable ? { ...host, metadata: { name } } : host,
+      roles: ['etcd'],
+      isChecked: seen !== undefined,
+      settings: seen?.settings,
+    };
   });
 }
 
-/** Finds every member of the cluster that the given hosts belong to. */
-export async function surveyCluster(given: Host[], surveyor: Surveyor): Promise<Survey> {
-  const { visits, first } = await explore(given, surveyor);
+/** Finds every member of the cluster that the given hosts belong to. `leads` are listed only if they are members. */
+export async function surveyCluster(given: Host[], surveyor: Surveyor, leads: Host[] = []): Promise<Survey> {
+  const { visits, first } = await explore(given, leads, surveyor);
   const reached = reachedIn(visits);
-  const { members, source } = membership(reached);
-  const warnings = [...refusals(reached), ...(source === 'files' ? [MEMBERS_FROM_FILES] : [])];
+  const sightings = reached.map(({ seen }) => seen);
+  const { members, source } = membersSeenBy(sightings);
+  const warnings = [...refusals(sightings), ...(source === 'files' ? [MEMBERS_FROM_FILES] : [])];
   const listed = new Map<Visit, string>();
 
   const hasOwnHost = (member: Member): boolean => reached.some((visit) => isSameMember(memberOf(visit), member));

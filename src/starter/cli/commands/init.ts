@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { KUBERNETES_DISTRIBUTIONS } from '../../../model/kubernetes.js';
 import type { InitFlags } from '../init/draft.js';
 import { notBlank, withFile, withOutput } from '../options.js';
 
@@ -7,8 +8,14 @@ const repeatable = (value: string, earlier: string[] = []): string[] => [...earl
 export function register(program: Command): void {
   withOutput(withFile(program.command('init')))
     .description('discover a cluster over SSH and write its file')
-    .argument('<hosts...>', 'one member or more, each as [USER@]HOST[:PORT]')
+    .argument('<hosts...>', 'one host of the cluster or more, each as [USER@]HOST[:PORT]')
     .option('--name <cluster>', "the cluster's name", notBlank, 'main')
+    .addOption(
+      new Option('--distribution <kind>', 'what to look for (default: what the hosts have)').choices([
+        ...KUBERNETES_DISTRIBUTIONS,
+        'etcd',
+      ]),
+    )
     .option('--store <folder>', 'where snapshots are kept (default: backups, beside the file)', notBlank)
     .option('--force', 'replace the file if it exists')
     .option('--dry-run', 'print the file, and write nothing')
@@ -22,7 +29,7 @@ export function register(program: Command): void {
     )
     .option('--no-sudo', 'work as the login, not as root')
     .option('--state-dir <folder>', "the folder on each host for Refloat's own records", notBlank)
-    .optionsGroup('etcd:')
+    .optionsGroup('Standalone or external etcd:')
     .option('--unit <name>', 'the systemd unit that runs etcd, if there are several', notBlank)
     .option('--etcd-user <name>', 'an etcd user with the root role', notBlank)
     .option('--etcd-password-file <file>', "a file that holds that user's password", notBlank)

@@ -5,11 +5,13 @@ import { placeProblems } from '../../../model/documents/problem.js';
 import { mapWorkerPaths } from '../../../model/documents/references.js';
 import { quoted } from '../../../model/documents/suggest.js';
 import { RefloatError, refuseIfAny } from '../../../model/errors.js';
+import type { DistributionName } from '../../../model/kubernetes.js';
 import { addressSchema, API_VERSION, type EtcdCluster, type Host } from '../../../model/resources.js';
 import type { CommonFlags } from '../options.js';
 
 export interface InitFlags extends CommonFlags {
   name: string;
+  distribution?: DistributionName;
   store?: string;
   force?: boolean;
   dryRun?: boolean;
@@ -30,7 +32,7 @@ export interface InitFlags extends CommonFlags {
   etcdConfigFile?: string;
 }
 
-export const LABELS = { role: 'etcd' };
+const LABELS = { role: 'etcd' };
 
 /** Reads `[USER@]HOST[:PORT]`. An IPv6 address needs brackets only before a port. */
 export function parseLogin(login: string): { address: string; user?: string; port?: number } {

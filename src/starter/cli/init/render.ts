@@ -1,14 +1,17 @@
 import { homedir } from 'node:os';
 import { relative, sep } from 'node:path';
-import { Document as YamlDocument, isMap, visit } from 'yaml';
+import { Document as YamlDocument, isMap, visit, type YAMLMap, type YAMLSeq } from 'yaml';
 import { mapWorkerPaths } from '../../../model/documents/references.js';
-import type { Document, EtcdCluster, Host } from '../../../model/resources.js';
+import type { Document, Host } from '../../../model/resources.js';
+import { isWorker, type Adoption } from './documents.js';
 
 const HEADING = `# Written by \`refloat init\`. Paths are relative to this file.
 # etcd's unit, folders, URLs and certificates are read from each host whenever they are needed.
 `;
+const NOT_CHECKED = 'Not checked: init could not read this host. Correct its address and login if need be.';
+const ABOUT_STORE = 'Keep the store on a disk that is not lost with the hosts.';
 
-const ON_ONE_LINE = ['metadata', 'hostSelector', 'store', 'privateKey', 'knownHosts', 'config', 'password'];
+const ON_ONE_LINE = ['metadata', 'hostSelector', 'store', 'privateKey', 'knownHosts', 'config', 'password', 'etcdRef'];
 
 /** The shortest way to name a path that still holds when the file's folder moves to another machine. */
 function portablePath(folder: string, path: string): string {
@@ -30,14 +33,31 @@ function renderDocument(document: Document, comment?: string): string {
   return (comment ? `# ${comment}\n` : '') + yaml.toString({ lineWidth: 0 });
 }
 
+/** One line for each worker. Those with the first one's SSH settings share them by an anchor. */
+function renderWorkers(workers: Host[]): string {
+  const yaml = new YamlDocument(workers, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
+  const shared = yaml.getIn([0, 'spec', 'ssh']) as YAMLMap | undefined;
+  const loginOf = (index: number): string => JSON.stringify(workers[index]?.spec.ssh);
+  (yaml.contents as YAMLSeq<YAMLMap>).items.forEach((item, index) => {
+    item.flow = true;
+    if (shared && index > 0 && loginOf(index) === loginOf(0))
+      item.setIn(['spec', 'ssh'], yaml.createAlias(shared, shared.anchor ? undefined : 'ssh'));
+  });
+  return `# The workers. A restore restarts each over SSH.\n${yaml.toString({ lineWidth: 0 })}`;
+}
+
 /** The text of a file in `folder`, from documents whose paths are absolute. */
-export function renderFile(folder: string, hosts: { host: Host; isChecked: boolean }[], cluster: EtcdCluster): string {
-  const comments = [
-    ...hosts.map(({ isChecked }) =>
-      isChecked ? undefined : 'Not checked: init could not read this host. Correct its address and login if need be.',
+export function renderFile(folder: string, { members, clusters }: Pick<Adoption, 'members' | 'clusters'>): string {
+  const portable = <One extends Document>(documents: One[]): One[] =>
+    mapWorkerPaths(documents, (path) => portablePath(folder, path)) as One[];
+  const servers = members.filter((one) => !isWorker(one));
+  const workers = portable(members.filter(isWorker).map(({ host }) => host));
+  const parts = [
+    ...portable(servers.map(({ host }) => host)).map((host, index) =>
+      renderDocument(host, servers[index]!.isChecked ? undefined : NOT_CHECKED),
     ),
-    'Keep the store on a disk that is not lost with the hosts.',
+    ...(workers.length > 0 ? [renderWorkers(workers)] : []),
+    ...portable(clusters).map((cluster) => renderDocument(cluster, cluster.spec.backup && ABOUT_STORE)),
   ];
-  const documents = mapWorkerPaths([...hosts.map(({ host }) => host), cluster], (path) => portablePath(folder, path));
-  return HEADING + documents.map((document, index) => renderDocument(document, comments[index])).join('---\n');
+  return HEADING + parts.join('---\n');
 }

@@ -1,20 +1,15 @@
 import { lstat, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { quote } from 'shlex';
-import { lookAt } from '../../../activities/adoption/look.js';
-import { surveyCluster, type Survey } from '../../../activities/adoption/survey.js';
-import { resolvePassword } from '../../../activities/local/references.js';
-import { SshPool } from '../../../activities/ssh/pool.js';
-import { inherit } from '../../../model/documents/selection.js';
 import { checkDocuments } from '../../../model/documents/target.js';
 import { messageOf, RefloatError } from '../../../model/errors.js';
-import type { EtcdCluster, Host } from '../../../model/resources.js';
 import { countOf } from '../../../model/units.js';
 import { renderFindings } from '../findings.js';
 import { fileOption } from '../options.js';
 import { emit, indent, note, table } from '../output.js';
-import { prepareSshAccess } from '../ssh-prompts.js';
-import { draftDocuments, LABELS, type InitFlags } from './draft.js';
+import { isWorker, type Adoption, type Listed } from './documents.js';
+import { draftDocuments, type InitFlags } from './draft.js';
+import { findCluster } from './find.js';
 import { renderFile } from './render.js';
 
 function fileExists(file: string): RefloatError {
@@ -40,29 +35,12 @@ async function write({ file, force }: InitFlags, text: string): Promise<void> {
   }
 }
 
-async function survey(given: Host[], cluster: EtcdCluster): Promise<Survey> {
-  const { client } = cluster.spec;
-  if (client?.password) await resolvePassword(client.password, "The etcd user's password");
-  const pool = new SshPool();
-  try {
-    return await surveyCluster(given, {
-      prepare: (hosts) => {
-        note(`Looking at ${hosts.map(({ metadata }) => metadata.name).join(', ')}`);
-        return prepareSshAccess(hosts);
-      },
-      look: (host) => lookAt(pool.shell(host), inherit(cluster, host), client),
-    });
-  } finally {
-    await pool.close();
-  }
-}
-
-function nextCommands({ file }: InitFlags, { source }: Survey): string[] {
+function nextCommands({ file }: InitFlags, { source }: Adoption): string[] {
   const fileFlag = file === fileOption().defaultValue ? '' : ` -f ${quote(file)}`;
   return ['status', ...(source === 'live' ? ['snapshot save'] : [])].map((command) => `refloat ${command}${fileFlag}`);
 }
 
-function summary(flags: InitFlags, { members }: Survey, next: string[]): string {
+function etcdTable(members: Listed[]): string {
   const rows = members.map(({ host, settings }) => [
     host.metadata.name,
     host.spec.address,
@@ -70,9 +48,31 @@ function summary(flags: InitFlags, { members }: Survey, next: string[]): string 
       ? [settings.version, 'unit' in settings.service ? settings.service.unit : 'commands', settings.dataDir]
       : ['not checked']),
   ]);
+  return table([['HOST', 'ADDRESS', 'ETCD', 'STARTED BY', 'DATA'], ...rows]);
+}
+
+function serverTable(servers: Listed[]): string {
+  const rows = servers.map(({ host, isChecked, settings, kubernetes }) => [
+    host.metadata.name,
+    host.spec.address,
+    ...(isChecked
+      ? [
+          [kubernetes?.api && 'API', settings && 'etcd'].filter(Boolean).join(', '),
+          kubernetes?.version ?? '-',
+          settings?.dataDir ?? '-',
+        ]
+      : ['not checked']),
+  ]);
+  return table([['HOST', 'ADDRESS', 'RUNS', 'KUBERNETES', 'DATA'], ...rows]);
+}
+
+function summary({ file, name }: InitFlags, { distribution, members }: Adoption, next: string[]): string {
+  const servers = members.filter((one) => !isWorker(one));
+  const counts = `${countOf(servers.length, 'server')} and ${countOf(members.length - servers.length, 'worker')}`;
   return [
-    table([['HOST', 'ADDRESS', 'ETCD', 'STARTED BY', 'DATA'], ...rows]),
-    `Wrote ${flags.file}: cluster ${flags.name}, with ${countOf(members.length, 'host')}.`,
+    ...(distribution === 'etcd'
+      ? [etcdTable(members), `Wrote ${file}: cluster ${name}, with ${countOf(members.length, 'host')}.`]
+      : [serverTable(servers), `Wrote ${file}: ${distribution} cluster ${name}, with ${counts}.`]),
     `Next:\n${indent(next.join('\n'))}`,
   ].join('\n\n');
 }
@@ -81,13 +81,9 @@ export async function init(logins: string[], flags: InitFlags): Promise<void> {
   const { hosts: given, cluster } = draftDocuments(logins, flags);
   if (!flags.force && !flags.dryRun && (await lstat(flags.file).catch(() => undefined))) throw fileExists(flags.file);
 
-  const found = await survey(given, cluster);
-  const hosts = found.members.map(({ host, settings }) => ({
-    host: { ...host, metadata: { ...host.metadata, labels: LABELS } },
-    isChecked: settings !== undefined,
-  }));
-  const documents = checkDocuments([...hosts.map(({ host }) => host), cluster]);
-  const text = renderFile(resolve(dirname(flags.file)), hosts, cluster);
+  const found = await findCluster(given, cluster, flags);
+  const documents = checkDocuments([...found.members.map(({ host }) => host), ...found.clusters]);
+  const text = renderFile(resolve(dirname(flags.file)), found);
   if (!flags.dryRun) await write(flags, text);
 
   for (const warning of found.warnings) note(`Warning: ${renderFindings([warning])}`);
@@ -98,12 +94,15 @@ export async function init(logins: string[], flags: InitFlags): Promise<void> {
     code: 'OK',
     file: resolve(flags.file),
     cluster: flags.name,
+    distribution: found.distribution,
     membersFrom: found.source,
-    hosts: found.members.map(({ host, settings }) => ({
+    hosts: found.members.map(({ host, roles, isChecked, settings, kubernetes }) => ({
       host: host.metadata.name,
       address: host.spec.address,
-      state: settings ? 'checked' : 'not checked',
+      roles,
+      state: isChecked ? 'checked' : 'not checked',
       settings,
+      kubernetes,
     })),
     warnings: found.warnings,
     next,
