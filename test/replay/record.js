@@ -1,13 +1,12 @@
 // Records the histories that test/replay/histories lacks, by running each operation for real.
-import { Client, Connection } from '@temporalio/client';
 import { existsSync, writeFileSync } from 'node:fs';
-import { killProcesses, run, startLoopbackLab, tools } from '../lab/index.js';
+import { killProcesses, startLoopbackLab } from '../lab/index.js';
 import { checkout } from '../lab/tools.js';
 import { expectExit, saveBase } from '../support/cluster.js';
 import * as faults from '../support/faults.js';
 import { runnerPid } from '../support/processes.js';
 import { QUICK_ETCD } from '../support/snapshots.js';
-import { whenUp } from '../support/operator.js';
+import { newestHistory } from '../support/histories.js';
 import { failAt, resetTraps } from '../support/step-traps.js';
 
 const { RESTORE } = faults;
@@ -37,16 +36,6 @@ const SCENARIOS = {
   'member-replace': (lab) => expectExit(lab, 0, 'member', 'replace', 'etcd-2', '--yes'),
 };
 
-async function newestHistory(lab, address) {
-  const connection = await Connection.connect({ address });
-  const runs = [];
-  for await (const execution of new Client({ connection }).workflow.list()) runs.push(execution);
-  await connection.close();
-  const { workflowId, runId } = runs.sort((a, b) => b.startTime - a.startTime)[0];
-  const show = ['workflow', 'show', '--address', address, '-w', workflowId, '-r', runId, '-o', 'json'];
-  return JSON.parse(await run(tools.temporal, show, { env: lab.env }));
-}
-
 /** One event a line, with nothing that names the checkout. */
 function format({ events }) {
   const lines = events.map((event) =>
@@ -57,14 +46,13 @@ function format({ events }) {
 
 const lab = await startLoopbackLab({ etcdEnv: QUICK_ETCD });
 try {
-  const { address } = await whenUp(lab.spawnRefloat('ui', '-o', 'json'));
   await saveBase(lab);
   for (const [name, scenario] of Object.entries(SCENARIOS)) {
     await resetTraps(lab);
     await scenario(lab);
     const file = new URL(`histories/${name}.json`, import.meta.url);
     if (existsSync(file)) continue;
-    writeFileSync(file, format(await newestHistory(lab, address)));
+    writeFileSync(file, format(await newestHistory(lab)));
     console.log(`Recorded ${name}.`);
   }
 } finally {

@@ -48,9 +48,9 @@ export const titleOf = ({ when, step }) => `${when} "${step}"`;
 const victimOf = (lab) => lab.hosts[1];
 const sigkill = (pid) => killProcesses([{ pid }]);
 
-/** Starts a restore, and gives it once it has reached the point on the victim. */
-export async function restoreUpTo(lab, { when, step }, args = RESTORE) {
-  const trap = when === 'around' ? undefined : await stopAt(victimOf(lab), when, step);
+/** Starts a restore, and gives it once it has reached the point on the victim, or on the host of that index. */
+export async function restoreUpTo(lab, { when, step, victim }, args = RESTORE) {
+  const trap = when === 'around' ? undefined : await stopAt(lab.hosts[victim] ?? victimOf(lab), when, step);
   const command = lab.spawnRefloat(...args, '-o', 'json');
   const announced = () => until(() => command.output.stderr.includes(step), { timeout: 90_000, what: step });
   const ended = command.done.then(

@@ -5,9 +5,15 @@ import { until } from '../lab/index.js';
 
 const SHIM = readFileSync(new URL('step-trap.sh', import.meta.url), 'utf8');
 
+export const slugOf = (step) =>
+  step
+    .toLowerCase()
+    .match(/[a-z0-9]+/g)
+    .join('-');
+
 const binOf = (host) => (host.reboot ? '/usr/local/sbin' : host.bin);
 const folderOf = (host) => quote(`${binOf(host)}/step-traps`);
-const fileOf = (host, when, step) => `${folderOf(host)}/${when}.${step.toLowerCase().replace(/\W+/g, '-')}`;
+const fileOf = (host, when, step) => `${folderOf(host)}/${when}.${slugOf(step)}`;
 
 /** Installs the shim, disarmed and with an empty log. */
 export function resetTraps(lab) {
