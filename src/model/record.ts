@@ -10,6 +10,8 @@ const decimal = z.string().regex(/^[0-9]+$/);
 
 const lineup = z.looseObject({
   etcdClusterId: decimal.optional(),
+  /** The revision that the last restore began at. RKE2 and k3s may give a restored cluster the id that it had. */
+  revision: decimal.optional(),
   members: z.array(z.looseObject({ name: z.string(), peerUrls: z.array(z.string()) })),
   /** Addresses and peer URLs of members that hold the data of an earlier cluster. */
   leftOut: z.array(z.string()),
@@ -124,5 +126,5 @@ export function withState(record: ClusterRecord, operation: string, state: Recor
   const request =
     changed.requestId === undefined ? [] : [{ id: changed.requestId, operation, verified: state === 'done' }];
   const requests = [...record.requests, ...request].slice(-REQUESTS_KEPT);
-  return { ...record, entries, requests, current: changed.after };
+  return { ...record, entries, requests, current: { revision: record.current.revision, ...changed.after } };
 }

@@ -155,7 +155,9 @@ export function liveClusters(members: Member[], record: ClusterRecord | undefine
   for (const member of members) {
     const { status } = member;
     if (!status?.hasQuorum || status.members === undefined) continue;
-    if (isLeftOut(member, record) && status.clusterId !== record?.current.etcdClusterId) continue;
+    const { etcdClusterId: currentId, revision = '0' } = record?.current ?? {};
+    const isCurrent = status.clusterId === currentId && BigInt(status.revision) >= BigInt(revision);
+    if (isLeftOut(member, record) && !isCurrent) continue;
     const { clusterId: etcdClusterId, members: listed } = status;
     const known = clusters.get(etcdClusterId);
     if (known) known.serving.push(member);

@@ -87,6 +87,15 @@ inKubernetesLab(
       await expectExit(lab(), 0, 'restore', '--from-member', second.name, '--yes');
       await assertWhole(lab(), marks);
     });
+
+    it('comes back when every server has lost its whole folder, token and certificates included', async () => {
+      for (const host of lab().servers) {
+        await host.killAll();
+        await host.sh(`rm -rf '${host.rancherDir}/server'`);
+      }
+      await expectExit(lab(), 0, ...RESTORE);
+      await assertWhole(lab(), ['mark-saved']);
+    });
   },
 );
 

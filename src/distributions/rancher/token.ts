@@ -11,11 +11,13 @@ export const filesFolder = (rancherDir: string, operation: string): string =>
   `${rancherDir}/server/refloat/${operation}`;
 
 /** A command over SSH sees neither the unit's variables nor its flags. */
-function launchScript({ variables, command }: Install): string {
+function launchScript({ name: product }: Product, { variables, command }: Install): string {
   const exports = [...variables]
     .filter(([name, value]) => isKnown(value) && name !== 'CREDENTIALS_DIRECTORY')
     .map(([name, value]) => `export ${quote(`${name}=${value}`)}`);
-  return [...exports, `exec ${join(command)} "$@"`, ''].join('\n');
+  // A reset on a host that has lost its token file wants this variable, even when it is given --token-file.
+  const token = `export ${product.toUpperCase()}_TOKEN="$(cat "\${0%/*}/token")"`;
+  return [...exports, token, `exec ${join(command)} "$@"`, ''].join('\n');
 }
 
 async function read(product: Product, probe: Probe, role: Role, setAsideBy?: string): Promise<HostSecrets> {
@@ -31,7 +33,7 @@ async function read(product: Product, probe: Probe, role: Role, setAsideBy?: str
     configuredToken: await tokenOf(install.options),
     storedToken: await tokenIn(`${install.dataDir}/server/token`),
     setAsideToken: setAsideBy && (await tokenIn(`${filesFolder(install.dataDir, setAsideBy)}/old/token`)),
-    launchScript: launchScript(install),
+    launchScript: launchScript(product, install),
   };
 }
 

@@ -56,7 +56,12 @@ export async function recordGoal(cluster: HeldCluster, checked: CheckedRestore, 
       ...standingOf(member, record),
       revision: revisionOf(member) ?? revisionOf(memberOn(planned, member.host)),
     })),
-    after: { etcdClusterId, members: peers, leftOut: leftOutBesides([...record.current.leftOut, ...absent], members) },
+    after: {
+      etcdClusterId,
+      revision,
+      members: peers,
+      leftOut: leftOutBesides([...record.current.leftOut, ...absent], members),
+    },
   };
   await cluster.writeRecord(withEntry(record, entry, revision, setAsideOperations(members)));
   return { etcdClusterId, revision, peers };
