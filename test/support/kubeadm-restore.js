@@ -45,13 +45,11 @@ export async function bringsBackDeletedNamespace(lab, file = lab.file) {
       ({ step }) => !/^(take|build|lift|remove)-/.test(step),
     );
     const rest = assertWaves(swapping, [
-      ...[
-        'hold the kubelet down',
-        'kill the control plane',
-        'set data aside',
-        'move the new data in',
-        'start the control plane',
-      ].map((step) => [step, controlPlanes]),
+      ...['hold the kubelet down', 'kill the control plane', 'set data aside', 'move the new data in'].map((step) => [
+        step,
+        controlPlanes,
+      ]),
+      ...controlPlanes.map((host) => ['start the control plane', [host]]),
       ['restart the worker', workers],
     ]);
     assert.deepEqual(rest, []);

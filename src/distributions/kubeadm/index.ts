@@ -96,12 +96,20 @@ export const kubeadm: Distribution = {
     ...etcd.kill(ownUnits(swap)),
   ],
 
-  start: (swap) => [
-    ...etcd.start(ownUnits(swap)),
-    onEach(serversOf(swap).filter(hasPods), (server) =>
-      pods('start the control plane', 'start_restored', server, swap.operation),
-    ),
-  ],
+  // kubeadm has each member compare hashes with its peers before it answers them, so members that start at the same
+  // moment wait 7 s for each other. One at a time, each is past that before the next begins.
+  start: (swap) => {
+    const starting = (server: Server): Instruction =>
+      pods('start the control plane', 'start_restored', server, swap.operation);
+    return [
+      ...etcd.start(ownUnits(swap)),
+      ...swap.members.filter(hasEtcdPod).map((member) => onEach([member], starting)),
+      onEach(
+        serversOf(swap).filter((server) => hasPods(server) && !hasEtcdPod(server)),
+        starting,
+      ),
+    ];
+  },
 
   startAsItIs: (server, operation) => [
     ...ofOwnUnit(server, etcd.startAsItIs(server, operation)),

@@ -39,9 +39,12 @@ start() {
   start_unit
 }
 
+# It lingers until etcd has begun, but only briefly: whether etcd comes up is judged later.
 start_restored() {
   [ -z "$DATA_FLAG" ] || mark_started
   start
+  tries=70
+  while [ -n "$DATA_FLAG" ] && [ -z "$(etcd_processes)" ] && [ $((tries -= 1)) -gt 0 ]; do sleep 0.1; done
 }
 
 # Exits 0 while etcd runs, or the kubelet has had less than two minutes to try it. It prints the end of a log.
