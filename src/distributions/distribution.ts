@@ -64,6 +64,8 @@ export interface HostSecrets {
   configuredToken?: string;
   /** What the server last ran with. */
   storedToken?: string;
+  /** What it last took from agents, which is the same unless they have a token of their own. */
+  agentToken?: string;
   /** What it ran with before the operation that was asked about. */
   setAsideToken?: string;
   /** Runs the server as its unit does, with any more flags that it is given. */

@@ -85,4 +85,6 @@ export interface WorkerOutcome {
   nodeName?: string;
   state: 'restarted' | 'left stopped' | 'failed';
   problem?: string;
+  /** It has been given a token that outranks its own settings. */
+  keepsToken?: boolean;
 }

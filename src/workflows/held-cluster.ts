@@ -12,6 +12,8 @@ import { Planner } from './planner.js';
 export class HeldCluster {
   /** In the order of their steps. */
   readonly undoWaves: Wave[] = [];
+  /** Some host has been given a token that outranks its own settings. */
+  keepsToken = false;
   private readonly planners = new Map<string, Planner>();
 
   constructor(

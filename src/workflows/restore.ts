@@ -15,7 +15,7 @@ import { checkAndPlan, checkKeys, type CheckedRestore, type RestoreOperation } f
 import { prove, verifyAndFinish } from './steps/finish.js';
 import { recordGoal } from './steps/goal.js';
 import { holding } from './steps/holding.js';
-import { awaitApis, settleKubernetes } from './steps/kubernetes.js';
+import { awaitApis, noteWhatIsLeft, settleKubernetes } from './steps/kubernetes.js';
 import { observe, observeAgain } from './steps/observe.js';
 import { recoverSnapshot } from './steps/recover.js';
 import { alreadyRun, concludeRestore } from './steps/restore-report.js';
@@ -59,8 +59,9 @@ async function swapData(
   operation.phase('restore');
   await cluster.run(...distribution.restore(swap), ...distribution.setServerUrl(swap));
 
+  const liveToken = token && { ...token, from: { host: operation.seat(swap.seed.host).host }, isLive: true };
   await verifyAndFinish(cluster, serversOf(swap), async () => {
-    const seen = await startRestored(cluster, swap, goal.etcdClusterId);
+    const seen = await startRestored(cluster, swap, goal.etcdClusterId, liveToken);
     operation.phase('verify');
     // Servers that joined have chosen their own names and addresses.
     const peers = distribution.tools ? goal.peers : seatsOf(seen);
@@ -68,8 +69,11 @@ async function swapData(
     refuseIfAny(checkRestoredMembers(seen, peers, goal.revision));
     await prove(cluster, swap.members, { revision: goal.revision, keyCount: snapshot.facts.keyCount });
     await awaitApis(cluster, serversOf(swap));
+  }).catch((error: unknown) => {
+    if (!cluster.canRollBack) noteWhatIsLeft(cluster, token);
+    throw error;
   });
-  return concludeRestore(cluster, source, snapshot, goal, await settleKubernetes(operation, cluster, token));
+  return concludeRestore(cluster, source, snapshot, goal, await settleKubernetes(operation, cluster, liveToken));
 }
 
 async function restoreFrom(

@@ -58,7 +58,8 @@ for (const [distribution, when] of [
       const { servers } = lab();
       const marks = await markLater(lab());
       await failAt(servers[1], 'before', 'start the server');
-      const { operation, hosts } = await expectExit(lab(), 3, ...RESTORE);
+      const { operation, hosts, next } = await expectExit(lab(), 3, ...RESTORE);
+      assert.ok(next.some((line) => line.startsWith('Not restarted: agent-1, agent-2.')));
       assert.deepEqual(
         hosts.map(({ state }) => /^(serving|held down, with no data)/.exec(state)?.[1]),
         ['serving', 'held down, with no data', 'held down, with no data'],

@@ -88,12 +88,28 @@ inKubernetesLab(
       await assertWhole(lab(), marks);
     });
 
-    it('comes back when every server has lost its whole folder, token and certificates included', async () => {
+    it("copes with `log:`, with `-s` in a unit, with a killall that hangs, and keeps the operator's own keys", async () => {
+      const [seed, joiner] = lab().servers;
+      await markLater(lab());
+      await seed.sh(`mkdir -p ${seed.configFile}.d && echo 'log: /var/log/rke2.log' >${seed.configFile}.d/log.yaml`);
+      await joiner.sh(`sed -i 's|^ExecStart=.*rke2 server|& -s ${seed.supervisorUrl}|' ${joiner.unitFile} && systemctl daemon-reload
+    echo mine >'${joiner.rancherDir}/server/tls/root-ca.key'
+    mv ${joiner.killall} ${joiner.killall}.real
+    printf '#!/bin/sh\\nmv $0.real $0; $0; sleep 9999\\n' >${joiner.killall} && chmod 755 ${joiner.killall}`);
+      await expectExit(lab(), 0, ...RESTORE);
+      await assertWhole(lab(), ['mark-saved']);
+      assert.equal(await joiner.sh(`cat '${joiner.rancherDir}/server/tls/root-ca.key'`), 'mine\n');
+    });
+
+    it("comes back when every server has lost its whole folder, and a joiner's token pins another CA", async () => {
+      const joiner = lab().servers[1];
       for (const host of lab().servers) {
         await host.killAll();
         await host.sh(`rm -rf '${host.rancherDir}/server'`);
       }
-      await expectExit(lab(), 0, ...RESTORE);
+      await joiner.sh(`sed -i -E 's/K10[0-9a-f]{64}/K10${'0'.repeat(64)}/' ${joiner.configFile}`);
+      const { next } = await expectExit(lab(), 0, ...RESTORE);
+      assert.ok(next.some((line) => line.includes('zz-refloat-token.yaml')));
       await assertWhole(lab(), ['mark-saved']);
     });
   },

@@ -10,7 +10,7 @@ import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
 import { readFromHost, readFromWorker } from './lend.js';
 import { surveyHosts, type SurveyRequest } from './survey.js';
-import { chooseToken, placeToken, readToken, secretsOn, type TokenRequest } from './tokens.js';
+import { acceptedTokens, chooseToken, placeToken, secretsOn, type TokenRequest } from './tokens.js';
 
 export interface HostActivities {
   describeWorker: Activity<null, WorkerFacts>;
@@ -19,7 +19,7 @@ export interface HostActivities {
   /** From `lender`, or else from the worker. */
   lendTool: Activity<UploadSeat & { lender?: Host; tool: string }, void>;
   chooseToken: Activity<TokenRequest, TokenChoice>;
-  placeToken: Activity<Omit<UploadSeat, 'to'> & { token: TokenChoice }, void>;
+  placeToken: Activity<Omit<UploadSeat, 'to'> & { token: TokenChoice }, boolean>;
 }
 
 export function hostActivities(pool: SshPool, searchAttributes: boolean): HostActivities {
@@ -33,11 +33,12 @@ export function hostActivities(pool: SshPool, searchAttributes: boolean): HostAc
     }),
     chooseToken: durable((request) => chooseToken(pool, request)),
     placeToken: durable(async ({ token, number, ...seat }, { signal }) => {
-      const [secrets, password] = await Promise.all([
+      const [secrets, accepted] = await Promise.all([
         secretsOn(pool, token.layout, seat.host, 'server'),
-        readToken(pool, token),
+        acceptedTokens(pool, token, 'server'),
       ]);
-      await placeToken({ journal: journalOf(pool, seat, signal), host: seat.host, number }, token, secrets, password);
+      const to = { journal: journalOf(pool, seat, signal), host: seat.host, number, layout: token.layout };
+      return placeToken(to, secrets, accepted);
     }),
   };
 }

@@ -6,7 +6,7 @@ import { RefloatError } from '../../model/errors.js';
 import type { Layout } from '../../model/kubernetes.js';
 import type { Host, Reference } from '../../model/resources.js';
 import { stateDirOf } from '../../model/survey.js';
-import type { TokenChoice } from '../../model/token.js';
+import { passwordOf, tokenToUse, type TokenChoice } from '../../model/token.js';
 import { resolveReference } from '../local/references.js';
 import type { Journal } from '../planner/journal.js';
 import type { SshPool } from '../ssh/pool.js';
@@ -21,10 +21,7 @@ export interface TokenRequest {
   setAsideBy?: string;
 }
 
-/** A token is `K10<hash of the CA>::<user>:<password>`, or the password alone. */
-export const passwordOf = (token: string): string => token.trim().replace(/^K10[^:]*::[^:]*:/, '');
-
-export function hashOf(token: string): string {
+function hashOf(token: string): string {
   return createHash('sha256').update(passwordOf(token)).digest('hex').slice(0, 12);
 }
 
@@ -72,45 +69,39 @@ export async function chooseToken(pool: SshPool, request: TokenRequest): Promise
   return {
     ...choice,
     layout,
-    replaces: current === choice.hash ? undefined : current,
-    overrides: found.filter(({ secrets }) => needsOverride(secrets, choice)).map(({ host }) => host.metadata.name),
+    isLive: snapshot === undefined,
+    isChange: current !== undefined && current !== choice.hash,
   };
 }
 
-function needsOverride({ ownToken }: HostSecrets, { hash }: Pick<TokenChoice, 'hash'>): boolean {
-  return ownToken !== undefined && hashOf(ownToken) !== hash;
-}
-
-/** Only the password: the CA that the rest of a token pins may be newer than the snapshot's. */
-export async function readToken(pool: SshPool, { layout, hash, from }: TokenChoice): Promise<string> {
-  const tokens =
-    'given' in from
-      ? [await resolveReference(from.given, 'The token')]
-      : tokensIn(await secretsOn(pool, layout, from.host, 'server', from.setAsideBy));
+/** The tokens that the cluster takes from a host of this role, best first. */
+export async function acceptedTokens(pool: SshPool, choice: TokenChoice, role: Role): Promise<[string, ...string[]]> {
+  const { layout, hash, from, isLive } = choice;
+  const secrets = 'host' in from ? await secretsOn(pool, layout, from.host, 'server', from.setAsideBy) : undefined;
+  const tokens = 'given' in from ? [await resolveReference(from.given, 'The token')] : tokensIn(secrets!);
   const token = tokens.find((one) => hashOf(one) === hash);
-  if (token !== undefined) return passwordOf(token);
-  throw new RefloatError({
-    code: 'TOKEN_MISMATCH',
-    message: 'The token has changed since it was checked.',
-    remedy: 'Run the command again.',
-  });
+  if (token === undefined) {
+    const message = 'The token has changed since it was checked.';
+    throw new RefloatError({ code: 'TOKEN_MISMATCH', message, remedy: 'Run the command again.' });
+  }
+  if (!isLive) return [passwordOf(token)];
+  return role === 'worker' && secrets?.agentToken ? [secrets.agentToken, token] : [token];
 }
 
-/** Gives a host's steps the token, and its way to run the server, in files that only root can read. */
+/**
+ * Gives a host's steps its token, and its way to run the server, in files that only root can read. It says whether
+ * the token is to outrank the host's own for good.
+ */
 export async function placeToken(
-  to: { journal: Journal; host: Host; number: number },
-  choice: TokenChoice,
+  to: { journal: Journal; host: Host; number: number; layout: Layout },
   secrets: HostSecrets,
-  password: string,
-): Promise<void> {
-  const paths = tokenOf(choice.layout).paths(stateDirOf(to.host));
-  const keep = needsOverride(secrets, choice);
-  const files = {
-    [paths.token]: (!keep && secrets.ownToken) || password,
-    [paths.keep]: keep ? 'yes' : 'no',
-    [paths.launchScript]: secrets.launchScript,
-  };
+  accepted: [string, ...string[]],
+): Promise<boolean> {
+  const paths = tokenOf(to.layout).paths(stateDirOf(to.host));
+  const { token, keep } = tokenToUse(secrets.ownToken, accepted);
+  const files = { [paths.token]: token, [paths.keep]: keep ? 'yes' : 'no', [paths.launchScript]: secrets.launchScript };
   for (const [path, text] of Object.entries(files)) {
     await to.journal.upload(to.number, path, Buffer.byteLength(text), '600', Readable.from([Buffer.from(text)]));
   }
+  return keep;
 }

@@ -5,10 +5,10 @@ import type { Layout, WorkerOutcome } from '../../model/kubernetes.js';
 import type { Permit } from '../../model/permit.js';
 import type { Host } from '../../model/resources.js';
 import { stateDirOf } from '../../model/survey.js';
-import type { TokenChoice } from '../../model/token.js';
+import { tokenToUse, type TokenChoice } from '../../model/token.js';
 import { hasCode } from '../etcd/failures.js';
 import { expecting } from '../hosts/discovery.js';
-import { hashOf, placeToken, readToken, secretsOn } from '../hosts/tokens.js';
+import { acceptedTokens, placeToken, secretsOn } from '../hosts/tokens.js';
 import { persist } from '../patience.js';
 import { journalOf } from '../planner/activities.js';
 import { lastLines } from '../planner/instruction-script.js';
@@ -38,21 +38,25 @@ function outcomeOf(result: StepResult | undefined): Pick<WorkerOutcome, 'state' 
 
 async function restartOne(
   pool: SshPool,
-  request: RestartRequest,
+  request: RestartRequest & { accepted?: [string, ...string[]] },
   host: Host,
   signal: AbortSignal,
 ): Promise<WorkerOutcome> {
-  const { permit, layout, killPods, token } = request;
+  const { permit, layout, killPods, accepted } = request;
   const workers = distributionOf(layout).workers!;
   const journal = journalOf(pool, { operation: permit.operation, host }, signal);
   const settings = await expecting(pool.shell(host), layout, (probe) => workers.discover(probe));
 
-  /** An agent with a token of its own is left to that. */
+  let keepsToken: true | undefined;
+
+  /** Only where the token that the agent has would be refused, or an earlier restore's is no longer needed. */
   async function handOverToken(): Promise<boolean> {
-    if (token?.replaces === undefined) return false;
+    if (accepted === undefined) return false;
     const secrets = await secretsOn(pool, layout, host, 'worker');
-    if (hashOf(secrets.configuredToken ?? '') !== token.replaces) return false;
-    await placeToken({ journal, host, number: 1 }, token, secrets, await readToken(pool, token));
+    const wanted = tokenToUse(secrets.ownToken, accepted);
+    keepsToken = wanted.keep || undefined;
+    if (secrets.configuredToken === undefined || secrets.configuredToken === wanted.token) return false;
+    await placeToken({ journal, host, number: 1, layout }, secrets, accepted);
     return true;
   }
 
@@ -76,6 +80,7 @@ async function restartOne(
     host: host.metadata.name,
     nodeName: settings.nodeName,
     ...outcomeOf(await persist(restart, RECONNECT_MS, signal)),
+    keepsToken,
   };
 }
 
@@ -86,9 +91,10 @@ export async function restartWorkers(
   signal: AbortSignal,
 ): Promise<WorkerOutcome[]> {
   await journalOf(pool, { operation: request.permit.operation, host: request.server }, signal).confirm();
+  const batch = { ...request, accepted: request.token && (await acceptedTokens(pool, request.token, 'worker')) };
   return Promise.all(
     request.workers.map((host) =>
-      restartOne(pool, request, host, signal).catch((error: unknown): WorkerOutcome => {
+      restartOne(pool, batch, host, signal).catch((error: unknown): WorkerOutcome => {
         signal.throwIfAborted();
         return { host: host.metadata.name, state: 'failed', problem: findingsOf(error)[0]?.message };
       }),

@@ -150,7 +150,7 @@ export function rancherDistribution(product: Product): Distribution {
       ...step('look for signs of a quorum', ['has_run'], member, operation),
       saveOutput: true,
     }),
-    pulse: (member) => etcd.pulse(member),
+    pulse: (member) => step('take its pulse', ['pulse'], member),
     apiLog: (server) => step("read the API server's log", ['api_log'], server),
 
     putBack: (server, operation) => [putBack(server, operation)],

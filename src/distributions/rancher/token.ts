@@ -17,7 +17,9 @@ function launchScript({ name: product }: Product, { variables, command }: Instal
     .map(([name, value]) => `export ${quote(`${name}=${value}`)}`);
   // A reset on a host that has lost its token file wants this variable, even when it is given --token-file.
   const token = `export ${product.toUpperCase()}_TOKEN="$(cat "\${0%/*}/token")"`;
-  return [...exports, token, `exec ${join(command)} "$@"`, ''].join('\n');
+  // The program refuses two spellings of one flag, and --server is added to these.
+  const words = command.map((word) => word.replace(/^--?s(?==|$)/, '--server'));
+  return [...exports, token, `exec ${join(words)} "$@"`, ''].join('\n');
 }
 
 async function read(product: Product, probe: Probe, role: Role, setAsideBy?: string): Promise<HostSecrets> {
@@ -32,6 +34,7 @@ async function read(product: Product, probe: Probe, role: Role, setAsideBy?: str
     ownToken: await tokenOf(install.ownOptions),
     configuredToken: await tokenOf(install.options),
     storedToken: await tokenIn(`${install.dataDir}/server/token`),
+    agentToken: await tokenIn(`${install.dataDir}/server/agent-token`),
     setAsideToken: setAsideBy && (await tokenIn(`${filesFolder(install.dataDir, setAsideBy)}/old/token`)),
     launchScript: launchScript(product, install),
   };

@@ -78,7 +78,10 @@ export function checkSwap(member: Member, bytes: number): Finding[] {
     code: 'FOLDER_UNMOVABLE',
     host,
     message: `${folder} is a link, a mount point or a nested WAL folder, so renaming would not set its data aside.`,
-    remedy: "Mount or link etcd's data folder itself, and keep a separate WAL outside it with --wal-dir.",
+    remedy:
+      member.settings.service.kind === 'embedded'
+        ? 'Mount or link the folder server/db instead.'
+        : "Mount or link etcd's data folder itself, and keep a separate WAL outside it with --wal-dir.",
   }));
   const kept = facts.setAside.reduce((sum, { bytes }) => sum + bytes, 0);
   const alternative =

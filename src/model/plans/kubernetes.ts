@@ -54,7 +54,7 @@ export function kubernetesPlan(
     warnings: [
       ...(isUnknown ? ["The snapshot's version of Kubernetes could not be compared with the servers'."] : []),
       ...(now && then && now !== then ? [`The data is from Kubernetes ${then}, and the servers run ${now}.`] : []),
-      ...(token?.replaces ? ["The server token goes back to the snapshot's, on the servers and their agents."] : []),
+      ...(token?.isChange ? ["The server token goes back to the snapshot's, on the servers and their agents."] : []),
       ...nodeWarnings(situation, source, options),
     ],
   };

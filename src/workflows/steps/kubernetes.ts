@@ -88,12 +88,29 @@ async function seeToStaleNodes(
   return { staleNodes, removedNodes: [] };
 }
 
-function noteKeptToken({ operation, servers }: HeldCluster, token: TokenChoice | undefined): void {
-  const server = servers.find(({ host }) => token?.overrides.includes(host));
-  if (server === undefined) return;
+function noteKeptToken({ operation, servers: [server], keepsToken }: HeldCluster): void {
+  if (!keepsToken || server === undefined) return;
   operation.next.push(
     `The server token is the snapshot's, and not the one in the hosts' own settings. ${operation.distribution.token?.keptIn(server)} gives it ` +
       'to each host that needs it. Delete that file once their settings have the token, and before you rotate it.',
+  );
+}
+
+function adviseRestart({ operation }: HeldCluster, hosts: string[], token: TokenChoice | undefined): void {
+  const first = token?.isChange ? "give it the snapshot's token, and " : '';
+  if (hosts.length > 0)
+    operation.next.push(
+      `Not restarted: ${listOf(hosts)}. On each, once you can, ${first}restart the kubelet or agent.`,
+    );
+}
+
+/** For a restore that stops after its point of no return. */
+export function noteWhatIsLeft(cluster: HeldCluster, token: TokenChoice | undefined): void {
+  noteKeptToken(cluster);
+  adviseRestart(
+    cluster,
+    cluster.operation.target.workers.map(({ metadata }) => metadata.name),
+    token,
   );
 }
 
@@ -105,18 +122,15 @@ export async function settleKubernetes(
 ): Promise<Required<Pick<Report, 'hosts' | 'result'>>> {
   const [contact] = serversOf(cluster.situation).flatMap((server) => apiContact(operation, server) ?? []);
   if (operation.distribution.workers === undefined) return { hosts: [], result: {} };
-  noteKeptToken(cluster, token);
   cluster.passPointOfNoReturn(
     'The control plane is restored and verified. Not every worker has been restarted: do that by hand.',
   );
 
   const workers = await restartWorkers(operation, cluster, token);
   const failed = workers.filter(({ state }) => state === 'failed').map(({ host }) => host);
-  if (failed.length > 0) {
-    operation.next.push(
-      `${listOf(failed)} could not be restarted. Restart the kubelet or agent there, or reboot, once you can.`,
-    );
-  }
+  cluster.keepsToken ||= workers.some(({ keepsToken }) => keepsToken);
+  noteKeptToken(cluster);
+  adviseRestart(cluster, failed, token);
   const known = namesInFile(
     cluster.situation,
     workers.flatMap(({ nodeName }) => nodeName ?? []),

@@ -21,14 +21,12 @@ export function receiversOf({ tools }: Distribution, swap: Swap): Member[] {
   return tools ? swap.members : [swap.seed];
 }
 
-export async function handOverToken(cluster: HeldCluster, servers: Server[], token: TokenChoice): Promise<void> {
-  await allOf(
-    servers.map(({ host }) =>
-      cluster.operation
-        .step('hand over the token', { host })
-        .placeToken({ ...cluster.planner(host).numbered(), token }),
-    ),
+/** Says whether any of these servers is to keep the token over its own settings. */
+export async function handOverToken(cluster: HeldCluster, servers: Server[], token: TokenChoice): Promise<boolean> {
+  const placing = servers.map(({ host }) =>
+    cluster.operation.step('hand over the token', { host }).placeToken({ ...cluster.planner(host).numbered(), token }),
   );
+  return (await allOf(placing)).includes(true);
 }
 
 /** Puts on the hosts all that the swap needs, and builds each member's new data beside its old where that can be done. */
@@ -62,6 +60,6 @@ export async function stage(
 
   operation.phase('stage');
   recordDiscard(cluster, serversOf(swap));
-  if (token) await handOverToken(cluster, serversOf(swap), token);
+  if (token) cluster.keepsToken = await handOverToken(cluster, serversOf(swap), token);
   await allOf(receiversOf(distribution, swap).map(stageOn));
 }

@@ -3,8 +3,10 @@ import type { Swap } from '../../distributions/distribution.js';
 import type { Observation } from '../../model/checks/verdict.js';
 import type { Decimal } from '../../model/member.js';
 import { isMember, serversOf, type Server } from '../../model/survey.js';
+import type { TokenChoice } from '../../model/token.js';
 import type { HeldCluster } from '../held-cluster.js';
 import { awaitApis } from './kubernetes.js';
+import { handOverToken } from './stage.js';
 import { awaitReady } from './start-members.js';
 
 const SERVED =
@@ -76,7 +78,12 @@ export async function joinSeed(
 }
 
 /** Starts the restored cluster, and says how each member stands once all are ready. */
-export async function startRestored(cluster: HeldCluster, swap: Swap, etcdClusterId?: Decimal): Promise<Observation[]> {
+export async function startRestored(
+  cluster: HeldCluster,
+  swap: Swap,
+  etcdClusterId?: Decimal,
+  liveToken?: TokenChoice,
+): Promise<Observation[]> {
   const { operation } = cluster;
   operation.phase('start');
   if (operation.distribution.tools) return startQuorum(cluster, swap, serversOf(swap), etcdClusterId);
@@ -86,8 +93,9 @@ export async function startRestored(cluster: HeldCluster, swap: Swap, etcdCluste
   cluster.learnOutcome(wanted);
   await awaitApis(cluster, [swap.seed]);
   operation.phase('join');
-  for (const server of serversOf(swap).filter(({ host }) => host !== swap.seed.host)) {
-    await joinSeed(cluster, swap, server, wanted.etcdClusterId);
-  }
+  const joiners = serversOf(swap).filter(({ host }) => host !== swap.seed.host);
+  // Only now is it known which CA the joiners are to expect.
+  if (liveToken && (await handOverToken(cluster, joiners, liveToken))) cluster.keepsToken = true;
+  for (const server of joiners) await joinSeed(cluster, swap, server, wanted.etcdClusterId);
   return awaitReady(cluster, 'wait for every member', swap.members, wanted);
 }

@@ -5,6 +5,7 @@ import { checkKubernetesVersion, checkNotInside, checkSameKind } from '../../../
 import { chooseMembersToStart } from '../../../src/model/checks/start.js';
 import { namesInFile, nodesBesides } from '../../../src/model/nodes.js';
 import { liveClusters, serversOf } from '../../../src/model/survey.js';
+import { tokenToUse } from '../../../src/model/token.js';
 import { swapOf } from '../../../src/workflows/steps/swap.js';
 import {
   codes,
@@ -147,4 +148,18 @@ describe('a restore of Kubernetes', () => {
       SEEDED,
     );
   });
+});
+
+describe('the token that a host starts with', () => {
+  const [server, agent] = ['K10new::server:pw', 'K10new::node:agents'];
+  for (const [title, own, accepted, token, keep] of [
+    ["is the cluster's when it has none", undefined, [server], server, false],
+    ['is its own when that is accepted', 'pw', [server], 'pw', false],
+    ['pins no CA before the restored one is known', 'K10old::server:pw', ['pw'], 'pw', false],
+    ['pins the restored CA in place of another', 'K10old::node:agents', [agent, server], agent, true],
+    ["is the agents' own, where there is one, in place of a refused one", 'newer', [agent, server], agent, true],
+    ['stays a bootstrap token', 'K10new::abcdef.0123456789abcdef', [server], 'K10new::abcdef.0123456789abcdef', false],
+  ]) {
+    it(title, () => assert.deepEqual(tokenToUse(own, accepted), { token, keep }));
+  }
 });

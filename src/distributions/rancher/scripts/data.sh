@@ -12,6 +12,16 @@ copy_aside() {
   move "$FILES/copy" "$FILES/old/$2"
 }
 
+# Joining brings back what the server made, and not, say, the key of the operator's own root CA.
+return_own_files() {
+  for file in "$FILES"/old/tls/*; do
+    case ${file##*/} in
+      client-* | server-ca.* | serving-* | request-header-* | service.* | dynamic-cert* | etcd | kube-* | temporary-certs) ;;
+      *) [ ! -e "$file" ] || { (umask 077 && mkdir -p "$server/tls") && cp -a "$file" "$server/tls/"; } ;;
+    esac
+  done
+}
+
 # set_all_aside seed|joiner. A reset rewrites the seed's certificates. A joiner refuses to start on newer ones.
 set_all_aside() {
   (umask 077 && mkdir -p "$FILES/old")
@@ -21,10 +31,11 @@ set_all_aside() {
   for folder in tls cred; do
     if [ "$1" = seed ]; then
       copy_aside "$server/$folder" $folder
-    elif [ -e "$server/$folder" ]; then
+    elif [ -e "$server/$folder" ] && [ ! -e "$FILES/old/$folder" ]; then
       move "$server/$folder" "$FILES/old/$folder"
     fi
   done
+  [ "$1" = seed ] || return_own_files
   : >"$FILES/changing"
   sync "$FILES" "${FILES%/*}"
 
@@ -70,7 +81,7 @@ reset_cluster() {
   require_stopped
   code=0
   /bin/sh "$PRIVATE/launch.sh" --cluster-reset "--cluster-reset-restore-path=$DATA_WORK/snapshot.db" --etcd-s3=false \
-    "--token-file=$PRIVATE/token" --server= </dev/null >"$DATA_WORK/reset.log" 2>&1 || code=$?
+    "--token-file=$PRIVATE/token" --server= --alsologtostderr </dev/null >"$DATA_WORK/reset.log" 2>&1 || code=$?
   kill_all
   if [ $code != 0 ] || ! grep -qF 'restart without --cluster-reset flag now' "$DATA_WORK/reset.log" || lacks_data; then
     die "$(tail -n 14 "$DATA_WORK/reset.log")

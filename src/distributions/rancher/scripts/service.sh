@@ -57,3 +57,11 @@ start() {
 }
 
 api_log() { pod_log kube-apiserver || unit_log; }
+
+# Exits 0 while the server runs, and prints the end of its log. It meets a failed join by exiting, to be started again.
+pulse() {
+  unit_log
+  unit_running && return
+  [ "$(systemctl is-active -- "$UNIT" || true)" = activating ] &&
+    [ "$(systemctl show -p NRestarts -- "$UNIT" | cut -d= -f2)" -lt 6 ] || exit 3
+}

@@ -1,9 +1,15 @@
-import { writeSync } from 'node:fs';
+import { openSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+
+let outputs = [2];
+
+export function logTo(file, alsoToStderr) {
+  outputs = [openSync(file, 'a'), ...(alsoToStderr ? [2] : [])];
+}
 
 const at = (level) => (message) => {
   const time = new Date().toISOString().replace(/\.\d+/, '');
-  writeSync(2, `time="${time}" level=${level} msg=${JSON.stringify(message)}\n`);
+  for (const output of outputs) writeSync(output, `time="${time}" level=${level} msg=${JSON.stringify(message)}\n`);
 };
 
 export const log = { info: at('info'), warn: at('warning'), error: at('error') };

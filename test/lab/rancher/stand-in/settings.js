@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { read } from './files.js';
 import { flagsOf } from './flags.js';
-import { log, persist } from './log.js';
+import { log, logTo, persist } from './log.js';
 import { args, P } from './product.js';
 
 const [command] = args;
@@ -23,7 +23,9 @@ function parseCommandLine(words) {
     if (!flag) throw new Error(`flag provided but not defined: -${name}`);
     if (value === undefined && !flag.isSwitch && words.length === 0)
       throw new Error(`flag needs an argument: -${name}`);
-    given.push([flag, value ?? (flag.isSwitch ? 'true' : words.shift())]);
+    const other = given.find((earlier) => earlier[0] === flag && earlier[2] !== name);
+    if (other) throw new Error(`Cannot use two forms of the same flag: ${name} ${other[2]}`);
+    given.push([flag, value ?? (flag.isSwitch ? 'true' : words.shift()), name]);
   }
   return { given, rest: words };
 }
@@ -79,6 +81,8 @@ const { given, rest } = parseCommandLine(args.slice(hasVerb ? 2 : 1));
 export const verb = hasVerb ? args[1] : undefined;
 export const operands = rest;
 export const flags = collect(given);
+
+if (flags.log) logTo(flags.log, flags.alsologtostderr);
 
 export const D = resolve(flags['data-dir'] || `/var/lib/rancher/${P}`);
 export const inServer = (...parts) => join(D, 'server', ...parts);
