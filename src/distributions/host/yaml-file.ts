@@ -33,7 +33,8 @@ export function settingsIn(file: HostFile): Record<string, unknown> {
       message: `${file.path} ${problem}.`,
       remedy: 'Correct it on the host.',
     });
-  const text = textOf(file);
+  // Go ends a line at a lone CR too.
+  const text = textOf(file).replace(/\r\n?/g, '\n');
   let settings: unknown;
   try {
     settings = firstDocument(text) || {};

@@ -61,6 +61,7 @@ describe("RKE2's and k3s's settings", () => {
     'quoted keys and comments': TEXT,
     'a byte-order mark': `\uFEFF${TEXT}`,
     'CRLF line ends': TEXT.replaceAll('\n', '\r\n'),
+    'CR line ends': TEXT.replaceAll('\n', '\r'),
     'no final newline': TEXT.trimEnd(),
     'a second document': `---\n${TEXT}---\ndata-dir: /ignored\n`,
     'a repeated key': `data-dir: /first\n${TEXT}`,
