@@ -2,12 +2,14 @@ import { backupActivities, type BackupActivities } from './backups/activities.js
 import { hostActivities, type HostActivities } from './hosts/activities.js';
 import { kubernetesActivities, type KubernetesActivities } from './kubernetes/activities.js';
 import { memberActivities, type MemberActivities } from './members/activities.js';
+import { joiningActivities, type JoiningActivities } from './members/joining-activities.js';
 import { plannerActivities, type PlannerActivities } from './planner/activities.js';
 import { SshPool } from './ssh/pool.js';
 import { temporalActivities, type TemporalActivities } from './temporal/activities.js';
 
 export type Activities = BackupActivities &
   HostActivities &
+  JoiningActivities &
   KubernetesActivities &
   MemberActivities &
   PlannerActivities &
@@ -22,6 +24,7 @@ export function createActivities(context: { searchAttributes: boolean }): {
   const activities = {
     ...backupActivities(pool),
     ...hostActivities(pool, context.searchAttributes),
+    ...joiningActivities(pool),
     ...kubernetesActivities(pool),
     ...memberActivities(pool),
     ...plannerActivities(pool),

@@ -6,6 +6,7 @@ import type { Host } from '../model/resources.js';
 import type { FolderSource } from '../model/source.js';
 import type { Member, Peer, Server } from '../model/survey.js';
 import type { Probe } from './host/probe.js';
+import type { Joining } from './joining.js';
 
 export type Role = 'server' | 'worker';
 
@@ -108,6 +109,7 @@ export interface Distribution {
   tools?: OwnTools;
   token?: ServerToken;
   workers?: Workers;
+  joining?: Joining;
   /** It brings the data of an older minor version of Kubernetes up to date by itself. */
   upgradesRestoredData: boolean;
 

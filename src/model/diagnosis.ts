@@ -68,6 +68,16 @@ function stragglerAdvice(seen: Seen, live: LiveCluster, member: Member): string 
   return `${host} runs, but is not in touch with the others. Check its log, and the network between members.`;
 }
 
+function unseenAdvice({ record }: Seen, host: string, failures: Finding[]): string {
+  const codes = failures.filter((failure) => failure.host === host).map(({ code }) => code);
+  if (codes.includes('SERVER_NOT_FOUND'))
+    return `${host} runs no server. If it is to join the cluster, run \`refloat member replace ${host}\`.`;
+  if (record?.entries.findLast(({ state }) => state !== 'rolled-back')?.removed === host)
+    return `${host} was removed from the cluster. Take it out of the file.`;
+  const ifDead = ` If it is gone for good, run \`refloat member remove ${host}\`, or \`refloat member replace ${host} --with NEW\`.`;
+  return `${host} could not be looked at, so it does not count as healthy.${codes.includes('HOST_UNREACHABLE') ? ifDead : ''}`;
+}
+
 function outageAdvice(seen: Seen, unseen: number, newest: Newest | undefined): string[] {
   const withData = seen.members.filter((member) => hasData(member) && !isLeftOut(member, seen.record));
   const quorum = quorumOf(knownPeers(seen).length || seen.target.hosts.length - seen.apiOnly.length);
@@ -121,7 +131,7 @@ export function diagnose(
         ({ host }) =>
           `The API server on ${host} is not serving. Run \`refloat start\` if it was stopped, or else read its log.`,
       ),
-    ...unseen.map((host) => `${host} could not be looked at, so it does not count as healthy.`),
+    ...unseen.map((host) => unseenAdvice(seen, host, failures)),
     ...checkNobodyForgotten({ ...seen, without: unseen }, live.listed).map(({ message }) => message),
     ...new Set(
       live.serving.flatMap(({ status }) => status?.alarms ?? []).map((alarm) => `etcd has the alarm ${alarm}.`),

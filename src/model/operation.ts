@@ -47,7 +47,14 @@ export const optionSchemas = {
   }),
   undo: z.strictObject({ ...rewindOptions, operation: text.optional() }),
   start: z.strictObject(changeOptions),
-  memberReplace: z.strictObject({ ...changeOptions, host: text }),
+  memberReplace: z.strictObject({
+    ...changeOptions,
+    host: text,
+    /** The Host that joins in its place. */
+    with: text.optional(),
+    ignorePreflightErrors: z.array(text).optional(),
+  }),
+  memberRemove: z.strictObject({ ...changeOptions, host: text }),
   snapshotSave: z.strictObject({ ...commonOptions, name: text.optional() }),
 };
 

@@ -27,6 +27,8 @@ const entry = z.looseObject({
   requestId: z.string().optional(),
   /** The operation whose set-aside data `undo` returns to, when this one only finished that one's work. */
   finishes: operationIdSchema.optional(),
+  /** The server that left for good, as the operator named it. */
+  removed: z.string().optional(),
   votersBefore: z.int(),
   kubernetesVersion: z.string().optional(),
   /** The restored cluster begins as one member, which the others join. */

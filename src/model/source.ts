@@ -77,7 +77,7 @@ function entryToUndo(situation: Situation, operation: string | undefined): Recor
     );
   }
   const restores = (situation.record?.entries ?? []).filter(
-    (entry) => entry.kind !== 'memberReplace' && entry.state !== 'rolled-back',
+    (entry) => !entry.kind.startsWith('member') && entry.state !== 'rolled-back',
   );
   const last = restores.at(-1);
   const wanted = operation ?? last?.finishes ?? last?.operation;

@@ -1,3 +1,4 @@
+export { memberRemove } from './member-remove.js';
 export { memberReplace } from './member-replace.js';
 export { restore, undo } from './restore.js';
 export { snapshotSave } from './snapshot-save.js';

@@ -176,7 +176,7 @@ export class MemberClient {
   }
 
   /** 3.4 cannot list members linearizably, so a read goes first. */
-  private async agreedMembers(): Promise<ListedMember[]> {
+  async agreedMembers(): Promise<ListedMember[]> {
     await this.agreedRevision(REQUEST_MS);
     return this.knownMembers(REQUEST_MS);
   }

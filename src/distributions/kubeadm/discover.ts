@@ -138,7 +138,9 @@ export async function discover(probe: Probe, host: Host, { external }: Layout): 
 
   if (external?.controlPlane.includes(name) ?? true) {
     const pod = findStaticPod(kubelet.manifests, 'kube-apiserver');
-    if (!pod) throw noStaticPod('kube-apiserver', kubelet, `Check the address. ${PUT_BACK}`);
+    const ifBlank = `If it is to join, run \`refloat member replace ${name}\`, and until then pass --without ${name}.`;
+    const remedy = `Check the address. ${kubelet.hasJoined ? PUT_BACK : ifBlank}`;
+    if (!pod) throw noStaticPod('kube-apiserver', kubelet, remedy);
     found.kubernetes = kubernetesFrom(pod, kubelet);
   }
   const pod = findStaticPod(kubelet.manifests, 'etcd');

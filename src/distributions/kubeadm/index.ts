@@ -7,6 +7,7 @@ import { memberEnv } from '../etcd/member-env.js';
 import { scripted, unitEnv } from '../host/scripted.js';
 import { discover, discoverWorker, KUBELET_UNIT, programsFolder, recognise } from './discover.js';
 import { leads } from './leads.js';
+import { joining } from './joining.js';
 
 const SCRIPTS = ['host/hold', 'host/processes', 'etcd/common', 'kubeadm/static-pods'];
 
@@ -52,6 +53,7 @@ export const kubeadm: Distribution = {
   recognise,
   discover,
   leads,
+  joining,
   check: ({ host, kubernetes }) =>
     kubernetes ? checkValidity(host, kubernetes.certificates, kubernetes.facts.clock) : [],
   warnings: (swap) => [

@@ -9,6 +9,7 @@ import { formatUrl, parseUrl } from '../host/urls.js';
 import { discover, discoverAgent } from './discover.js';
 import { findInstall, type Product } from './install.js';
 import { leads } from './leads.js';
+import { joining } from './joining.js';
 import { filesFolder, privateFolder, serverToken } from './token.js';
 
 const SCRIPTS = [
@@ -79,6 +80,7 @@ export function rancherDistribution(product: Product): Distribution {
     ],
     upgradesRestoredData: true,
     token: serverToken(product),
+    joining: joining(product),
 
     workers: {
       canKillPods: true,

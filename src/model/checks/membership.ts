@@ -4,7 +4,7 @@ import type { Host } from '../resources.js';
 import { absentHosts, unknownHost, type Seen } from '../situation.js';
 import { isLeftOut, liveClusters, peerOf, samePeer, type Member, type Peer } from '../survey.js';
 
-function hostnameOf(url: string): string {
+export function hostnameOf(url: string): string {
   return /^\w+:\/\/\[?(.*?)\]?(:\d+)?\/?$/.exec(url)?.[1] ?? url;
 }
 

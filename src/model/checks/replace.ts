@@ -1,20 +1,40 @@
-import { refuseIfAny, type Finding } from '../errors.js';
+import type { Finding } from '../errors.js';
+import type { BlankHost, Surroundings } from '../joining.js';
 import type { ListedMember } from '../member.js';
 import { judgeRemoval, type Voter } from '../quorum.js';
-import { memberOn, type Situation } from '../situation.js';
-import { peerOf, samePeer, type LiveCluster, type Member } from '../survey.js';
+import { unknownHost, type Situation } from '../situation.js';
+import { isLeftOut, isMember, serversOf, type LiveCluster, type Member, type Server } from '../survey.js';
 import { minorRank } from '../versions.js';
-import { checkHost, checkNothingUnfinished, checkSurvival, checkSwap } from './hosts.js';
-import { checkOneCluster } from './membership.js';
-import { servingCluster } from './serving.js';
+import { checkHost, checkSurvival, checkSwap } from './hosts.js';
+import { identify, type Identity } from './identify.js';
+import { checkNotInside } from './kubernetes.js';
 
-export interface Replacement {
-  member: Member;
-  cluster: LiveCluster;
-  /** Its place in the cluster now, if it still has one. */
-  seat?: ListedMember;
-  /** A healthy member that is asked to make the changes. */
-  sponsor: Member;
+/** A server that joins with fresh data. Its seat and its Node, if it has any, are from before. */
+export interface Arrival extends Identity {
+  server: Server;
+}
+
+export const isBlank = (server: Server): server is BlankHost => 'recipe' in server;
+
+export function chooseArrival(
+  situation: Situation,
+  cluster: LiveCluster,
+  { api, blank }: Surroundings,
+  name: string,
+): Arrival {
+  const servers = serversOf(situation);
+  const server = blank ?? servers.find(({ host }) => host === name);
+  if (server === undefined) {
+    const names = servers.map(({ host }) => host);
+    throw unknownHost(name, names);
+  }
+  return { ...identify(situation, cluster, api?.nodes ?? [], name, blank && [blank.nodeName]), server };
+}
+
+export function hasJoined({ record }: Situation, cluster: LiveCluster, { server, node }: Arrival): boolean {
+  if (!isMember(server)) return node !== undefined && (server.kubernetes?.facts.unitRunning ?? false);
+  const { hasQuorum = false, clusterId } = server.status ?? {};
+  return hasQuorum && clusterId === cluster.etcdClusterId && !isLeftOut(server, record);
 }
 
 function checkOthers(host: string, cluster: LiveCluster, seat: ListedMember | undefined): Finding[] {
@@ -33,7 +53,7 @@ function checkOthers(host: string, cluster: LiveCluster, seat: ListedMember | un
       .map(({ name }) => `${name} is not healthy`),
     ...learners.map(({ peerUrls }) => `${peerUrls.join()} is still a learner`),
   ];
-  const remedy = 'Bring the other members back first, or remove the dead ones with `etcdctl member remove`.';
+  const remedy = 'Bring the other members back first, or remove the dead ones with `refloat member remove`.';
   if (!verdict.safe)
     return [{ code: 'QUORUM_AT_RISK', host, message: `It cannot be spared: ${verdict.reason}.`, remedy }];
   if (blockers.length === 0) return [];
@@ -42,27 +62,58 @@ function checkOthers(host: string, cluster: LiveCluster, seat: ListedMember | un
   ];
 }
 
-function checkVersion({ host, settings }: Member, sponsor: Member): Finding[] {
-  if (minorRank(settings.version) === minorRank(sponsor.settings.version)) return [];
-  const message = `It runs etcd ${settings.version}, and ${sponsor.host} runs ${sponsor.settings.version}.`;
-  return [{ code: 'VERSION_MISMATCH', host, message, remedy: "Install the cluster's minor version there." }];
+function checkVersions(server: Server, sponsor: Member): Finding[] {
+  const versions = [
+    ['etcd', isMember(server) && server.settings.version, sponsor.settings.version],
+    ['Kubernetes', server.kubernetes?.settings.version, sponsor.kubernetes?.settings.version],
+  ] as const;
+  return versions.flatMap(([program, own, theirs]): Finding[] => {
+    if (!own || !theirs || minorRank(own) === minorRank(theirs)) return [];
+    const message = `It runs ${program} ${own}, and ${sponsor.host} runs ${theirs}.`;
+    const remedy = "Install the cluster's minor version there.";
+    return [{ code: 'VERSION_MISMATCH', host: server.host, message, remedy }];
+  });
 }
 
-export function chooseReplacement(situation: Situation, host: string): Replacement {
-  const member = memberOn(situation, host);
-  const others = situation.members.filter((other) => other !== member);
-  const cluster = servingCluster({ ...situation, members: others });
-  const [sponsor] = cluster.serving;
-  const seat = cluster.listed.find((listed) => samePeer(listed, peerOf(member)));
+function inUse(host: string, message: string): Finding {
+  const remedy = 'Check the address. If that cluster can spare the host, take it out of there and stop it first.';
+  return { code: 'HOST_IN_USE', host, message, remedy };
+}
 
-  refuseIfAny([
-    ...checkNothingUnfinished(situation),
-    ...checkOneCluster(situation),
-    ...checkOthers(host, cluster, seat),
-    ...checkVersion(member, sponsor),
-    ...checkHost(member),
-    ...checkSwap(member, 2 * (sponsor.status?.dbBytes ?? 0)),
-    ...checkSurvival(member, situation.worker),
-  ]);
-  return { member, cluster, seat, sponsor };
+/** A host that takes another's place must not be a part of some other cluster. */
+export function checkSpare({ record }: Situation, cluster: LiveCluster, { server }: Arrival): Finding[] {
+  if (!isMember(server) || isLeftOut(server, record)) return [];
+  const isElsewhere = server.status !== undefined && server.status.clusterId !== cluster.etcdClusterId;
+  return isElsewhere ? [inUse(server.host, 'It runs the etcd of another cluster.')] : [];
+}
+
+/** For a server that keeps its certificates when it gets new data. */
+export function checkSameAuthority({ server }: Arrival, sponsor: Member): Finding[] {
+  const [own, theirs] = [server, sponsor].map(({ kubernetes }) => kubernetes?.facts.caSha256);
+  if (!own || !theirs || own === theirs) return [];
+  return [inUse(server.host, `Its certificate authority is not that of ${sponsor.host}, so it is of another cluster.`)];
+}
+
+/** `freed` are the Nodes that go before it joins. */
+export function checkNodeName(blank: BlankHost, { api }: Surroundings, freed: (string | undefined)[]): Finding[] {
+  const { host, nodeName, halfJoined } = blank;
+  if (halfJoined || freed.includes(nodeName) || !api?.nodes.some(({ name }) => name === nodeName)) return [];
+  const message = `Its host name is ${nodeName}, and another node of the cluster has that name.`;
+  return [{ code: 'NODE_NAME_TAKEN', host, message, remedy: 'Give it a host name of its own.' }];
+}
+
+/** `cluster` is as it will be once any other server has left. */
+export function checkArrival(situation: Situation, cluster: LiveCluster, arrival: Arrival, sponsor: Member): Finding[] {
+  const { server, seat } = arrival;
+  const getsSeat = isBlank(server) ? server.recipe.dataDir !== '' : isMember(server);
+  const others = getsSeat || seat ? checkOthers(server.host, cluster, seat) : [];
+  if (isBlank(server)) return [...others, ...server.problems];
+  const ofEtcd = isMember(server)
+    ? [
+        ...checkHost(server),
+        ...checkSwap(server, 2 * (sponsor.status?.dbBytes ?? 0)),
+        ...checkSurvival(server, situation.worker),
+      ]
+    : [];
+  return [...others, ...checkVersions(server, sponsor), ...ofEtcd, ...checkNotInside([server], situation.worker)];
 }

@@ -20,6 +20,7 @@ const ID_PREFIXES: Record<OperationKind, string> = {
   undo: 'undo',
   start: 'start',
   memberReplace: 'replace',
+  memberRemove: 'remove',
   snapshotSave: 'snapshot',
 };
 

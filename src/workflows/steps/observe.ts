@@ -46,7 +46,7 @@ export async function checkPermits(
   return findings;
 }
 
-function suggestWithout(finding: Finding): Finding {
+export function suggestWithout(finding: Finding): Finding {
   if (finding.code !== 'HOST_UNREACHABLE') return finding;
   return { ...finding, remedy: `${finding.remedy} To go on without it, pass --without ${finding.host}.` };
 }

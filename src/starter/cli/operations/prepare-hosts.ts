@@ -1,8 +1,19 @@
 import { hostsBesides } from '../../../model/documents/selection.js';
 import { checkDocuments, resolveTarget } from '../../../model/documents/target.js';
 import type { OperationInput, OperationKind } from '../../../model/operation.js';
+import type { Host } from '../../../model/resources.js';
 
 const KINDS_WITH_WORKERS: OperationKind[] = ['restore', 'undo'];
+
+function leaverOf(kind: OperationKind, options: OperationInput['options']): string | undefined {
+  return 'host' in options && (kind === 'memberRemove' || 'with' in options) ? options.host : undefined;
+}
+
+/** A host that is being removed is probably dead, and is not waited for. */
+const impatient = (host: Host): Host => ({
+  ...host,
+  spec: { ...host.spec, ssh: { ...host.spec.ssh, connectTimeout: '2s' } },
+});
 
 /** Asks about host keys and passphrases now, since a runner has no terminal. */
 export async function prepareHosts(
@@ -12,5 +23,6 @@ export async function prepareHosts(
   const { prepareSshAccess } = await import('../ssh-prompts.js');
   const without = ('without' in options && options.without) || [];
   const { hosts, workers } = resolveTarget(checkDocuments(documents), cluster);
-  await prepareSshAccess(hostsBesides([...hosts, ...(KINDS_WITH_WORKERS.includes(kind) ? workers : [])], without));
+  const servers = hosts.map((host) => (host.metadata.name === leaverOf(kind, options) ? impatient(host) : host));
+  await prepareSshAccess(hostsBesides([...servers, ...(KINDS_WITH_WORKERS.includes(kind) ? workers : [])], without));
 }
