@@ -56,7 +56,7 @@ async function replace(operation: Replacing, change: Arriving, token: TokenChoic
   const server = held.servers.find((one) => one.host === host)!;
   const memberId = await verify(change, server);
 
-  if (token?.overrides.includes(host)) {
+  if (held.keepsToken) {
     operation.next.push(
       `The settings of ${host} give another token, so ${operation.distribution.token?.keptIn(server)} gives it the cluster's. Delete that file once they are right.`,
     );

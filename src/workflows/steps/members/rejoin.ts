@@ -99,7 +99,7 @@ export async function rejoin(change: Arriving, token: TokenChoice | undefined): 
   try {
     if (token) {
       recordDiscard(held, [server]);
-      await handOverToken(held, [server], token);
+      held.keepsToken = await handOverToken(held, [server], token);
     }
     await held.run(...distribution.hold(swap));
     await depart(change);
