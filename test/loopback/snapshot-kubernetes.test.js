@@ -182,6 +182,7 @@ describe('a snapshot of Kubernetes', () => {
     it('reads a file as people write it, and quotes nothing of a damaged one', () => {
       const text = textOf(ownRules);
       assert.deepEqual(checkText(real, `\uFEFF# keys\n---\n${text}---\n`.replaceAll('\n', '\r\n')), []);
+      assert.deepEqual(checkText(real, text.replaceAll('\n', '\r')), []);
       for (const damaged of ['', 'resources: 3', text.replace('secret: ', 'secret: [')]) {
         const findings = checkText(real, damaged);
         assert.deepEqual(

@@ -25,7 +25,12 @@ const IDENTITY_ONLY: Provider[] = [{ identity: {} }];
 /** Undefined when it is not an EncryptionConfiguration. The parsers' own messages would quote its keys. */
 export function parseRules(text: string): Rules | undefined {
   try {
-    const [document] = parseAllDocuments(text, { merge: true, uniqueKeys: false, logLevel: 'silent' });
+    // Go takes a lone CR for a line end too.
+    const [document] = parseAllDocuments(text.replace(/\r\n?/g, '\n'), {
+      merge: true,
+      uniqueKeys: false,
+      logLevel: 'silent',
+    });
     if (!document || document.errors.length > 0) return undefined;
     const rules: Rules = new Map();
     for (const { resources, providers } of configurationSchema.parse(document.toJS()).resources) {
