@@ -72,6 +72,28 @@ inKubernetesLab(
       await spare.sh('rm /etc/kubernetes/kubelet.conf');
     });
 
+    it("removes nobody when the blank host fails kubeadm's checks, and takes the keys back", async () => {
+      const lab = getLab();
+      const [spare] = lab.spareHosts;
+      await spare.sh('mkdir -p /var/lib/etcd && touch /var/lib/etcd/stray');
+
+      const report = await expectExit(
+        lab,
+        1,
+        'member',
+        'replace',
+        'cp-3',
+        '--with',
+        spare.name,
+        ...OF_THE_MACHINE,
+        '--yes',
+      );
+
+      assert.match(findingOf(report, 'STEP_FAILED').log.join('\n'), /DirAvailable/);
+      assert.deepEqual(await seatsOf(lab), addressesOf(lab.controlPlanes));
+      assert.equal(await spare.sh('rm /var/lib/etcd/stray; find /etc/kubernetes -type f'), '');
+    });
+
     it('replaces a dead server with a blank host, which reboots as it joins', async () => {
       const lab = getLab();
       const [first, second, third] = lab.controlPlanes;
@@ -98,6 +120,20 @@ inKubernetesLab(
       assert.equal(await filesWith(lab, (await first.sh('sed -n 3p /etc/kubernetes/pki/ca.key')).trim()), '');
       listServers(lab, servers);
       await expectExit(lab, 0, 'status');
+    });
+
+    it('joins a server that was reinstalled under its old name', async () => {
+      const lab = getLab();
+      const [, second] = lab.controlPlanes;
+      await second.sh('systemctl disable --now kubelet');
+      await second.reboot();
+      await second.sh('rm -rf /etc/kubernetes/* /var/lib/etcd /var/lib/refloat /var/lib/kubelet/pki');
+
+      await expectExit(lab, 0, 'member', 'replace', 'cp-2', ...OF_THE_MACHINE, '--yes');
+
+      assert.deepEqual(await seatsOf(lab), addressesOf(lab.controlPlanes));
+      await lab.awaitReady(lab.controlPlanes);
+      await assertHasPrecious(lab, second);
     });
   },
 );

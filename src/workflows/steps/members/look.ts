@@ -113,7 +113,9 @@ export async function lookAround(
 
   const servers = serversOf(seen).filter(({ host }) => host !== blankName);
   const staying = servers.filter(({ host }) => host !== leave && host !== join);
-  const hosts = servers.filter(({ kubernetes }) => kubernetes).map(({ host }) => operation.seat(host).host);
+  const hosts = servers
+    .filter(({ host, kubernetes }) => kubernetes && host !== leave)
+    .map(({ host }) => operation.seat(host).host);
   const around: Surroundings = {
     ...(await askApi(operation, staying)),
     upstreams: distribution.joining

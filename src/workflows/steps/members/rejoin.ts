@@ -36,9 +36,9 @@ export async function withdraw(change: Arriving, stop: () => Promise<void>): Pro
   const { host } = arrival.server;
   await CancellationScope.nonCancellable(async () => {
     await failuresOf(held.planner(host).halt());
-    const failures = await failuresOf(removeOwnSeats(change));
+    let failures = await failuresOf(removeOwnSeats(change));
     if (failures.length === 0 || cluster.serving.length > 1) {
-      failures.splice(0, Infinity, ...(await failuresOf(stop())), ...(await failuresOf(removeOwnSeats(change))));
+      failures = [...(await failuresOf(stop())), ...(await failuresOf(removeOwnSeats(change)))];
     }
     held.operation.next.push(...failures.map(({ message }) => `Taking ${host} out again failed: ${message}`));
   });

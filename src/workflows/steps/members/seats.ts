@@ -54,10 +54,10 @@ export function removeSeat({ held, sponsor }: Changing, title: string, { id }: L
 
 /** Removes the seats that a server has taken by itself. A stray learner would block every later change of members. */
 export async function removeOwnSeats(change: Arriving): Promise<void> {
-  const { held, cluster, sponsor, arrival } = change;
+  const { held, cluster, sponsor, arrival, departure } = change;
   const { operation } = held;
   const { host } = arrival.server;
-  const others = cluster.listed.filter((seat) => seat !== arrival.seat).map(({ id }) => id);
+  const others = [...cluster.listed, departure?.seat].filter((seat) => seat !== arrival.seat).map((seat) => seat?.id);
   const listed = await operation.quietly().listMembers(operation.contact(sponsor));
   for (const seat of listed.filter(({ id }) => !others.includes(id))) {
     const note = `${describeSeat(seat)} is new. If that is ${host}, run \`refloat member remove ${hexId(seat.id)}\`.`;
