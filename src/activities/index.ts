@@ -1,4 +1,5 @@
 import { backupActivities, type BackupActivities } from './backups/activities.js';
+import { certificateActivities, type CertificateActivities } from './certificates/activities.js';
 import { hostActivities, type HostActivities } from './hosts/activities.js';
 import { kubernetesActivities, type KubernetesActivities } from './kubernetes/activities.js';
 import { memberActivities, type MemberActivities } from './members/activities.js';
@@ -8,6 +9,7 @@ import { SshPool } from './ssh/pool.js';
 import { temporalActivities, type TemporalActivities } from './temporal/activities.js';
 
 export type Activities = BackupActivities &
+  CertificateActivities &
   HostActivities &
   JoiningActivities &
   KubernetesActivities &
@@ -23,6 +25,7 @@ export function createActivities(context: { searchAttributes: boolean }): {
   const pool = new SshPool();
   const activities = {
     ...backupActivities(pool),
+    ...certificateActivities(pool),
     ...hostActivities(pool, context.searchAttributes),
     ...joiningActivities(pool),
     ...kubernetesActivities(pool),

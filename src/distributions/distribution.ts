@@ -5,6 +5,7 @@ import type { ClientEndpoint, MemberSettings } from '../model/member.js';
 import type { Host } from '../model/resources.js';
 import type { FolderSource } from '../model/source.js';
 import type { Member, Peer, Server } from '../model/survey.js';
+import type { Certificates } from './certificates.js';
 import type { Probe } from './host/probe.js';
 import type { Joining } from './joining.js';
 
@@ -110,6 +111,7 @@ export interface Distribution {
   token?: ServerToken;
   workers?: Workers;
   joining?: Joining;
+  certificates?: Certificates;
   /** It brings the data of an older minor version of Kubernetes up to date by itself. */
   upgradesRestoredData: boolean;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Finding } from './errors.js';
-import { reference, timeoutsSchema } from './resources.js';
+import { duration, reference, timeoutsSchema } from './resources.js';
 
 export const SHARED_TASK_QUEUE = 'refloat';
 
@@ -55,6 +55,12 @@ export const optionSchemas = {
     ignorePreflightErrors: z.array(text).optional(),
   }),
   memberRemove: z.strictObject({ ...changeOptions, host: text }),
+  certsRenew: z.strictObject({
+    ...changeOptions,
+    /** A kubelet's own certificates are renewed only if they end this soon. */
+    within: duration.optional(),
+    workerBatch: rewindOptions.workerBatch,
+  }),
   snapshotSave: z.strictObject({ ...commonOptions, name: text.optional() }),
 };
 

@@ -1,6 +1,6 @@
 import { distributionOf } from '../../distributions/index.js';
 import { findingsOf } from '../../model/errors.js';
-import type { StepResult } from '../../model/instruction.js';
+import type { Instruction, StepResult } from '../../model/instruction.js';
 import type { Layout, WorkerOutcome } from '../../model/kubernetes.js';
 import type { Permit } from '../../model/permit.js';
 import type { Host } from '../../model/resources.js';
@@ -12,6 +12,7 @@ import { acceptedTokens, placeToken, secretsOn } from '../hosts/tokens.js';
 import { persist } from '../patience.js';
 import { journalOf } from '../planner/activities.js';
 import { lastLines } from '../planner/instruction-script.js';
+import type { Journal } from '../planner/journal.js';
 import type { SshPool } from '../ssh/pool.js';
 
 const STEP_KEY = '001-restart-the-worker';
@@ -28,6 +29,9 @@ export interface RestartRequest {
   token?: TokenChoice;
 }
 
+/** Gives the step to run in place of a plain restart. The worker's permit is held by then. */
+type OwnRestart = (host: Host, journal: Journal) => Promise<Instruction>;
+
 function outcomeOf(result: StepResult | undefined): Pick<WorkerOutcome, 'state' | 'problem'> {
   const log = lastLines(result?.output ?? '');
   if (result?.state === 'exited' && result.code === 0) {
@@ -41,6 +45,7 @@ async function restartOne(
   request: RestartRequest & { accepted?: [string, ...string[]] },
   host: Host,
   signal: AbortSignal,
+  own?: OwnRestart,
 ): Promise<WorkerOutcome> {
   const { permit, layout, killPods, accepted } = request;
   const workers = distributionOf(layout).workers!;
@@ -70,7 +75,9 @@ async function restartOne(
       if (hasCode(error, 'PERMIT_LOST')) return journal.report(STEP_KEY);
       throw error;
     }
-    const instruction = workers.restart(settings, stateDirOf(host), { killPods, newToken: await handOverToken() });
+    const instruction =
+      (await own?.(host, journal)) ??
+      workers.restart(settings, stateDirOf(host), { killPods, newToken: await handOverToken() });
     const result = await journal.run(STEP_KEY, instruction);
     await journal.revoke();
     return result;
@@ -89,12 +96,13 @@ export async function restartWorkers(
   pool: SshPool,
   request: RestartRequest,
   signal: AbortSignal,
+  own?: OwnRestart,
 ): Promise<WorkerOutcome[]> {
   await journalOf(pool, { operation: request.permit.operation, host: request.server }, signal).confirm();
   const batch = { ...request, accepted: request.token && (await acceptedTokens(pool, request.token, 'worker')) };
   return Promise.all(
     request.workers.map((host) =>
-      restartOne(pool, batch, host, signal).catch((error: unknown): WorkerOutcome => {
+      restartOne(pool, batch, host, signal, own).catch((error: unknown): WorkerOutcome => {
         signal.throwIfAborted();
         return { host: host.metadata.name, state: 'failed', problem: findingsOf(error)[0]?.message };
       }),

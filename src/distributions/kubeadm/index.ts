@@ -5,6 +5,7 @@ import { onEach, type Distribution, type Swap } from '../distribution.js';
 import { etcd } from '../etcd/index.js';
 import { memberEnv } from '../etcd/member-env.js';
 import { scripted, unitEnv } from '../host/scripted.js';
+import { certificates } from './certificates.js';
 import { discover, discoverWorker, KUBELET_UNIT, programsFolder, recognise } from './discover.js';
 import { leads } from './leads.js';
 import { joining } from './joining.js';
@@ -54,6 +55,7 @@ export const kubeadm: Distribution = {
   discover,
   leads,
   joining,
+  certificates,
   check: ({ host, kubernetes }) =>
     kubernetes ? checkValidity(host, kubernetes.certificates, kubernetes.facts.clock) : [],
   warnings: (swap) => [

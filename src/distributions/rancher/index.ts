@@ -6,6 +6,7 @@ import { etcd } from '../etcd/index.js';
 import { memberEnv } from '../etcd/member-env.js';
 import { scripted, unitEnv } from '../host/scripted.js';
 import { formatUrl, parseUrl } from '../host/urls.js';
+import { rancherCertificates } from './certificates.js';
 import { discover, discoverAgent } from './discover.js';
 import { findInstall, type Product } from './install.js';
 import { leads } from './leads.js';
@@ -81,6 +82,7 @@ export function rancherDistribution(product: Product): Distribution {
     upgradesRestoredData: true,
     token: serverToken(product),
     joining: joining(product),
+    certificates: rancherCertificates(product),
 
     workers: {
       canKillPods: true,

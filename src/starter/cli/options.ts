@@ -91,7 +91,7 @@ export function rewindOptions(flags: RewindFlags): OptionsOf<'undo'> {
   return { ...others, ...(token && { token }) };
 }
 
-function wholeNumber(value: string): number {
+export function wholeNumber(value: string): number {
   if (!/^[0-9]+$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(value);
 }

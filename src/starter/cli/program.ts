@@ -1,6 +1,8 @@
 import { Command } from 'commander';
 import { readFileSync } from 'node:fs';
+import * as certs from './commands/certs.js';
 import * as init from './commands/init.js';
+import * as kubeconfig from './commands/kubeconfig.js';
 import * as member from './commands/member.js';
 import * as ops from './commands/ops.js';
 import * as restore from './commands/restore.js';
@@ -13,7 +15,7 @@ import * as validate from './commands/validate.js';
 import * as worker from './commands/worker.js';
 import { fileOption, outputOption } from './options.js';
 
-const COMMANDS = [init, validate, status, snapshot, restore, undo, start, member, ops, worker, ui];
+const COMMANDS = [init, validate, status, snapshot, restore, undo, start, member, certs, kubeconfig, ops, worker, ui];
 
 const EXAMPLES = `
 Examples:

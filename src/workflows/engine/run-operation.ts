@@ -21,6 +21,7 @@ const ID_PREFIXES: Record<OperationKind, string> = {
   start: 'start',
   memberReplace: 'replace',
   memberRemove: 'remove',
+  certsRenew: 'certs',
   snapshotSave: 'snapshot',
 };
 

@@ -7,10 +7,11 @@ import { DEFAULT_WORKER_BATCH } from '../../model/plans/kubernetes.js';
 import { serversOf, type Server } from '../../model/survey.js';
 import type { TokenChoice } from '../../model/token.js';
 import { listOf } from '../../model/units.js';
-import { allOf, asRefloatError, hasCode } from '../engine/failures.js';
+import { allOf, asRefloatError } from '../engine/failures.js';
 import type { Operation } from '../engine/operation.js';
 import type { HeldCluster } from '../held-cluster.js';
 import type { RestoreOperation } from './check-restore.js';
+import { inWorkerBatches } from './worker-batches.js';
 
 /** Nothing for a server with no API. */
 export function apiContact(operation: Operation, { host, kubernetes }: Server): ApiContact | undefined {
@@ -32,8 +33,7 @@ export async function awaitApis({ operation }: HeldCluster, servers: Server[]): 
   );
 }
 
-/** One activity for each batch keeps the history small. */
-async function restartWorkers(
+function restartWorkers(
   operation: RestoreOperation,
   cluster: HeldCluster,
   token?: TokenChoice,
@@ -42,25 +42,9 @@ async function restartWorkers(
   const { workerBatch = DEFAULT_WORKER_BATCH, killWorkerPods: killPods = false } = options;
   const all = hostsBesides(target.workers, cluster.situation.without);
   const server = operation.seat(cluster.servers[0]!.host).host;
-  const outcomes: WorkerOutcome[] = [];
-  if (all.length > 0) operation.phase('restart workers');
-  for (let first = 0; first < all.length; first += workerBatch) {
-    await operation.pauseIfAsked();
-    const workers = all.slice(first, first + workerBatch);
-    const names = workers.map(({ metadata }) => metadata.name);
-    const request = { permit: operation.permit(), layout: target.layout, workers, server, killPods, token };
-    const failed = (error: unknown): WorkerOutcome[] => {
-      if (hasCode(error, 'CANCELLED') || hasCode(error, 'PERMIT_LOST')) throw error;
-      return names.map((host) => ({ host, state: 'failed', problem: asRefloatError(error).findings[0]?.message }));
-    };
-    outcomes.push(
-      ...(await operation
-        .step(`restart ${listOf(names)}`)
-        .restartWorkers(request)
-        .catch(failed)),
-    );
-  }
-  return outcomes;
+  return inWorkerBatches(operation, all, workerBatch, (step, workers) =>
+    step.restartWorkers({ permit: operation.permit(), layout: target.layout, workers, server, killPods, token }),
+  );
 }
 
 async function seeToStaleNodes(

@@ -3,7 +3,7 @@ import { checkDocuments, resolveTarget } from '../../../model/documents/target.j
 import type { OperationInput, OperationKind } from '../../../model/operation.js';
 import type { Host } from '../../../model/resources.js';
 
-const KINDS_WITH_WORKERS: OperationKind[] = ['restore', 'undo'];
+const KINDS_WITH_WORKERS: OperationKind[] = ['restore', 'undo', 'certsRenew'];
 
 function leaverOf(kind: OperationKind, options: OperationInput['options']): string | undefined {
   return 'host' in options && (kind === 'memberRemove' || 'with' in options) ? options.host : undefined;

@@ -33,11 +33,11 @@ const fieldsOf = (pem) => elements(elements(new X509Certificate(pem).raw)[0]);
 
 const ECDSA_SHA256 = sequence(oid('2a8648ce3d040302'));
 const USAGES = { server: oid('2b06010505070301'), client: oid('2b06010505070302') };
-const [VALIDITY, SUBJECT] = [4, 5];
+const [ALGORITHM, VALIDITY, SUBJECT] = [2, 4, 5];
 
 function signed(fields, key) {
   const body = sequence(...fields);
-  return new X509Certificate(sequence(body, ECDSA_SHA256, der(0x03, [0], sign('sha256', body, key)))).toString();
+  return new X509Certificate(sequence(body, fields[ALGORITHM], der(0x03, [0], sign('sha256', body, key)))).toString();
 }
 
 export const newKey = () =>

@@ -1,0 +1,65 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { DEFAULT_NOTICE } from '../../../model/certificates.js';
+import { DURATION_PATTERN } from '../../../model/units.js';
+import {
+  type ChangeFlags,
+  type CommonFlags,
+  wholeNumber,
+  withChangeFlags,
+  withExamples,
+  withFile,
+  withOutput,
+  workflowOptions,
+} from '../options.js';
+import { emit } from '../output.js';
+
+function duration(value: string): string {
+  if (!DURATION_PATTERN.test(value))
+    throw new InvalidArgumentError('Write it as a number and a unit, as in 30d or 12h.');
+  return value;
+}
+
+async function check(cluster: string | undefined, flags: CommonFlags & { within: string }): Promise<void> {
+  const [{ loadTarget }, { prepareSshAccess }, { checkCertificates }, { renderCertificates }] = await Promise.all([
+    import('../../../activities/local/documents.js'),
+    import('../ssh-prompts.js'),
+    import('../../../activities/certificates/check.js'),
+    import('../views/certificates.js'),
+  ]);
+  const target = await loadTarget(flags.file, cluster);
+  await prepareSshAccess([...target.hosts, ...target.workers]);
+  const report = await checkCertificates(target, flags.within);
+  emit(flags, report, renderCertificates(report));
+  process.exitCode = report.ok ? 0 : 1;
+}
+
+async function renew(cluster: string | undefined, flags: ChangeFlags): Promise<void> {
+  const { runOperation } = await import('../run-operation.js');
+  await runOperation('certsRenew', cluster, flags, workflowOptions(flags));
+}
+
+export function register(program: Command): void {
+  const certs = program.command('certs').description("check and renew the cluster's certificates");
+
+  const checking = withOutput(withFile(certs.command('check')))
+    .description('show when each certificate ends, even while the cluster is down')
+    .argument('[cluster]', 'needed when the file has several')
+    .option('--within <duration>', 'count a certificate that ends this soon as a problem', duration, DEFAULT_NOTICE)
+    .action(check);
+  withExamples(checking, 'refloat certs check', 'refloat certs check --within 90d -o json').addHelpText(
+    'after',
+    '\nExit codes: 0 all is well, 1 a certificate needs seeing to or a server could not be looked at.',
+  );
+
+  const renewing = withChangeFlags(certs.command('renew'))
+    .description("renew Kubernetes' certificates and kubeconfigs, before they expire or after")
+    .argument('[cluster]', 'needed when the file has several')
+    .option(
+      '--within <duration>',
+      `kubeadm: renew a kubelet's if it ends this soon (default: ${DEFAULT_NOTICE})`,
+      duration,
+    )
+    .option('--worker-batch <count>', 'how many workers restart at once (default: 10)', wholeNumber)
+    .action(renew);
+  withExamples(renewing, 'refloat certs renew', 'refloat certs renew --dry-run');
+}
