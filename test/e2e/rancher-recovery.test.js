@@ -64,9 +64,7 @@ inKubernetesLab(
       const marks = await markLater(lab());
       const command = await restoreUpTo(lab(), onSeed(ahead('restore (cluster reset)')));
       await command.release();
-      await seed.sh(
-        `until [ -e '${seed.dataDir}/member' ]; do sleep 0.01; done; pkill -TERM -o -f -- '--cluster-rese[t] '`,
-      );
+      await seed.sh(`until [ -e '${seed.dataDir}/member' ]; do sleep 0.01; done; pkill -TERM -x rke2`);
       const { log } = findingOf(assertExit(await command.done, 1), 'STEP_FAILED');
       assert.equal(log.at(-1), 'the cluster reset did not finish, and exited with 0');
       await assertWhole(lab(), marks);
@@ -88,17 +86,20 @@ inKubernetesLab(
       await assertWhole(lab(), marks);
     });
 
-    it("copes with `log:`, with `-s` in a unit, with a killall that hangs, and keeps the operator's own keys", async () => {
+    it("copes with `log:`, with `-s` in a unit, with a killall that hangs and a start that fails at first, and keeps the operator's own keys", async () => {
       const [seed, joiner] = lab().servers;
       await markLater(lab());
       await seed.sh(`mkdir -p ${seed.configFile}.d && echo 'log: /var/log/rke2.log' >${seed.configFile}.d/log.yaml`);
-      await joiner.sh(`sed -i 's|^ExecStart=.*rke2 server|& -s ${seed.supervisorUrl}|' ${joiner.unitFile} && systemctl daemon-reload
+      await joiner.sh(`sed -i 's|^ExecStart=.*rke2 server|& -s ${seed.supervisorUrl}|' ${joiner.unitFile}
+    sed -i 's|^ExecStart=.*|ExecStartPre=/bin/sh -c "echo >>/run/tries; sed -n 5p /run/tries \\| grep -q ^"\\n&|' ${joiner.unitFile}
+    systemctl daemon-reload
     echo mine >'${joiner.rancherDir}/server/tls/root-ca.key'
     mv ${joiner.killall} ${joiner.killall}.real
     printf '#!/bin/sh\\nmv $0.real $0; $0; sleep 9999\\n' >${joiner.killall} && chmod 755 ${joiner.killall}`);
       await expectExit(lab(), 0, ...RESTORE);
       await assertWhole(lab(), ['mark-saved']);
       assert.equal(await joiner.sh(`cat '${joiner.rancherDir}/server/tls/root-ca.key'`), 'mine\n');
+      assert.equal(await joiner.sh('wc -l </run/tries'), '5\n');
     });
 
     it("comes back when every server has lost its whole folder, and a joiner's token pins another CA", async () => {

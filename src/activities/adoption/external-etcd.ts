@@ -36,6 +36,6 @@ export async function surveyExternalEtcd(
   } catch (error) {
     // These hosts may need another login, which the operator can then write in.
     if (!(error instanceof RefloatError) || machines.size > 0 || given.length > 0) throw error;
-    return { members: leads.map((host) => ({ host })), source: 'files', warnings: error.findings };
+    return { members: leads.map((host) => ({ host, roles: ['etcd'] })), source: 'files', warnings: error.findings };
   }
 }
