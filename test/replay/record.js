@@ -1,18 +1,19 @@
-// Records the histories that test/replay/histories lacks, by running each operation for real.
+// Records the histories that test/replay/histories lacks, by running each operation for real. Kubernetes needs root.
 import { existsSync, writeFileSync } from 'node:fs';
-import { killProcesses, startLoopbackLab } from '../lab/index.js';
+import { killProcesses, startKubeadmLab, startLoopbackLab, startRancherLab } from '../lab/index.js';
 import { checkout } from '../lab/tools.js';
 import { expectExit, saveBase } from '../support/cluster.js';
 import * as faults from '../support/faults.js';
 import { runnerPid } from '../support/processes.js';
 import { QUICK_ETCD } from '../support/snapshots.js';
 import { newestHistory } from '../support/histories.js';
+import { saveMarked } from '../support/kubernetes.js';
 import { failAt, resetTraps } from '../support/step-traps.js';
 
 const { RESTORE } = faults;
 
 /** In order, on one cluster. The last operation of each is recorded. */
-const SCENARIOS = {
+const ETCD = {
   'snapshot-save': (lab) => expectExit(lab, 0, 'snapshot', 'save'),
   'restore-refused': (lab) => expectExit(lab, 2, 'restore', '--snapshot', 'missing', '--yes'),
   async 'restore-approved'(lab) {
@@ -34,7 +35,17 @@ const SCENARIOS = {
     await expectExit(lab, 0, 'start', '--yes');
   },
   'member-replace': (lab) => expectExit(lab, 0, 'member', 'replace', 'etcd-2', '--yes'),
+  'member-remove': (lab) => expectExit(lab, 0, 'member', 'remove', 'etcd-3', '--yes'),
 };
+
+const K3S = {
+  'k3s-restore': (lab) => expectExit(lab, 0, ...RESTORE),
+  'k3s-undo': (lab) => expectExit(lab, 0, 'undo', '--yes'),
+  'k3s-certs-renew': (lab) => expectExit(lab, 0, 'certs', 'renew', '--yes'),
+  'k3s-member-replace': (lab) => expectExit(lab, 0, 'member', 'replace', 'server-3', '--yes'),
+};
+
+const KUBEADM = { 'kubeadm-restore': (lab) => expectExit(lab, 0, ...RESTORE) };
 
 /** One event a line, with nothing that names the checkout. */
 function format({ events }) {
@@ -44,17 +55,25 @@ function format({ events }) {
   return `{"events":[\n${lines.join(',\n').replaceAll(checkout, '')}\n]}\n`;
 }
 
-const lab = await startLoopbackLab({ etcdEnv: QUICK_ETCD });
-try {
-  await saveBase(lab);
-  for (const [name, scenario] of Object.entries(SCENARIOS)) {
-    await resetTraps(lab);
-    await scenario(lab);
-    const file = new URL(`histories/${name}.json`, import.meta.url);
-    if (existsSync(file)) continue;
-    writeFileSync(file, format(await newestHistory(lab)));
-    console.log(`Recorded ${name}.`);
+const fileOf = (name) => new URL(`histories/${name}.json`, import.meta.url);
+
+async function recordMissing(scenarios, start, save) {
+  if (Object.keys(scenarios).every((name) => existsSync(fileOf(name)))) return;
+  const lab = await start();
+  try {
+    await save(lab);
+    for (const [name, scenario] of Object.entries(scenarios)) {
+      await resetTraps(lab);
+      await scenario(lab);
+      if (existsSync(fileOf(name))) continue;
+      writeFileSync(fileOf(name), format(await newestHistory(lab)));
+      console.log(`Recorded ${name}.`);
+    }
+  } finally {
+    await lab.down();
   }
-} finally {
-  await lab.down();
 }
+
+await recordMissing(ETCD, () => startLoopbackLab({ etcdEnv: QUICK_ETCD }), saveBase);
+await recordMissing(K3S, () => startRancherLab({ distribution: 'k3s', agents: 1 }), saveMarked);
+await recordMissing(KUBEADM, startKubeadmLab, saveMarked);
