@@ -33,8 +33,6 @@ export interface BlankHost extends Server {
   /** The server that the recipe and the shared files come from. */
   sponsor: string;
   recipe: JoinRecipe;
-  /** The shared files that it does not have yet. */
-  lacking: string[];
   /** Refloat began to join it, and did not finish. */
   halfJoined: boolean;
   problems: Finding[];

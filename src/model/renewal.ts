@@ -4,7 +4,7 @@ import { chooseMembersToStart } from './checks/start.js';
 import { findingsOf, type Finding } from './errors.js';
 import { quorumOf } from './quorum.js';
 import { hasDataOnceSettled, settlementOf, type Situation } from './situation.js';
-import { isLeftOut, isMember, liveClusters, serversOf, type Member, type Server } from './survey.js';
+import { isLeftOut, isMember, isRemoved, liveClusters, serversOf, type Member, type Server } from './survey.js';
 
 /** The order of a renewal, by the hosts' names. */
 export interface Renewal {
@@ -59,7 +59,9 @@ function losesQuorum(waves: Server[][], serving: Member[], voters: Member[], siz
  * expired certificates that is all of them. The rest go one at a time, and the leader last.
  */
 export function orderRenewal(situation: Situation): Renewal {
-  const { members, apiOnly, record } = situation;
+  const { members, record } = situation;
+  const removed = situation.apiOnly.filter((server) => isRemoved(server, record));
+  const apiOnly = situation.apiOnly.filter((server) => !removed.includes(server));
   const settlement = settlementOf(situation);
   const clusters = liveClusters(members, record);
   // Settling an unfinished restore may stop any member.
@@ -70,7 +72,7 @@ export function orderRenewal(situation: Situation): Renewal {
   const idle = members.filter((member) => !serving.includes(member));
   const isUnfit = (member: Member): boolean =>
     obstacle ? isLeftOut(member, record) || !hasDataOnceSettled(member, settlement) : !startable.includes(member);
-  const keptDown = namesOf(idle.filter(isUnfit).filter(isRenewed));
+  const keptDown = namesOf([...idle.filter(isUnfit).filter(isRenewed), ...removed]);
   if (obstacle) {
     const filesOnly = namesOf(serversOf(situation).filter(isRenewed)).filter((host) => !keptDown.includes(host));
     return { serving: namesOf(serving), waves: [], filesOnly, keptDown, obstacle };

@@ -123,6 +123,12 @@ export function isLeftOut(member: Member, record: ClusterRecord | undefined): bo
   return aliasesOf(member).some((alias) => record?.current.leftOut.includes(alias));
 }
 
+/** A server that `member remove` has stopped for good, and that is still in the file. */
+export function isRemoved({ host, address, kubernetes }: Server, record: ClusterRecord | undefined): boolean {
+  if (!kubernetes?.facts.held || !record?.current.leftOut.includes(address)) return false;
+  return record.entries.some(({ removed }) => removed === host);
+}
+
 /** The record's left-out list, once these members have been taken in. */
 export function leftOutBesides(leftOut: string[], members: Member[]): string[] {
   const taken = members.flatMap(aliasesOf);

@@ -16,8 +16,8 @@ import { awaitReady } from './steps/start-members.js';
 async function startAll(cluster: HeldCluster): Promise<Conclusion> {
   const { operation } = cluster;
   const { distribution, id } = operation;
-  const { starting, skipped } = chooseMembersToStart(cluster.situation);
-  const servers = [...starting, ...cluster.situation.apiOnly];
+  const { starting, apiOnly, skipped } = chooseMembersToStart(cluster.situation);
+  const servers = [...starting, ...apiOnly];
 
   operation.phase('start');
   cluster.passPointOfNoReturn(

@@ -9,7 +9,7 @@ import { tokenToUse, type TokenChoice } from '../../model/token.js';
 import { hasCode } from '../etcd/failures.js';
 import { expecting } from '../hosts/discovery.js';
 import { acceptedTokens, placeToken, secretsOn } from '../hosts/tokens.js';
-import { persist } from '../patience.js';
+import { isTransient, persist } from '../patience.js';
 import { journalOf } from '../planner/activities.js';
 import { lastLines } from '../planner/instruction-script.js';
 import type { Journal } from '../planner/journal.js';
@@ -75,12 +75,17 @@ async function restartOne(
       if (hasCode(error, 'PERMIT_LOST')) return journal.report(STEP_KEY);
       throw error;
     }
-    const instruction =
-      (await own?.(host, journal)) ??
-      workers.restart(settings, stateDirOf(host), { killPods, newToken: await handOverToken() });
-    const result = await journal.run(STEP_KEY, instruction);
-    await journal.revoke();
-    return result;
+    try {
+      const instruction =
+        (await own?.(host, journal)) ??
+        workers.restart(settings, stateDirOf(host), { killPods, newToken: await handOverToken() });
+      const result = await journal.run(STEP_KEY, instruction);
+      await journal.revoke();
+      return result;
+    } catch (error) {
+      if (!isTransient(error) && !signal.aborted) await journal.revoke();
+      throw error;
+    }
   }
 
   return {

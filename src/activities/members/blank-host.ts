@@ -83,8 +83,7 @@ export async function inspectBlank(pool: SshPool, { layout, host, sponsor }: Bla
     differing: shared.filter((path) => present.get(path) && present.get(path) !== originals.get(path)),
     missing: required.filter((path) => originals.get(path) && !present.get(path)),
   });
-  const lacking = shared.filter((path) => !present.get(path));
-  return { ...subject, ...state, address, stateDir, nodeName, lacking, problems: [...problems, ...endpoint] };
+  return { ...subject, ...state, address, stateDir, nodeName, problems: [...problems, ...endpoint] };
 }
 
 export async function revokeJoinToken(pool: SshPool, layout: Layout, sponsor: ApiContact): Promise<void> {

@@ -82,9 +82,9 @@ export const blankJoin: BlankJoin = {
   }),
   files,
 
-  begin: (host) => on(host, 'see that it is still blank', 'begin_join'),
+  begin: (host) => on(host, 'see that it is still blank', 'begin_join', ...host.recipe.shared),
   check: (host) => on(host, "run kubeadm's checks, and pull the images", 'check_join'),
   join: (host) => ({ ...on(host, 'join with kubeadm', 'join_cluster'), resumable: false }),
   finish: (host) => on(host, "remove the join's working files", 'finish_join'),
-  undo: (host) => on(host, 'set the unfinished join aside', 'undo_join', ...host.lacking),
+  undo: (host) => on(host, 'set the unfinished join aside', 'undo_join'),
 };

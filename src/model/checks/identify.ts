@@ -29,6 +29,9 @@ export function aliasesOfSeat({ id, name, peerUrls }: ListedMember): string[] {
 
 export const isKnownAs = (seat: ListedMember, aliases: string[]): boolean => overlap(aliasesOfSeat(seat), aliases);
 
+export const isServerNode = ({ labels }: ClusterNode): boolean =>
+  Object.keys(labels).some((label) => SERVER_ROLE.test(label));
+
 const aliasesOfNode = ({ name, addresses }: ClusterNode): string[] => lower([name, ...addresses]);
 
 export function describeSeat({ id, name, peerUrls }: ListedMember): string {
@@ -80,15 +83,13 @@ function findSeat(seen: Seen, cluster: LiveCluster, name: string, aliases: strin
 /** A worker's Node is never taken for a server's, unless the server itself gives that name. */
 function nodesKnownAs(seen: Seen, nodes: ClusterNode[], name: string, aliases: string[]): ClusterNode[] {
   const nodeNames = new Map(serversOf(seen).map(({ host, kubernetes }) => [host, kubernetes?.settings.nodeName]));
-  if (nodeNames.has(name)) return nodes.filter((node) => node.name === nodeNames.get(name));
-  const taken = serversOf(seen).flatMap(({ kubernetes }) =>
-    kubernetes?.facts.unitRunning ? kubernetes.settings.nodeName : [],
+  const taken = serversOf(seen).flatMap(({ host, kubernetes }) =>
+    host !== name && kubernetes?.facts.unitRunning ? kubernetes.settings.nodeName : [],
   );
+  if (nodeNames.has(name))
+    return nodes.filter((node) => node.name === nodeNames.get(name) && !taken.includes(node.name));
   return nodes.filter(
-    (node) =>
-      !taken.includes(node.name) &&
-      Object.keys(node.labels).some((label) => SERVER_ROLE.test(label)) &&
-      overlap(aliasesOfNode(node), aliases),
+    (node) => !taken.includes(node.name) && isServerNode(node) && overlap(aliasesOfNode(node), aliases),
   );
 }
 

@@ -13,6 +13,7 @@ import {
   chooseArrival,
   hasJoined,
   isBlank,
+  isStranger,
   type Arrival,
 } from './replace.js';
 import { servingCluster } from './serving.js';
@@ -99,13 +100,15 @@ export function chooseChange(
   if (departure) findings.push(...checkDeparture(situation, before, departure, check));
   if (arrival) {
     const { server, node } = arrival;
+    const isNew = isStranger(situation, arrival);
     const endpoint = checkEndpointStays(arrival, leaver);
     findings.push(
       ...endpoint,
       ...checkArrival(situation, cluster, arrival, sponsor).filter(({ code }) => code !== endpoint[0]?.code),
-      ...(isBlank(server) ? checkNodeName(server, around, [node, departure?.node]) : check(server)),
-      ...(leaver ? checkSpare(situation, cluster, arrival) : []),
-      ...(joinsByItself ? [] : checkSameAuthority(arrival, sponsor)),
+      ...checkNodeName(arrival, around, [node, departure?.node]),
+      ...(isBlank(server) ? [] : check(server)),
+      ...(leaver || isNew ? checkSpare(situation, cluster, arrival) : []),
+      ...(joinsByItself && !isNew ? [] : checkSameAuthority(arrival, sponsor)),
     );
   }
   refuseIfAny(findings);

@@ -61,6 +61,18 @@ export function chooseDeparture(
   const server = serversOf(situation).find(({ host }) => host === name);
   const identity = identify(situation, cluster, api?.nodes ?? [], name);
   if (!server && !identity.seat && !identity.node) requireKnown(situation, cluster, name);
+  // RKE2 and k3s would take the seat away with the Node, unchecked.
+  const owner = serversOf(situation).find(
+    ({ kubernetes }) => identity.node && kubernetes?.settings.nodeName === identity.node,
+  );
+  if (!server && !identity.seat && owner) {
+    const message = `${name} leads to the Node ${identity.node}, which is that of the Host ${owner.host}.`;
+    throw new RefloatError({
+      code: 'MEMBER_AMBIGUOUS',
+      message,
+      remedy: `If that is the one to go, name ${owner.host}.`,
+    });
+  }
 
   const address = situation.target.hosts.find(({ metadata }) => metadata.name === name)?.spec.address;
   const known = server && isMember(server) ? aliasesOf(server) : [address ?? []].flat();

@@ -6,7 +6,7 @@ import { unknownHost, type Situation } from '../situation.js';
 import { isLeftOut, isMember, serversOf, type LiveCluster, type Member, type Server } from '../survey.js';
 import { minorRank } from '../versions.js';
 import { checkHost, checkSurvival, checkSwap } from './hosts.js';
-import { identify, type Identity } from './identify.js';
+import { identify, isServerNode, type Identity } from './identify.js';
 import { checkNotInside } from './kubernetes.js';
 
 /** A server that joins with fresh data. Its seat and its Node, if it has any, are from before. */
@@ -15,6 +15,9 @@ export interface Arrival extends Identity {
 }
 
 export const isBlank = (server: Server): server is BlankHost => 'recipe' in server;
+
+export const getsSeat = (server: Server): boolean =>
+  isBlank(server) ? server.recipe.dataDir !== '' : isMember(server);
 
 export function chooseArrival(
   situation: Situation,
@@ -76,18 +79,26 @@ function checkVersions(server: Server, sponsor: Member): Finding[] {
 }
 
 function inUse(host: string, message: string): Finding {
-  const remedy = 'Check the address. If that cluster can spare the host, take it out of there and stop it first.';
+  const remedy =
+    'Check the address. If that cluster can spare the host, take it out of there, stop it and move its data away.';
   return { code: 'HOST_IN_USE', host, message, remedy };
 }
 
-/** A host that takes another's place must not be a part of some other cluster. */
+/** Nothing shows that it has ever been in this cluster, so its address may be a slip. */
+export function isStranger({ record }: Situation, { server, seat, node }: Arrival): boolean {
+  const isRecorded =
+    record !== undefined &&
+    (server.record?.clusterId === record.clusterId || record.current.leftOut.includes(server.address));
+  return !seat && !node && !isRecorded;
+}
+
+/** A host that is new here, or takes another's place, must not be a part of some other cluster. */
 export function checkSpare({ record }: Situation, cluster: LiveCluster, { server }: Arrival): Finding[] {
   if (!isMember(server) || isLeftOut(server, record)) return [];
   const isElsewhere = server.status !== undefined && server.status.clusterId !== cluster.etcdClusterId;
   return isElsewhere ? [inUse(server.host, 'It runs the etcd of another cluster.')] : [];
 }
 
-/** For a server that keeps its certificates when it gets new data. */
 export function checkSameAuthority({ server }: Arrival, sponsor: Member): Finding[] {
   const [own, theirs] = [server, sponsor].map(({ kubernetes }) => kubernetes?.facts.caSha256);
   if (!own || !theirs || own === theirs) return [];
@@ -95,18 +106,31 @@ export function checkSameAuthority({ server }: Arrival, sponsor: Member): Findin
 }
 
 /** `freed` are the Nodes that go before it joins. */
-export function checkNodeName(blank: BlankHost, { api }: Surroundings, freed: (string | undefined)[]): Finding[] {
-  const { host, nodeName, halfJoined } = blank;
-  if (halfJoined || freed.includes(nodeName) || !api?.nodes.some(({ name }) => name === nodeName)) return [];
+export function checkNodeName(
+  { server, seat }: Arrival,
+  { api }: Surroundings,
+  freed: (string | undefined)[],
+): Finding[] {
+  const { host } = server;
+  const nodeName = isBlank(server) ? server.nodeName : server.kubernetes?.settings.nodeName;
+  const node = api?.nodes.find(({ name }) => name === nodeName);
+  if (node === undefined) return [];
+  if (isBlank(server) ? server.halfJoined || freed.includes(nodeName) : seat || isServerNode(node)) return [];
   const message = `Its host name is ${nodeName}, and another node of the cluster has that name.`;
-  return [{ code: 'NODE_NAME_TAKEN', host, message, remedy: 'Give it a host name of its own.' }];
+  return [
+    {
+      code: 'NODE_NAME_TAKEN',
+      host,
+      message,
+      remedy: 'Give it a host name of its own, or delete that Node if it is out of date.',
+    },
+  ];
 }
 
 /** `cluster` is as it will be once any other server has left. */
 export function checkArrival(situation: Situation, cluster: LiveCluster, arrival: Arrival, sponsor: Member): Finding[] {
   const { server, seat } = arrival;
-  const getsSeat = isBlank(server) ? server.recipe.dataDir !== '' : isMember(server);
-  const others = getsSeat || seat ? checkOthers(server.host, cluster, seat) : [];
+  const others = getsSeat(server) || seat ? checkOthers(server.host, cluster, seat) : [];
   if (isBlank(server)) return [...others, ...server.problems];
   const ofEtcd = isMember(server)
     ? [

@@ -1,11 +1,13 @@
 import { RefloatError } from '../errors.js';
 import { quorumOf } from '../quorum.js';
 import { hasDataOnceSettled, settlementOf, type Situation } from '../situation.js';
-import { isLeftOut, type Member } from '../survey.js';
+import { isLeftOut, isRemoved, type Member, type Server } from '../survey.js';
 import { knownPeers } from './membership.js';
 
 export interface StartChoice {
   starting: Member[];
+  /** The servers with no etcd that start too. */
+  apiOnly: Server[];
   skipped: { host: string; reason: string }[];
 }
 
@@ -15,10 +17,14 @@ export function chooseMembersToStart(situation: Situation): StartChoice {
   const kept = settlement?.action === 'keep' ? settlement.entry.after : undefined;
   const record = situation.record && { ...situation.record, current: kept ?? situation.record.current };
 
-  const choice: StartChoice = { starting: [], skipped: [] };
+  const choice: StartChoice = { starting: [], apiOnly: [], skipped: [] };
+  for (const server of situation.apiOnly) {
+    if (isRemoved(server, record)) choice.skipped.push({ host: server.host, reason: 'it was removed' });
+    else choice.apiOnly.push(server);
+  }
   for (const member of situation.members) {
     const { host } = member;
-    if (isLeftOut(member, record)) choice.skipped.push({ host, reason: 'a restore left it out' });
+    if (isLeftOut(member, record)) choice.skipped.push({ host, reason: 'it was left out of the cluster' });
     else if (!hasDataOnceSettled(member, settlement)) choice.skipped.push({ host, reason: 'it has no data' });
     else choice.starting.push(member);
   }

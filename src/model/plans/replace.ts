@@ -1,12 +1,13 @@
 import { describeSeat } from '../checks/identify.js';
 import { needsEnabling, type MemberChange } from '../checks/member-change.js';
 import type { Departure } from '../checks/remove.js';
-import { isBlank, type Arrival } from '../checks/replace.js';
+import { getsSeat, isBlank, type Arrival } from '../checks/replace.js';
 import type { Surroundings } from '../joining.js';
 import type { Plan } from '../operation.js';
 import type { Situation } from '../situation.js';
-import { hasData, isMember, type Server } from '../survey.js';
+import { hasData, isMember, serversOf, type Server } from '../survey.js';
 import { listOf } from '../units.js';
+import { minorRank } from '../versions.js';
 import { afterwards, clusterNow, takeOverWarnings } from './common.js';
 
 /** The distribution's own words. */
@@ -82,22 +83,49 @@ function membersAfter({ cluster, arrival }: MemberChange): string[] {
     .filter((seat) => !seat.isLearner && seat !== arrival?.seat)
     .map(({ id, name }) => cluster.serving.find(({ status }) => status?.memberId === id)?.host ?? name);
   const server = arrival?.server;
-  const getsSeat = server && (isBlank(server) ? server.recipe.dataDir !== '' : isMember(server));
-  return [...staying, ...(getsSeat ? [server.host] : [])].sort();
+  return [...staying, ...(server && getsSeat(server) ? [server.host] : [])].sort();
+}
+
+function describeOutage(situation: Situation, { upstreams }: Surroundings, change: MemberChange): string {
+  const { cluster, departure, arrival } = change;
+  const apis = serversOf(situation).filter(
+    ({ kubernetes }) => kubernetes?.settings.api && kubernetes.facts.unitRunning,
+  );
+  const outages = [departure, arrival].flatMap((one) => {
+    const server = one?.server;
+    if (!one || !server) return [];
+    const isPointedAt = upstreams.some(({ host, address }) => host !== server.host && one.aliases.includes(address));
+    const isLeader = one.seat && isMember(server) && server.status?.isLeader;
+    const ofApi =
+      apis.length === 1
+        ? 'the whole API, since it is served only by'
+        : isPointedAt && 'the API, for whatever points at';
+    return [
+      ...(apis.includes(server) && ofApi ? [`${ofApi} ${server.host}`] : []),
+      ...(isLeader ? [`one election, since ${server.host} is the leader`] : []),
+    ];
+  });
+  // Before 1.29 kubeadm adds a voter, and not a learner.
+  const version = arrival && isBlank(arrival.server) && getsSeat(arrival.server) && arrival.server.recipe.version;
+  if (
+    version &&
+    minorRank(version) < minorRank('1.29') &&
+    cluster.listed.filter((seat) => seat !== arrival.seat).length === 1
+  ) {
+    outages.push(`all of it, until etcd is up on ${arrival.server.host}; if that fails, only a restore brings it back`);
+  }
+  return outages.join('; ') || 'none';
 }
 
 export function memberPlan(situation: Situation, around: Surroundings, change: MemberChange, wording: Wording): Plan {
   const { departure, arrival } = change;
-  const leader = [departure, arrival].find(
-    (one) => one?.seat && one.server && isMember(one.server) && one.server.status?.isLeader,
-  );
   const unseen = departure && !departure.server && (around.unseen?.message ?? 'It is not contacted.');
   return {
     title: titleOf(situation, change),
     facts: [
       clusterNow(situation),
       ...(unseen ? [{ label: departure.name, value: unseen }] : []),
-      { label: 'Outage', value: leader ? `one election, since ${leader.server?.host} is the leader` : 'none' },
+      { label: 'Outage', value: describeOutage(situation, around, change) },
       afterwards(membersAfter(change)),
     ],
     hosts: [

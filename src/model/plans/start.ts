@@ -4,7 +4,7 @@ import type { Situation } from '../situation.js';
 import { isRunning } from '../survey.js';
 import { clusterNow, takeOverWarnings } from './common.js';
 
-export function startPlan(situation: Situation, { starting, skipped }: StartChoice): Plan {
+export function startPlan(situation: Situation, { starting, apiOnly, skipped }: StartChoice): Plan {
   return {
     title: `Start ${situation.target.name} as it is`,
     facts: [clusterNow(situation), { label: 'Lost', value: 'nothing' }],
@@ -16,7 +16,7 @@ export function startPlan(situation: Situation, { starting, skipped }: StartChoi
           isRunning(member) ? 'keep running' : 'start etcd on the data it has',
         ],
       })),
-      ...situation.apiOnly.map(({ host }) => ({ host, steps: ['start its API server, unless that runs'] })),
+      ...apiOnly.map(({ host }) => ({ host, steps: ['start its API server, unless that runs'] })),
       ...skipped.map(({ host, reason }) => ({ host, steps: [`not started, since ${reason}`] })),
       ...situation.without.map((host) => ({ host, steps: ['not contacted'] })),
     ],

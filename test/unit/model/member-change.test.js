@@ -2,8 +2,10 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { checkBlank } from '../../../src/model/checks/blank.js';
 import { chooseChange } from '../../../src/model/checks/member-change.js';
+import { chooseMembersToStart } from '../../../src/model/checks/start.js';
 import { diagnose } from '../../../src/model/diagnosis.js';
-import { departureNotes } from '../../../src/model/plans/replace.js';
+import { departureNotes, memberPlan } from '../../../src/model/plans/replace.js';
+import { orderRenewal } from '../../../src/model/renewal.js';
 import { codes, entry, member, peer, recordOf, SEEDED, situation, upTo } from '../../support/situations.js';
 
 const TRAITS = { check: () => [], joinsByItself: false };
@@ -162,4 +164,74 @@ describe('joining a server', () => {
       assert.deepEqual(codes(checkBlank({ ...blank, ...host }, { ...clean, ...evidence })), expected);
     });
   }
+});
+
+describe('a change of Kubernetes servers', () => {
+  const runs = (nodeName, facts) => ({
+    settings: { nodeName, api: {} },
+    facts: { unitRunning: true, caSha256: 'ours', ...facts },
+    certificates: [],
+  });
+  const node = (name, labels = ROLE) => ({ name, addresses: [], labels });
+  function cluster(more, { seats = [], apiOnly = [], record } = {}) {
+    const seen = twoServing(seats, { without: [], more, record });
+    seen.members[0].kubernetes = runs('n1');
+    seen.target.hosts.push(...apiOnly.map(({ host, address }) => ({ metadata: { name: host }, spec: { address } })));
+    return { ...seen, apiOnly };
+  }
+  const refusalOnRke2 = (seen, request, around) => {
+    try {
+      return chooseChange(seen, around, request, { ...TRAITS, joinsByItself: true }) && [];
+    } catch (error) {
+      return codes(error.findings);
+    }
+  };
+
+  it('never resets a stranger that belongs to another cluster, and still mends a member that has lost its way', () => {
+    const elsewhere = member(4, 'serving', { status: { clusterId: '5' } });
+    const stopped = member(4, 'stopped', { kubernetes: runs('n4', { unitRunning: false, caSha256: 'theirs' }) });
+    for (const host of [elsewhere, stopped]) {
+      assert.deepEqual(refusalOnRke2(cluster([host]), { join: 'h4' }, withNodes()), ['HOST_IN_USE']);
+      assert.deepEqual(refusalOnRke2(cluster([host], { seats: [seat(4)] }), { join: 'h4' }, withNodes()), []);
+    }
+  });
+
+  it("never lets a new server take a worker's Node", () => {
+    const seen = cluster([member(4, 'empty', { kubernetes: runs('agent', { unitRunning: false }) })]);
+    assert.deepEqual(refusalOnRke2(seen, { join: 'h4' }, withNodes(node('agent', {}))), ['NODE_NAME_TAKEN']);
+  });
+
+  it("does not delete a stopped Host's Node under another name, and leave its seat", () => {
+    const seen = cluster([member(3, 'stopped', { kubernetes: runs('n3', { unitRunning: false }) })], {
+      seats: [seat(3)],
+    });
+    assert.deepEqual(refusal(seen, { leave: 'n3' }, withNodes(node('n3'))), ['MEMBER_AMBIGUOUS']);
+  });
+
+  it('does not delete the Node that a replacement has taken over', () => {
+    const [old, fresh] = [false, true].map((unitRunning, index) => ({
+      host: `api${index}`,
+      address: `192.0.2.2${index}`,
+      kubernetes: runs('api', { unitRunning }),
+    }));
+    const { departure } = choose(cluster([], { apiOnly: [old, fresh] }), { leave: 'api0' }, withNodes(node('api')));
+    assert.equal(departure.node, undefined);
+  });
+
+  it('announces the outage when it restarts the only API server', () => {
+    const seen = cluster([member(3, 'serving')], { seats: [seat(3)] });
+    const wording = { stop: () => [], join: () => [], warnings: [] };
+    const outageOf = (join) =>
+      memberPlan(seen, NOTHING, choose(seen, { join }), wording).facts.find(({ label }) => label === 'Outage').value;
+    assert.deepEqual(['h1', 'h2'].map(outageOf), ['the whole API, since it is served only by h1', 'none']);
+  });
+
+  it('leaves a removed API server down through a start and a renewal', () => {
+    const apiOnly = [
+      { host: 'api', address: '192.0.2.20', kubernetes: runs('api', { unitRunning: false, held: true }) },
+    ];
+    const record = recordOf([entry('remove-1', 'done', { removed: 'api' })], { leftOut: ['192.0.2.20'] });
+    const seen = cluster([], { apiOnly, record });
+    assert.deepEqual([chooseMembersToStart(seen).apiOnly, orderRenewal(seen).keptDown], [[], ['api']]);
+  });
 });

@@ -113,7 +113,7 @@ describe('start', () => {
       const seen = situation(membersIn('stopped', 'stopped', 'stopped'), {
         record: recordOf([], { leftOut: [alias] }),
       });
-      assert.deepEqual(chooseMembersToStart(seen).skipped, [{ host: 'h3', reason: 'a restore left it out' }]);
+      assert.deepEqual(chooseMembersToStart(seen).skipped, [{ host: 'h3', reason: 'it was left out of the cluster' }]);
     });
   }
 

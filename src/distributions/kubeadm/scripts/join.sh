@@ -22,10 +22,11 @@ survey_blank() {
   cluster_files | while IFS= read -r path; do fact trace "$path"; done
 }
 
+# begin_join SHARED_FILE...: the mark lists those that are about to be copied here.
 begin_join() {
   [ -z "$(cluster_files)" ] || die "this host belongs to a cluster: it has $(cluster_files)"
   (umask 077 && mkdir -p "$JOIN_DIR")
-  : >"$mark"
+  for path; do [ -e "$path" ] || printf '%s\n' "$path"; done >"$mark"
   sync "$mark" "$JOIN_DIR" "$STATE_DIR"
 }
 
@@ -41,6 +42,9 @@ join_cluster() {
   systemctl enable --quiet -- "$UNIT"
   kubeadm join --config "$JOIN_DIR/kubeadm.json" </dev/null
   sync
+  # Should the operation die now, the next must not take a whole server for a half-joined one.
+  mv "$mark" "$JOIN_DIR/joined"
+  sync "$JOIN_DIR"
 }
 
 finish_join() {
@@ -48,8 +52,8 @@ finish_join() {
   sync "$STATE_DIR"
 }
 
-# undo_join COPY...: those are what Refloat copied here from another server.
 undo_join() {
+  [ ! -e "$JOIN_DIR/joined" ] || mv "$JOIN_DIR/joined" "$mark"
   [ -e "$mark" ] || return 0
   if [ -n "$(cluster_files)" ]; then
     hold_and_kill
@@ -58,6 +62,6 @@ undo_join() {
     sync
   fi
   lift_hold
-  rm -f -- "$@"
+  while IFS= read -r path; do rm -f -- "$path"; done <"$mark"
   finish_join
 }

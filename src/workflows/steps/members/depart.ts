@@ -17,7 +17,8 @@ export async function depart(change: Changing): Promise<void> {
   operation.phase('remove');
   if (swap) await held.run(...distribution.hold(swap));
   held.passPointOfNoReturn(
-    `${name} is not fully removed, and no data was deleted. Mend the cause, and run this again.`,
+    `${name} is not fully removed, and no data was deleted. ${swap ? 'It is held, so once it stops it stays down. ' : ''}` +
+      `Mend the cause and run this again, or keep it with \`refloat member replace ${name}\`.`,
   );
   await recordChange(change, server, leftOut, {
     members: peersIn(cluster.listed),

@@ -47,12 +47,12 @@ async function joinThroughReboots(change: Arriving, blank: BlankHost, ignoredChe
   const { held } = change;
   for (let reboots = 0; ; reboots++) {
     try {
+      if (reboots > 0) await prepareBlank(held, blank, ignoredChecks);
       return await held.planner(blank.host).apply(installerOf(held).join(blank));
     } catch (error) {
       await takeBack(change, blank);
       if (!hasCode(error, 'STEP_INTERRUPTED') || reboots === MOST_REBOOTS) throw error;
     }
-    await prepareBlank(held, blank, ignoredChecks);
   }
 }
 
@@ -83,7 +83,7 @@ async function enrol(change: Arriving, blank: BlankHost, ignoredChecks: string[]
   await joinThroughReboots(change, blank, ignoredChecks);
 
   held.passPointOfNoReturn(`${blank.host} has joined, and has not been verified.`);
-  await planner.apply(installerOf(held).finish(blank));
+  await CancellationScope.nonCancellable(() => planner.apply(installerOf(held).finish(blank)));
   const without = held.situation.without.filter((name) => name !== blank.host);
   held.situation = await observeAgain(operation, { ...held.situation, without }, 'look at the new server');
 }

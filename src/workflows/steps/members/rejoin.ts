@@ -17,7 +17,7 @@ export async function giveUpOldSeat(change: Arriving): Promise<void> {
   const { host } = server;
   const removed = departure ? `${departure.name} is removed. ` : '';
   held.passPointOfNoReturn(
-    `${removed}${host} has not joined, and no data was deleted. Mend the cause, and run this again.`,
+    `${removed}${host} has not joined, and is kept from starting by itself. No data was deleted. Mend the cause, and run this again.`,
   );
   const own = [...(isMember(server) ? aliasesOf(server) : [server.address]), ...(seat?.peerUrls ?? [])];
   await recordChange(change, server, own, {
