@@ -45,6 +45,7 @@ async function settleUnfinished(cluster: HeldCluster): Promise<void> {
   // Nobody knows whose data an absent host holds now.
   const absent = absentHosts(cluster.situation).map(({ spec }) => spec.address);
   await cluster.writeRecord(withLeftOut(settled, absent));
+  await cluster.applyEach(servers, (server) => distribution.discard(server, unfinished));
   cluster.situation = await observeAgain(operation, cluster.situation, 'look at the settled hosts');
 }
 
