@@ -28,12 +28,14 @@ export class KubernetesApi {
 
   /** The body, or nothing when there is no such object. API_DOWN is transient, and API_REFUSED is not. */
   async send(method: 'GET' | 'POST' | 'DELETE', path: string, body?: object): Promise<string | undefined> {
-    const credentials = await (this.credentials ??= readKubeconfig(this.shell, this.endpoint.kubeconfig));
     const { hostname, port } = addressOf(this.endpoint.url);
     const socket = await this.shell.dial(hostname, port).catch((error: unknown) => {
       throw hasCode(error, 'PORT_CLOSED') ? this.down('nothing listens there') : error;
     });
-    const { status, answer } = await exchange(socket, credentials, { method, path }, body)
+    // The connection may break while the kubeconfig is read, which the exchange then finds.
+    socket.on('error', () => undefined);
+    const { status, answer } = await (this.credentials ??= readKubeconfig(this.shell, this.endpoint.kubeconfig))
+      .then((credentials) => exchange(socket, credentials, { method, path }, body))
       .catch((error: unknown) => {
         throw error instanceof RefloatError ? error : this.down(messageOf(error));
       })

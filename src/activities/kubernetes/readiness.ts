@@ -8,7 +8,8 @@ import { lastLines, runReadOnly } from '../planner/instruction-script.js';
 import type { SshPool } from '../ssh/pool.js';
 import { KubernetesApi } from './api.js';
 
-const POLL_MS = 400;
+/** Each try takes processor time from an API server that is starting. */
+const POLL_MS = 1000;
 
 /** Reading a Secret shows that the API server has the keys to its data. Nothing of it leaves this function. */
 export async function requireServing(api: KubernetesApi): Promise<void> {

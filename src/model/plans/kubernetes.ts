@@ -15,7 +15,7 @@ type Options = Pick<OptionsOf<'restore'>, 'removeStaleNodes' | 'killWorkerPods' 
 function describeWorkers({ target, without }: Situation, options: Options): string {
   const names = hostsBesides(target.workers, without).map(({ metadata }) => metadata.name);
   if (names.length === 0) return 'none takes part, so none is restarted';
-  const pods = options.killWorkerPods ? 'their pods are killed' : 'their pods keep running';
+  const pods = options.killWorkerPods ? 'pods there are killed' : 'pods there keep running';
   const batch = options.workerBatch ?? DEFAULT_WORKER_BATCH;
   const order = names.length > batch ? `, ${batch} at a time` : '';
   return `${listOf(names)} restarted afterwards${order}; ${pods}`;

@@ -43,8 +43,8 @@ start() {
 start_restored() {
   [ -z "$DATA_FLAG" ] || mark_started
   start
-  tries=70
-  while [ -n "$DATA_FLAG" ] && [ -z "$(etcd_processes)" ] && [ $((tries -= 1)) -gt 0 ]; do sleep 0.1; done
+  tries=28
+  while [ -n "$DATA_FLAG" ] && [ -z "$(etcd_processes)" ] && [ $((tries -= 1)) -gt 0 ]; do sleep 0.25; done
 }
 
 # Exits 0 while etcd runs, or the kubelet has had less than two minutes to try it. It prints the end of a log.

@@ -6,7 +6,7 @@ import type { Document, Host } from '../../../model/resources.js';
 import { isWorker, type Adoption } from './documents.js';
 
 const HEADING = `# Written by \`refloat init\`. Paths are relative to this file.
-# etcd's unit, folders, URLs and certificates are read from each host whenever they are needed.
+# Units, folders, URLs and certificates are read from each host whenever they are needed.
 `;
 const NOT_CHECKED = 'Not checked: init could not read this host. Correct its address and login if need be.';
 const ABOUT_STORE = 'Keep the store on a disk that is not lost with the hosts.';
