@@ -74,7 +74,7 @@ describe("the scripts that swap a member's data", () => {
     one.settings.service.stop = `touch '${at('stopped')}'`;
     write('bin/sync', '#!/bin/sh\nexit 1\n');
     await run('chmod', ['+x', at('bin/sync')]);
-    const script = instructionScript(etcd.stopAgain(one, 'op'));
+    const script = instructionScript(etcd.stopAgain(one, 'op')[0]);
     await assert.rejects(run('sh', ['-c', script], { env: { PATH: `${at('bin')}:${process.env.PATH}` } }));
     assert.ok(!existsSync(at('stopped')));
   });
