@@ -38,6 +38,11 @@ async function retreat(cluster: HeldCluster, swap: Swap, started: Server[]): Pro
   return false;
 }
 
+function startOnly(cluster: HeldCluster, swap: Swap, servers: Server[]): Promise<void> {
+  const waves = cluster.operation.distribution.start(swap);
+  return cluster.run(...waves.map((wave) => wave.filter((step) => servers.some(({ host }) => host === step.host))));
+}
+
 /** Starts the servers that make up the restored cluster's first quorum, which is the point of no return. */
 async function startQuorum(
   cluster: HeldCluster,
@@ -45,10 +50,8 @@ async function startQuorum(
   servers: Server[],
   etcdClusterId?: Decimal,
 ): Promise<Observation[]> {
-  const waves = cluster.operation.distribution.start(swap);
-  const own = waves.map((wave) => wave.filter((step) => servers.some(({ host }) => host === step.host)));
   try {
-    await CancellationScope.nonCancellable(() => cluster.run(...own));
+    await CancellationScope.nonCancellable(() => startOnly(cluster, swap, servers));
     const seen = await awaitReady(cluster, 'wait for the restored cluster', servers.filter(isMember), {
       etcdClusterId,
     });
@@ -62,16 +65,9 @@ async function startQuorum(
 }
 
 /** Starts a server that joins the seed's cluster by itself, and waits until it is healthy. */
-export async function joinSeed(
-  cluster: HeldCluster,
-  swap: Swap,
-  server: Server,
-  etcdClusterId?: Decimal,
-): Promise<void> {
+async function joinSeed(cluster: HeldCluster, swap: Swap, server: Server, etcdClusterId?: Decimal): Promise<void> {
   const { host } = server;
-  await cluster.run(
-    ...cluster.operation.distribution.start(swap).map((wave) => wave.filter((step) => step.host === host)),
-  );
+  await startOnly(cluster, swap, [server]);
   if (isMember(server))
     await awaitReady(cluster, `${host}: wait for it to become a voter`, [server], { etcdClusterId });
   await awaitApis(cluster, [server]);
