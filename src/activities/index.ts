@@ -5,6 +5,12 @@ import { kubernetesActivities, type KubernetesActivities } from './kubernetes/ac
 import { memberActivities, type MemberActivities } from './members/activities.js';
 import { joiningActivities, type JoiningActivities } from './members/joining-activities.js';
 import { plannerActivities, type PlannerActivities } from './planner/activities.js';
+import { drillActivities, type DrillActivities } from './drills/activities.js';
+import { maintenanceActivities, type MaintenanceActivities } from './maintenance/activities.js';
+import { provisioningActivities, type ProvisioningActivities } from './provisioning/activities.js';
+import { rolloutActivities, type RolloutActivities } from './rollout/activities.js';
+import { scheduleActivities, type ScheduleActivities } from './schedules/activities.js';
+import { siteActivities, type SiteActivities } from './site/activities.js';
 import { SshPool } from './ssh/pool.js';
 import { temporalActivities, type TemporalActivities } from './temporal/activities.js';
 
@@ -15,6 +21,12 @@ export type Activities = BackupActivities &
   KubernetesActivities &
   MemberActivities &
   PlannerActivities &
+  DrillActivities &
+  MaintenanceActivities &
+  ProvisioningActivities &
+  RolloutActivities &
+  ScheduleActivities &
+  SiteActivities &
   TemporalActivities;
 
 /** `searchAttributes` says whether the Temporal service knows Refloat's. */
@@ -31,6 +43,12 @@ export function createActivities(context: { searchAttributes: boolean }): {
     ...kubernetesActivities(pool),
     ...memberActivities(pool),
     ...plannerActivities(pool),
+    ...drillActivities(pool),
+    ...maintenanceActivities(pool),
+    ...provisioningActivities(pool),
+    ...rolloutActivities(pool),
+    ...scheduleActivities(pool),
+    ...siteActivities(pool),
     ...temporalActivities,
   };
   return { activities, close: () => pool.close() };

@@ -1,24 +1,14 @@
 import { z } from 'zod';
 import type { Finding } from './errors.js';
-import { duration, reference, timeoutsSchema } from './resources.js';
+import { applyOptions } from './options/apply.js';
+import { backupOptions } from './options/backups.js';
+import { changeOptions } from './options/common.js';
+import { deleteOptions } from './options/delete.js';
+import { drillOptions } from './options/drill.js';
+import { maintenanceOptions } from './options/maintenance.js';
+import { duration, reference, text } from './spec/fields.js';
 
 export const SHARED_TASK_QUEUE = 'refloat';
-
-const text = z.string().regex(/\S/, 'must not be blank');
-
-const commonOptions = {
-  /** Who asked, as `user@machine`. Shown to whoever finds the cluster busy. */
-  startedBy: text.optional(),
-  timeouts: timeoutsSchema.optional(),
-};
-
-const changeOptions = {
-  ...commonOptions,
-  yes: z.boolean().optional(),
-  dryRun: z.boolean().optional(),
-  takeOver: z.boolean().optional(),
-  without: z.array(text).optional(),
-};
 
 const rewindOptions = {
   ...changeOptions,
@@ -61,7 +51,11 @@ export const optionSchemas = {
     within: duration.optional(),
     workerBatch: rewindOptions.workerBatch,
   }),
-  snapshotSave: z.strictObject({ ...commonOptions, name: text.optional() }),
+  ...applyOptions,
+  ...backupOptions,
+  ...deleteOptions,
+  ...drillOptions,
+  ...maintenanceOptions,
 };
 
 export type OperationKind = keyof typeof optionSchemas;

@@ -1,45 +1,26 @@
 import { z } from 'zod';
 import { KUBERNETES_DISTRIBUTIONS, type Layout } from './kubernetes.js';
-import { DURATION_PATTERN } from './units.js';
+import { backupSpec } from './spec/backup.js';
+import { buildFields } from './spec/etcd-build.js';
+import { healthFields } from './spec/etcd-health.js';
+import { rolloutFields } from './spec/etcd-rollout.js';
+import {
+  account,
+  addressSchema,
+  duration,
+  hostFolder,
+  hostPath,
+  labels,
+  line,
+  port,
+  reference,
+  text,
+  url,
+} from './spec/fields.js';
+
+export { addressSchema, duration, reference };
 
 export const API_VERSION = 'refloat.dev/v1alpha1';
-
-const text = z.string().regex(/\S/, 'must not be blank');
-const line = z
-  .string()
-  .regex(/^[^\p{Cc}]*$/u, 'must be one line, with no control character')
-  .regex(/\S/, 'must not be blank');
-const account = z.string().regex(/^[^-\p{Cc}][^\p{Cc}]*$/u, 'must be a user name, and cannot begin with "-"');
-const hostPath = z.string().regex(/^\/[^\p{Cc}]*$/u, 'must be an absolute path on the host');
-const hostFolder = hostPath.regex(/[^/.]/, 'must not be the root folder');
-const port = z.int().min(1).max(65535);
-const labels = z.record(line, z.string());
-const url = z
-  .string()
-  .regex(/^https?:\/\/[^\s,/@]+:[0-9]{1,5}\/?$/, 'must be one URL with a port, such as https://10.0.0.1:2380');
-export const duration = z.string().regex(DURATION_PATTERN, 'must be a duration such as 90s, 5m or 2h');
-
-export const addressSchema = z
-  .string()
-  .regex(
-    /^([\p{L}\p{N}_][\p{L}\p{N}_.+-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*(%[\w.-]+)?)$/u,
-    'must be a host name or an IP address alone, with no user, port, space or leading "-"',
-  );
-
-export const reference = z
-  .strictObject({
-    file: line.optional().describe('A file on the worker, relative to this one.'),
-    env: z
-      .string()
-      .regex(/^[A-Za-z_][A-Za-z0-9_]*$/, 'must be the name of a variable, with no "$"')
-      .optional()
-      .describe("A variable in the worker's environment."),
-    secretRef: z
-      .strictObject({ name: line.describe("The Secret's name."), key: line.describe('The key within it.') })
-      .optional()
-      .describe("A Kubernetes Secret in the resource's namespace."),
-  })
-  .refine((ref) => Object.keys(ref).length === 1, 'must have exactly one of file, env and secretRef');
 
 const apiVersion = z.literal(API_VERSION).describe('The version of this format.');
 
@@ -142,14 +123,7 @@ const hostSelector = z.strictObject({ matchLabels: labels.describe('A Host must 
 /** What every kind of cluster says. */
 const upkeep = {
   stateDir: hostFolder.optional().describe("The folder for Refloat's own records on each host."),
-  backup: z
-    .strictObject({
-      store: z
-        .strictObject({ path: line.describe('A folder on the worker, relative to this file.') })
-        .describe('Where snapshots are kept.'),
-    })
-    .optional()
-    .describe("The cluster's snapshots."),
+  backup: backupSpec.optional().describe("The cluster's snapshots."),
   setAside: z
     .strictObject({
       keep: z.int().min(1).optional().describe('How many sets to keep on each host.'),
@@ -167,6 +141,9 @@ export const etcdClusterSchema = z.strictObject({
   spec: z
     .strictObject({
       hostSelector: hostSelector.describe('The Hosts that run the members.'),
+      ...buildFields,
+      ...rolloutFields,
+      ...healthFields,
       etcd: etcdOverrides.optional().describe('Each field replaces what discovery finds on every host.'),
       client: z
         .strictObject({

@@ -45,6 +45,19 @@ export const manifestSchema = z.object({
 
 export type Manifest = z.infer<typeof manifestSchema>;
 
+/** The outcome of restoring a stored snapshot into a scratch etcd. */
+export const drillSchema = z.object({
+  version: z.literal(1),
+  at: z.iso.datetime(),
+  operation: z.string(),
+  passed: z.boolean(),
+  durationMs: z.int(),
+  /** Why it failed. */
+  problem: z.object({ code: z.string(), message: z.string() }).optional(),
+});
+
+export type Drill = z.infer<typeof drillSchema>;
+
 /** Stands for the newest snapshot in a store. */
 export const LATEST = 'latest';
 

@@ -1,6 +1,12 @@
-export { memberRemove } from './member-remove.js';
-export { certsRenew } from './certs-renew.js';
-export { memberReplace } from './member-replace.js';
-export { restore, undo } from './restore.js';
-export { snapshotSave } from './snapshot-save.js';
-export { start } from './start.js';
+export * from './apply.js';
+export * from './certs-renew.js';
+export * from './defrag.js';
+export * from './delete-cluster.js';
+export * from './health-check.js';
+export * from './member-remove.js';
+export * from './member-replace.js';
+export * from './restore.js';
+export * from './snapshot-drill.js';
+export * from './snapshot-prune.js';
+export * from './snapshot-save.js';
+export * from './start.js';

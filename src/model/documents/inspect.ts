@@ -58,7 +58,7 @@ function kindProblem(raw: unknown): Problem {
 function asUnsupported(problem: Problem): Problem {
   const field = formatPath(problem.path);
   const instead = UNSUPPORTED_CLUSTER_FIELDS.get(formatPath(problem.path.filter((step) => typeof step === 'string')));
-  if (instead === undefined) return problem;
+  if (instead === undefined || problem.code !== 'FIELD_UNKNOWN') return problem;
   return {
     ...problem,
     code: 'NOT_SUPPORTED',

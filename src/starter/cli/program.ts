@@ -1,6 +1,10 @@
 import { Command } from 'commander';
 import { readFileSync } from 'node:fs';
+import * as apply from './commands/apply.js';
 import * as certs from './commands/certs.js';
+import * as credentials from './commands/credentials.js';
+import * as defrag from './commands/defrag.js';
+import * as remove from './commands/delete.js';
 import * as init from './commands/init.js';
 import * as kubeconfig from './commands/kubeconfig.js';
 import * as member from './commands/member.js';
@@ -15,7 +19,25 @@ import * as validate from './commands/validate.js';
 import * as worker from './commands/worker.js';
 import { fileOption, outputOption } from './options.js';
 
-const COMMANDS = [init, validate, status, snapshot, restore, undo, start, member, certs, kubeconfig, ops, worker, ui];
+const COMMANDS = [
+  init,
+  validate,
+  status,
+  snapshot,
+  restore,
+  undo,
+  start,
+  apply,
+  remove,
+  member,
+  defrag,
+  certs,
+  kubeconfig,
+  credentials,
+  ops,
+  worker,
+  ui,
+];
 
 const EXAMPLES = `
 Examples:

@@ -29,7 +29,10 @@ export interface OperationParts<Kind extends OperationKind> {
   operator: OperatorConsole;
 }
 
-export type ChangeKind = Exclude<OperationKind, 'snapshotSave'>;
+/** The operations that show a plan and take permits. */
+export type ChangeKind = {
+  [Kind in OperationKind]: 'takeOver' extends keyof OptionsOf<Kind> ? Kind : never;
+}[OperationKind];
 
 /** One run of a runbook: its checked input, and what it would report if it ended now. */
 export class Operation<Kind extends OperationKind = OperationKind> {

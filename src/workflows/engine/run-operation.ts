@@ -15,14 +15,16 @@ import { Operation, type Conclusion, type OperationParts } from './operation.js'
 import { OperatorConsole } from './operator-console.js';
 import { Steps } from './steps.js';
 
-const ID_PREFIXES: Record<OperationKind, string> = {
-  restore: 'restore',
-  undo: 'undo',
-  start: 'start',
+/** Any other kind is its own prefix. */
+const ID_PREFIXES: Record<string, string> = {
   memberReplace: 'replace',
   memberRemove: 'remove',
   certsRenew: 'certs',
   snapshotSave: 'snapshot',
+  snapshotPrune: 'prune',
+  snapshotDrill: 'drill',
+  healthCheck: 'health',
+  deleteCluster: 'delete',
 };
 
 const inputSchema = z.strictObject({
@@ -35,7 +37,7 @@ const inputSchema = z.strictObject({
 function operationId(kind: OperationKind): string {
   const { startTime, firstExecutionRunId } = workflowInfo();
   const time = startTime.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
-  return `${ID_PREFIXES[kind]}-${time}-${firstExecutionRunId.slice(-6)}`;
+  return `${ID_PREFIXES[kind] ?? kind}-${time}-${firstExecutionRunId.slice(-6)}`;
 }
 
 async function prepare<Kind extends OperationKind>(

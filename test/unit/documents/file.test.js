@@ -166,8 +166,11 @@ describe('the examples and the manual', () => {
     });
   }
 
-  it('describes every field, in the schema and in docs/configuration.md', () => {
-    const manual = readFileSync(inCheckout('docs/configuration.md'), 'utf8');
+  it('describes every field, in the schema and in the manual', () => {
+    const manual = readdirSync(inCheckout('docs'))
+      .filter((page) => page.endsWith('.md'))
+      .map((page) => readFileSync(inCheckout(`docs/${page}`), 'utf8'))
+      .join('\n');
     const fieldsOf = ({ properties = {}, items }) =>
       items ? fieldsOf(items) : Object.entries(properties).flatMap((field) => [field, ...fieldsOf(field[1])]);
     for (const [name, { description }] of Object.values(documentSchemas).flatMap((schema) =>

@@ -1,15 +1,11 @@
 import type { Command } from 'commander';
-import { withFile, withOperationFlags, withOutput, type CommonFlags, type OperationFlags } from '../options.js';
+import { withFile, withOutput, type CommonFlags } from '../options.js';
 import { snapshotArgument } from '../snapshot-argument.js';
 import type { DeleteFlags } from './snapshot/delete.js';
+import * as drill from './snapshot/drill-command.js';
+import * as prune from './snapshot/prune-command.js';
+import * as save from './snapshot/save-command.js';
 import type { VerifyFlags } from './snapshot/verify.js';
-
-async function save(cluster: string | undefined, flags: OperationFlags & { name?: string }): Promise<void> {
-  const { checkSnapshotName } = await import('../../../model/snapshot.js');
-  if (flags.name !== undefined) checkSnapshotName(flags.name);
-  const { runOperation } = await import('../run-operation.js');
-  await runOperation('snapshotSave', cluster, flags, { name: flags.name });
-}
 
 /** Reads `[CLUSTER] SNAPSHOT`, where commander would give a lone word to the cluster. */
 function clusterAndSnapshot(command: Command, byFlag?: string): [cluster: string | undefined, snapshot: string] {
@@ -24,10 +20,7 @@ export function register(program: Command): void {
   const snapshot = program.command('snapshot').description('save, list, verify and delete snapshots');
   const local = (name: string): Command => withOutput(withFile(snapshot.command(name)));
 
-  withOperationFlags(snapshot.command('save [cluster]'))
-    .description('take a snapshot from a healthy member, check it, and keep it in the store')
-    .option('--name <name>', 'what to call it; by default it is named after the operation')
-    .action(save);
+  save.register(snapshot);
 
   local('list [cluster]')
     .description('show the snapshots in the store, and those that RKE2 or k3s took, newest first')
@@ -57,4 +50,7 @@ export function register(program: Command): void {
       const { remove } = await import('./snapshot/delete.js');
       await remove(...named, flags);
     });
+
+  prune.register(snapshot);
+  drill.register(snapshot);
 }

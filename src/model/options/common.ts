@@ -1,0 +1,17 @@
+import { z } from 'zod';
+import { timeoutsSchema } from '../resources.js';
+import { text } from '../spec/fields.js';
+
+export const commonOptions = {
+  /** Who asked, as `user@machine`. Shown to whoever finds the cluster busy. */
+  startedBy: text.optional(),
+  timeouts: timeoutsSchema.optional(),
+};
+
+export const changeOptions = {
+  ...commonOptions,
+  yes: z.boolean().optional(),
+  dryRun: z.boolean().optional(),
+  takeOver: z.boolean().optional(),
+  without: z.array(text).optional(),
+};

@@ -1,0 +1,9 @@
+import { z } from 'zod';
+import { assuranceFields } from './assurance.js';
+import { upkeepFields } from './schedule.js';
+import { siteFields } from './site.js';
+import { storeFields } from './store.js';
+
+export const backupSpec = z.strictObject({ ...storeFields, ...upkeepFields, ...assuranceFields, ...siteFields });
+
+export type BackupSpec = z.infer<typeof backupSpec>;
