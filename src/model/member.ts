@@ -68,8 +68,14 @@ export interface MemberStatus {
   clusterId: Decimal;
   version: string;
   revision: Decimal;
+  /** The last entry of the log that it knows to be committed. */
   raftIndex: Decimal;
+  appliedIndex: Decimal;
   dbBytes: number;
+  /** What would be left of `dbBytes` after a defragmentation. */
+  dbBytesInUse: number;
+  /** Absent while it knows of no leader. */
+  leaderId?: Decimal;
   isLeader: boolean;
   isLearner: boolean;
   /** It answered a linearizable read, so it is in touch with a quorum. */

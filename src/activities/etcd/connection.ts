@@ -18,6 +18,11 @@ import { authFailed, etcdDown, explainFailure, hasCode, type Place } from './fai
 import { addressOf, clientTls } from './tls.js';
 import { Tunnel } from './tunnel.js';
 
+/** Longer than etcd's own limit on a request, whose error says more. */
+export const REQUEST_MS = 15_000;
+/** For calls that read the whole database. */
+export const SCAN_MS = 300_000;
+
 const CHANNEL_OPTIONS = {
   'grpc.enable_http_proxy': 0,
   // Repeating a call is Temporal's job.
@@ -94,7 +99,7 @@ export class MemberConnection {
   }
 
   /** etcd3's own login ignores the channel's options, leaks a connection, and leaves the token off a snapshot. */
-  private async logIn({ deadlineMs = 15_000 }: Call): Promise<void> {
+  private async logIn({ deadlineMs = REQUEST_MS }: Call): Promise<void> {
     const { username: name, password: reference } = this.spec ?? {};
     if (!reference) throw authFailed(this.place, 'spec.client has a username and no password');
     const password = await resolvePassword(reference, 'spec.client.password', this.place.host);

@@ -27,6 +27,10 @@ export function hasCode(error: unknown, code: string): boolean {
   return error instanceof RefloatError && error.findings[0]?.code === code;
 }
 
+export function says(error: unknown, fragment: string): boolean {
+  return error instanceof RefloatError && messageOf(error).includes(fragment);
+}
+
 export function etcdDown({ host, url }: Place, reason: string): RefloatError {
   return new RefloatError(
     {

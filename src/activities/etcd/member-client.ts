@@ -1,20 +1,16 @@
 import type { Writable } from 'node:stream';
 import type { ClientReadableStream } from '@grpc/grpc-js';
 import type { ICallable, IHashKVResponse, IMember, ISnapshotResponse } from 'etcd3';
-import { messageOf, RefloatError } from '../../model/errors.js';
 import type { ClientEndpoint, Decimal, ListedMember, MemberStatus } from '../../model/member.js';
 import type { ClientSpec } from '../../model/resources.js';
 import { hexId } from '../../model/survey.js';
 import type { HostShell } from '../ssh/shell.js';
-import { MemberConnection } from './connection.js';
-import { etcdRefused, hasCode } from './failures.js';
+import { MemberConnection, REQUEST_MS, SCAN_MS } from './connection.js';
+import { etcdRefused, hasCode, says } from './failures.js';
+import { MemberMaintenance } from './maintenance.js';
 import { copySnapshot, type SnapshotTransfer } from './snapshot-stream.js';
 
 const STATUS_MS = 3000;
-/** Longer than etcd's own limit on a request, whose error says more. */
-const REQUEST_MS = 15_000;
-/** For calls that read the whole database. */
-const SCAN_MS = 300_000;
 const ALL_KEYS = Buffer.of(0);
 const NEVER_REACHED_REVISION = (2n ** 63n - 1n).toString();
 
@@ -34,7 +30,11 @@ export async function withMember<T>(
 }
 
 export class MemberClient {
-  constructor(private readonly connection: MemberConnection) {}
+  readonly maintenance: MemberMaintenance;
+
+  constructor(private readonly connection: MemberConnection) {
+    this.maintenance = new MemberMaintenance(connection);
+  }
 
   /** Writes nothing. Credentials are judged only when the member has a quorum, since logging in takes one. */
   async status(): Promise<MemberStatus> {
@@ -53,7 +53,10 @@ export class MemberClient {
       version: own.version,
       revision: agreedRevision ?? own.header.revision,
       raftIndex: own.raftIndex,
+      appliedIndex: own.raftAppliedIndex,
       dbBytes: Number(own.dbSize),
+      dbBytesInUse: Number(own.dbSizeInUse),
+      leaderId: own.leader === '0' ? undefined : own.leader,
       isLeader: own.leader === own.header.member_id,
       isLearner: own.isLearner,
       hasQuorum: agreedRevision !== undefined,
@@ -203,10 +206,6 @@ export class MemberClient {
 function unlessAboutAccess(error: unknown): undefined {
   if (['ETCD_DOWN', 'ETCD_BUSY', 'ETCD_REFUSED'].some((code) => hasCode(error, code))) return undefined;
   throw error;
-}
-
-function says(error: unknown, fragment: string): boolean {
-  return error instanceof RefloatError && messageOf(error).includes(fragment);
 }
 
 function listed({ ID, name, peerURLs, isLearner }: IMember): ListedMember {
