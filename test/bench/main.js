@@ -1,13 +1,16 @@
-// `make bench [RUNS=5] [SIZE_MIB=1024] [MEASURES=restore,save,memory,startup,kubeadm]`. See docs/benchmarks.md.
+// `make bench [RUNS=5] [SIZE_MIB=1024] [MEASURES=restore,save,…]`. See docs/benchmarks.md.
 import { availableParallelism, cpus } from 'node:os';
 import { startKubeadmLab, startSystemdLab } from '../lab/index.js';
 import { refloatContender, scriptContender } from './contenders.js';
 import { fillCluster, kubeadmTrial } from './kubeadm.js';
 import { markdownTable } from './report.js';
+import { interleave, row } from './sampling.js';
 import { measureStartup } from './startup.js';
 import { trial } from './trial.js';
 
-const ALL_MEASURES = ['restore', 'save', 'memory', 'startup', 'kubeadm'];
+/** Each of these is a file of that name, whose `measure` gives its rows. */
+const OWN_FILES = ['backup', 'listing', 'rollout', 'health'];
+const ALL_MEASURES = ['restore', 'save', 'memory', 'startup', 'kubeadm', ...OWN_FILES];
 const SMALL_MIB = 100;
 const MIB = 1024 * 1024;
 
@@ -19,21 +22,6 @@ function readSettings({ RUNS = '5', SIZE_MIB = '1024', MEASURES = ALL_MEASURES.j
     throw new Error(`MEASURES is a list from ${ALL_MEASURES.join()}, not ${MEASURES}.`);
   }
   return { runs, size, measures };
-}
-
-/** Gives `samples[contender][figure]`. Each round begins with the next contender, so that none is always first. */
-async function interleave(contenders, runs, measure) {
-  const samples = Object.fromEntries(contenders.map(({ name }) => [name, {}]));
-  for (let round = 0; round < runs; round++) {
-    for (const turn of contenders.keys()) {
-      const contender = contenders[(round + turn) % contenders.length];
-      const figures = Object.entries(await measure(contender));
-      for (const [name, value] of figures) (samples[contender.name][name] ??= []).push(value);
-      const summary = figures.map(([name, value]) => `${name} ${value.toFixed(1)}`).join(', ');
-      console.error(`run ${round + 1} of ${runs}, ${contender.name}: ${summary}`);
-    }
-  }
-  return samples;
 }
 
 async function etcdTrials(lab, contenders, { runs, restore }) {
@@ -56,8 +44,6 @@ async function measureCluster({ runs, size, measures }) {
     await lab.down();
   }
 }
-
-const row = (measure, unit, ours, against, theirs, atMost) => ({ measure, unit, ours, against, theirs, atMost });
 
 async function clusterRows(settings) {
   const { size, measures } = settings;
@@ -118,7 +104,11 @@ try {
   const startup = await startupRows(settings);
   const cluster = await clusterRows(settings);
   const kubeadm = await kubeadmRows(settings);
-  console.log(`\n${markdownTable([...cluster, ...kubeadm, ...startup])}\n`);
+  const others = [];
+  for (const name of OWN_FILES.filter((one) => settings.measures.has(one))) {
+    others.push(...(await (await import(`./${name}.js`)).measure(settings)));
+  }
+  console.log(`\n${markdownTable([...cluster, ...kubeadm, ...others, ...startup])}\n`);
   if (cluster.length > 0)
     console.log(`Three members, ${settings.size} MiB, medians (ranges) of ${settings.runs} runs.`);
   if (kubeadm.length > 0) console.log(`Three control-plane hosts, medians (ranges) of ${settings.runs} runs.`);

@@ -7,13 +7,13 @@ function median(samples) {
 }
 
 function figure(samples, unit) {
-  const show = (value) => value.toFixed(DIGITS[unit]);
+  const show = (value) => value.toFixed(DIGITS[unit] ?? 0);
   return `${show(median(samples))} ${unit} (${show(Math.min(...samples))}–${show(Math.max(...samples))})`;
 }
 
 function cells({ measure, unit, ours, against, theirs, atMost }) {
   const ratio = median(ours) / median(theirs);
-  const baseline = theirs.length > 1 ? figure(theirs, unit) : `${theirs[0].toFixed(DIGITS[unit])} ${unit}`;
+  const baseline = theirs.length > 1 ? figure(theirs, unit) : `${theirs[0].toFixed(DIGITS[unit] ?? 0)} ${unit}`;
   const verdict = atMost === undefined ? ['', ''] : [`at most ${atMost}`, ratio <= atMost ? 'met' : '**missed**'];
   return [measure, figure(ours, unit), `${against}: ${baseline}`, ratio.toFixed(2), ...verdict];
 }
