@@ -56,6 +56,8 @@ export const recordSchema = z.looseObject({
   current: lineup,
   entries: z.array(entry),
   requests: z.array(z.looseObject({ id: z.string(), operation: z.string(), verified: z.boolean() })),
+  /** The documents that were last applied. */
+  applied: z.looseObject({ digest: z.string(), operation: z.string(), at: z.string(), by: z.string() }).optional(),
 });
 
 export type ClusterRecord = z.infer<typeof recordSchema>;

@@ -89,6 +89,8 @@ function complaint(issue: Issue, schema: Schema | undefined, value: unknown): [s
       return [`must be at most ${issue.maximum}${issue.origin === 'string' ? ' characters long' : ''}`, correct];
     case 'invalid_key':
       return ['has a name that is blank or holds a control character', 'Rename it.'];
+    case 'custom':
+      return [issue.message, (issue.params?.remedy as string | undefined) ?? correct];
     default:
       return [issue.message.startsWith('Invalid') ? `is wrong (${issue.message})` : issue.message, correct];
   }

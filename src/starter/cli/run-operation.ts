@@ -2,8 +2,14 @@ import { loadDocuments } from '../../activities/local/documents.js';
 import { documentsOf } from '../../model/documents/selection.js';
 import { checkAgainst, resolveTarget } from '../../model/documents/target.js';
 import { RefloatError } from '../../model/errors.js';
-import { type OperationInput, type OperationKind, optionSchemas, type OptionsOf } from '../../model/operation.js';
-import { timeoutsSchema } from '../../model/resources.js';
+import {
+  type OperationInput,
+  type OperationKind,
+  optionSchemas,
+  type OptionsOf,
+  type Report,
+} from '../../model/operation.js';
+import { type Document, timeoutsSchema } from '../../model/resources.js';
 import { workflowIdOf } from '../operations/request.js';
 import { whoAmI } from '../../activities/local/who.js';
 import { launchRunner } from '../runner/launch.js';
@@ -16,14 +22,22 @@ import type { OperationFlags } from './options.js';
 import { note } from './output.js';
 import { agreementNeeded, isInteractive } from './prompt.js';
 
+interface Variations {
+  /** Changes the file's documents before the cluster is chosen from them. */
+  reshape?: (all: Document[]) => Document[];
+  /** The caller prints the report, and sets the exit code. */
+  keepsReport?: boolean;
+}
+
 async function buildInput(
   kind: OperationKind,
   clusterName: string | undefined,
   flags: OperationFlags,
   options: object,
+  { reshape = (all) => all }: Variations,
 ): Promise<OperationInput> {
   const timeouts = flags.timeout && checkAgainst(timeoutsSchema, flags.timeout, '--timeout');
-  const all = await loadDocuments(flags.file);
+  const all = reshape(await loadDocuments(flags.file));
   const target = resolveTarget(all, clusterName);
   return {
     version: 1,
@@ -58,20 +72,27 @@ function refusePlan(ending: Ending): Ending {
   };
 }
 
-/** Runs one workflow from the command line to its end: prints its report, and sets the exit code. */
+/** Runs one workflow from the command line to its end: prints its report, and sets the exit code. One left open has none. */
 export async function runOperation<Kind extends OperationKind>(
   kind: Kind,
   clusterName: string | undefined,
   flags: OperationFlags,
   options: OptionsOf<Kind>,
-): Promise<void> {
+  variations: Variations = {},
+): Promise<Report | undefined> {
   const { yes, dryRun } = options as { yes?: boolean; dryRun?: boolean };
   const needsAgreement = 'yes' in optionSchemas[kind].shape && !yes && !dryRun;
   // With nobody to ask, the plan is still worth seeing.
   const isUnanswerable = needsAgreement && !isInteractive() && !flags.detach;
   const isPlanOnly = Boolean(dryRun) || isUnanswerable;
   const isAgreed = !needsAgreement || isUnanswerable;
-  const input = await buildInput(kind, clusterName, flags, { ...options, ...(isPlanOnly && { dryRun: true }) });
+  const input = await buildInput(
+    kind,
+    clusterName,
+    flags,
+    { ...options, ...(isPlanOnly && { dryRun: true }) },
+    variations,
+  );
   const workflowId = workflowIdOf(kind, input);
   becomeWatcher(workflowId);
 
@@ -86,11 +107,14 @@ export async function runOperation<Kind extends OperationKind>(
       import('./operations/follow.js'),
       import('./operations/ending.js'),
     ]);
-    await withSession(starting, async (session) => {
+    return await withSession(starting, async (session) => {
       const { taskQueue } = flags;
       const operation = await startOrAttach(session, { kind, workflowId, input, isAgreed, taskQueue, runner });
-      const ending = await follow(session, operation, followOptions(isAgreed, isPlanOnly, flags));
-      finish(session, flags, isUnanswerable ? refusePlan(ending) : ending, { withPlan: isPlanOnly });
+      const followed = await follow(session, operation, followOptions(isAgreed, isPlanOnly, flags));
+      const ending = isUnanswerable ? refusePlan(followed) : followed;
+      const report = 'report' in ending ? ending.report : undefined;
+      if (!report || !variations.keepsReport) finish(session, flags, ending, { withPlan: isPlanOnly });
+      return report;
     });
   } finally {
     runner?.dismiss();
