@@ -86,6 +86,20 @@ export interface Survey {
   apiOnly: Server[];
   /** Hosts that could not be surveyed. */
   failures: Finding[];
+  /** With `replicas`: the Hosts that hold no member. Nothing else in the survey tells of them. */
+  spares?: Spare[];
+  /** With `replicas`: the Hosts that the survey is about, whether or not they were asked or answered. */
+  memberHosts?: string[];
+}
+
+/** A selected Host with no seat, or an unselected one that still holds the cluster's data. */
+export interface Spare {
+  host: string;
+  /** An `idle` one has etcd and no data. A `stray` one has data of this cluster, and a `foreign` one of another. */
+  state: 'blank' | 'idle' | 'stray' | 'foreign' | 'unseen';
+  /** What was seen of a stray. */
+  member?: Member;
+  permit?: Permit;
 }
 
 export type Peer = { name: string; peerUrls: string[] };

@@ -5,8 +5,9 @@ import { findingsOf, RefloatError, type Finding } from '../../model/errors.js';
 import type { Instruction } from '../../model/instruction.js';
 import type { KubernetesServer, KubernetesSettings, Layout } from '../../model/kubernetes.js';
 import type { MemberSettings } from '../../model/member.js';
-import type { ClientSpec, Host, Target } from '../../model/resources.js';
-import { isMember, stateDirOf, type Member, type Server, type Survey } from '../../model/survey.js';
+import type { ClientSpec, Host } from '../../model/resources.js';
+import { poolRequestOf, type PooledTarget, type PoolRequest } from '../../model/spares.js';
+import { stateDirOf, type Member, type Server, type Survey } from '../../model/survey.js';
 import { readCertificates, readHostFiles } from '../etcd/certificates.js';
 import { withMember } from '../etcd/member-client.js';
 import { firstCertificateSha256, validityOf } from '../local/pem.js';
@@ -16,6 +17,7 @@ import { Journal } from '../planner/journal.js';
 import type { SshPool } from '../ssh/pool.js';
 import type { HostShell } from '../ssh/shell.js';
 import { discoverServer } from './discovery.js';
+import { asSurvey, surveyPool, type Look } from './survey-pool.js';
 
 export interface SurveyRequest {
   hosts: Host[];
@@ -23,6 +25,8 @@ export interface SurveyRequest {
   client?: ClientSpec;
   /** Also read the revision of each stopped member's database. */
   readDatabases?: boolean;
+  /** With this, the survey tells members from spares. */
+  pool?: PoolRequest;
 }
 
 export function isEtcdDown(error: unknown): boolean {
@@ -105,8 +109,9 @@ async function surveyHost(shell: HostShell, host: Host, request: SurveyRequest):
 }
 
 /** The request that looks at all of a cluster's servers but those named. */
-export function surveyOf({ hosts, layout, client }: Target, without?: string[]): SurveyRequest {
-  return { hosts: hostsBesides(hosts, without), layout, client };
+export function surveyOf(target: PooledTarget, without?: string[]): SurveyRequest {
+  const { hosts, layout, client } = target;
+  return { hosts: hostsBesides(hosts, without), layout, client, pool: poolRequestOf(target, without) };
 }
 
 /** Looks at every host, and changes nothing. A host that stays out of reach for `patienceMs` is a failure in the result. */
@@ -116,22 +121,17 @@ export async function surveyHosts(
   patienceMs = 0,
   signal?: AbortSignal,
 ): Promise<Survey> {
-  const each = await Promise.all(
-    request.hosts.map(async (host): Promise<{ server?: Server; failures: Finding[] }> => {
-      try {
-        const server = await persist(() => surveyHost(pool.shell(host), host, request), patienceMs, signal);
-        return { server, failures: [] };
-      } catch (error) {
-        signal?.throwIfAborted();
-        const { name } = host.metadata;
-        return { failures: findingsOf(error).map((finding) => ({ ...finding, host: name })) };
-      }
-    }),
-  );
-  const servers = each.flatMap(({ server }) => server ?? []);
-  return {
-    members: servers.filter(isMember),
-    apiOnly: servers.filter((server) => !isMember(server)),
-    failures: each.flatMap(({ failures }) => failures),
-  };
+  async function look(host: Host, until = signal): Promise<Look> {
+    try {
+      const server = await persist(() => surveyHost(pool.shell(host), host, request), patienceMs, until);
+      return { server, failures: [] };
+    } catch (error) {
+      return { failures: findingsOf(error).map((finding) => ({ ...finding, host: host.metadata.name })) };
+    }
+  }
+  const survey = request.pool
+    ? await surveyPool(request.hosts, request.pool, look, signal)
+    : asSurvey(await Promise.all(request.hosts.map((host) => look(host))));
+  signal?.throwIfAborted();
+  return survey;
 }

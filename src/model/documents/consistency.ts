@@ -194,7 +194,7 @@ function kubernetesProblems(cluster: Cluster, documents: Document[]): DocumentPr
   const target = targetOf(cluster, documents);
   return [
     ...emptySelector(cluster, cluster.spec.controlPlane.hostSelector, ['controlPlane'], documents),
-    ...sharedAddresses(documentsOf(target, documents).filter((document) => document.kind === 'Host')),
+    ...sharedAddresses(hostsIn(documentsOf({ ...target, pool: undefined }, documents))),
     ...etcdRefProblems(cluster, documents),
     ...idleOverrides(target, documents),
   ];

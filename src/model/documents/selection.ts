@@ -1,4 +1,5 @@
-import type { AnyCluster, Document, EtcdCluster, EtcdOverrides, Host, HostSelector, Target } from '../resources.js';
+import type { Pool, PooledTarget } from '../spares.js';
+import type { AnyCluster, Document, EtcdCluster, EtcdOverrides, Host, HostSelector } from '../resources.js';
 
 export const hostsIn = (documents: Document[]): Host[] => documents.filter((document) => document.kind === 'Host');
 
@@ -47,16 +48,37 @@ export function inherit(cluster: AnyCluster, host: Host): Host {
 
 const namesOf = (hosts: Host[]): string[] => hosts.map(({ metadata }) => metadata.name);
 
+function selectorsOf({ kind, spec }: AnyCluster): HostSelector[] {
+  if (kind === 'EtcdCluster') return [spec.hostSelector];
+  return [spec.controlPlane, ...(spec.workers ?? [])].map(({ hostSelector }) => hostSelector);
+}
+
+/** The Clusters whose API servers keep their data in this etcd. */
+function usersOf(etcd: AnyCluster, documents: Document[]): AnyCluster[] {
+  return clustersIn(documents).filter((other) => other !== etcd && etcdClusterOf(other, documents) === etcd);
+}
+
+function poolOf(etcd: EtcdCluster, candidates: Host[], documents: Document[]): Pool {
+  const claimed = selectHosts(clustersIn(documents).flatMap(selectorsOf), documents);
+  return {
+    cluster: etcd.metadata.name,
+    candidates: namesOf(candidates),
+    unselected: hostsIn(documents).flatMap((host) => (claimed.includes(host) ? [] : inherit(etcd, host))),
+    usedBy: usersOf(etcd, documents).map(({ metadata }) => metadata.name),
+  };
+}
+
 /** A server that a workers' selector also matches is a server. */
-export function targetOf(cluster: AnyCluster, documents: Document[]): Target {
+export function targetOf(cluster: AnyCluster, documents: Document[]): PooledTarget {
   const etcd = etcdClusterOf(cluster, documents);
   const spec = cluster.kind === 'Cluster' ? cluster.spec : undefined;
   const ofEtcd = etcd ? [etcd.spec.hostSelector] : [];
   const ofControlPlane = spec ? [spec.controlPlane.hostSelector] : [];
   const [members, servers] = [selectHosts(ofEtcd, documents), selectHosts([...ofEtcd, ...ofControlPlane], documents)];
+  const controlPlane = namesOf(selectHosts(ofControlPlane, documents));
   const workers = selectHosts(spec?.workers?.map(({ hostSelector }) => hostSelector) ?? [], documents);
-  const external = spec &&
-    etcd && { etcd: namesOf(members), controlPlane: namesOf(selectHosts(ofControlPlane, documents)) };
+  const pool = etcd?.spec.replicas !== undefined && poolOf(etcd, hostsBesides(members, controlPlane), documents);
+  const external = spec && etcd && { etcd: namesOf([...members, ...(pool ? pool.unselected : [])]), controlPlane };
   return {
     name: cluster.metadata.name,
     cluster,
@@ -64,15 +86,21 @@ export function targetOf(cluster: AnyCluster, documents: Document[]): Target {
     hosts: servers.map((host) => inherit(cluster, etcd && members.includes(host) ? inherit(etcd, host) : host)),
     workers: workers.filter((host) => !servers.includes(host)).map((host) => inherit(cluster, host)),
     client: etcd?.spec.client,
+    ...(pool && { pool }),
   };
 }
 
 /** What an operation on the target needs of a file. */
-export function documentsOf({ cluster, hosts, workers }: Target, documents: Document[]): Document[] {
-  const names = namesOf([...hosts, ...workers]);
+export function documentsOf({ cluster, hosts, workers, pool }: PooledTarget, documents: Document[]): Document[] {
   const etcd = etcdClusterOf(cluster, documents);
-  const own = names.flatMap((name) => hostsIn(documents).filter(({ metadata }) => metadata.name === name));
-  return [...own, ...new Set([...(etcd ? [etcd] : []), cluster])];
+  const users = pool ? usersOf(cluster, documents) : [];
+  const ofUsers = selectHosts(
+    users.flatMap((user) => selectorsOf(user).slice(0, 1)),
+    documents,
+  );
+  const names = new Set(namesOf([...hosts, ...workers, ...(pool?.unselected ?? []), ...ofUsers]));
+  const own = [...names].flatMap((name) => hostsIn(documents).filter(({ metadata }) => metadata.name === name));
+  return [...own, ...new Set([...(etcd ? [etcd] : []), cluster, ...users])];
 }
 
 export function hostsBesides(hosts: Host[], names: string[] = []): Host[] {

@@ -5,9 +5,10 @@ import type { Contact } from '../../model/contact.js';
 import type { ClientEndpoint } from '../../model/member.js';
 import type { OperationKind, OptionsOf, Outcome, Plan, Report } from '../../model/operation.js';
 import type { Permit, Seat } from '../../model/permit.js';
-import type { Target } from '../../model/resources.js';
+import type { Document, Host } from '../../model/resources.js';
 import { unknownHost, type WorkerFacts } from '../../model/situation.js';
-import type { Member } from '../../model/survey.js';
+import { membersOnly, type PooledTarget } from '../../model/spares.js';
+import type { Member, Survey } from '../../model/survey.js';
 import type { Timeouts } from '../../model/timeouts.js';
 import type { OperatorConsole } from './operator-console.js';
 import type { Actions, StepOptions, Steps } from './steps.js';
@@ -21,7 +22,8 @@ export interface OperationParts<Kind extends OperationKind> {
   id: string;
   kind: Kind;
   startedBy: string;
-  target: Target;
+  documents?: Document[];
+  target: PooledTarget;
   options: OptionsOf<Kind>;
   timeouts: Timeouts;
   worker: WorkerFacts;
@@ -38,11 +40,13 @@ export type ChangeKind = {
 export class Operation<Kind extends OperationKind = OperationKind> {
   readonly id: string;
   readonly kind: Kind;
-  readonly target: Target;
+  readonly target: PooledTarget;
   readonly options: OptionsOf<Kind>;
   readonly timeouts: Timeouts;
   readonly worker: WorkerFacts;
   readonly distribution: Distribution;
+  /** The target as the file gives it, spares and all. */
+  readonly asWritten: PooledTarget;
 
   /** What a failure would mean at this point. */
   failure: { outcome: Exclude<Outcome, 'done' | 'planned'>; summary: string } = {
@@ -55,12 +59,24 @@ export class Operation<Kind extends OperationKind = OperationKind> {
   constructor(private readonly parts: OperationParts<Kind>) {
     this.id = parts.id;
     this.kind = parts.kind;
-    this.target = parts.target;
+    this.asWritten = parts.target;
+    this.target = { ...parts.target };
     this.options = parts.options;
     this.timeouts = parts.timeouts;
     this.worker = parts.worker;
     this.distribution = distributionOf(parts.target.layout);
     this.hosts = parts.target.hosts.map(({ metadata }) => ({ host: metadata.name, state: 'untouched' }));
+  }
+
+  /** As they were given, once checked. */
+  get documents(): Document[] {
+    return this.parts.documents ?? [];
+  }
+
+  /** From here on the target is the members' hosts alone, also for whoever holds it already. */
+  narrowTo(survey: Survey): void {
+    Object.assign(this.target, membersOnly(this.asWritten, survey));
+    this.hosts = this.target.hosts.map(({ metadata }) => ({ host: metadata.name, state: 'untouched' }));
   }
 
   step(title: string, options?: StepOptions): Actions {
@@ -96,7 +112,8 @@ export class Operation<Kind extends OperationKind = OperationKind> {
 
   seat(name: string): Seat {
     const { hosts } = this.target;
-    const host = hosts.find(({ metadata }) => metadata.name === name);
+    const all: Host[] = [...hosts, ...this.asWritten.hosts, ...(this.asWritten.pool?.unselected ?? [])];
+    const host = all.find(({ metadata }) => metadata.name === name);
     if (host !== undefined) return { operation: this.id, host };
     throw unknownHost(
       name,

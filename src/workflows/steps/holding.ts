@@ -83,26 +83,36 @@ async function revokePermits(cluster: HeldCluster): Promise<void> {
   }
 }
 
-/**
- * Runs `work` as the one operation that may change the cluster, provided that the approved plan still holds.
- * `clusterId` is for a cluster that has no record yet.
- */
+async function lookAndSettle(cluster: HeldCluster, planned: Situation): Promise<void> {
+  cluster.situation = await observeAgain(cluster.operation, cluster.situation, 'check that the plan still holds');
+  refuseIfAny(checkStillAsPlanned(planned, cluster.situation));
+  await settleUnfinished(cluster);
+}
+
+export interface HoldOptions {
+  /** For a cluster that has no record yet. */
+  clusterId?: string;
+  /** Runs after the permits, in place of the usual second look, its check and its tidying. */
+  lookAgain?: (cluster: HeldCluster) => Promise<void>;
+}
+
+/** Runs `work` as the one operation that may change the cluster, provided that the approved plan still holds. */
 export async function holding(
   operation: Operation<ChangeKind>,
   planned: Situation,
   work: (cluster: HeldCluster) => Promise<Conclusion>,
-  clusterId: string = uuid4(),
+  options: HoldOptions | string = {},
 ): Promise<Conclusion> {
+  const { clusterId = uuid4(), lookAgain }: HoldOptions =
+    typeof options === 'string' ? { clusterId: options } : options;
   const record = planned.record ?? firstRecord(clusterId, { members: planned.members.map(peerOf), leftOut: [] });
   const cluster = new HeldCluster(operation, { ...planned, record });
   try {
     operation.phase('take permits');
     await takePermits(cluster);
-    cluster.situation = await observeAgain(operation, cluster.situation, 'check that the plan still holds');
-    refuseIfAny(checkStillAsPlanned(planned, cluster.situation));
-    await settleUnfinished(cluster);
+    await (lookAgain ? lookAgain(cluster) : lookAndSettle(cluster, planned));
     operation.failure = { outcome: 'failed', summary: 'It failed, and everything that it had done was rolled back.' };
-    await discardLeftovers(cluster);
+    if (!lookAgain) await discardLeftovers(cluster);
     return await work(cluster);
   } catch (error) {
     throw await CancellationScope.nonCancellable(() => wrapUpFailure(cluster, error));

@@ -3,6 +3,7 @@ import { RefloatError, type Finding } from '../../model/errors.js';
 import { busyFinding, mayTakeOver } from '../../model/permit.js';
 import { isSuperseded, newestRecord, type ClusterRecord } from '../../model/record.js';
 import type { Situation } from '../../model/situation.js';
+import { poolRequestOf } from '../../model/spares.js';
 import { chooseRecord, serversOf, type Member, type Survey } from '../../model/survey.js';
 import type { ChangeKind, Operation } from '../engine/operation.js';
 import { BRIEF_PATIENCE_MS, OPTIONAL } from '../engine/steps.js';
@@ -12,16 +13,29 @@ interface Look {
   without?: string[];
   readDatabases?: boolean;
   reconnectMs?: number;
+  /** Spares that the operation is about, and so counts among its hosts. */
+  keep?: string[];
 }
 
-export function survey(
+/** Where there may be spares, an operation's first survey also narrows its target to the members' hosts. */
+export async function survey(
   operation: Operation,
-  { title, without = [], readDatabases, reconnectMs }: Look,
+  { title, without = [], readDatabases, reconnectMs, keep }: Look,
 ): Promise<Survey> {
-  const { hosts, layout, client } = operation.target;
-  return operation
+  const { target, options } = operation;
+  const { hosts, layout, client } = target;
+  // The hosts that a restore maps members to are members by that word alone.
+  const pool = 'map' in options && options.map ? undefined : poolRequestOf(target, without, { keep });
+  const seen = await operation
     .step(title, { reconnectMs })
-    .surveyHosts({ hosts: hostsBesides(hosts, without), layout, client, readDatabases });
+    .surveyHosts({ hosts: hostsBesides(hosts, without), layout, client, readDatabases, pool });
+  if (pool) operation.narrowTo(seen);
+  return seen;
+}
+
+/** Leaving a spare out means nothing. */
+export function withoutSpares(without: string[] = [], { spares = [] }: Survey): string[] {
+  return [...new Set(without)].filter((name) => !spares.some(({ host }) => host === name));
 }
 
 export async function findRecord(operation: Operation, members: Member[]): Promise<ClusterRecord | undefined> {
@@ -54,9 +68,10 @@ export function suggestWithout(finding: Finding): Finding {
 /** The first look at a cluster. Every host that takes part must answer, and no other operation may hold it. */
 export async function observe(operation: Operation<ChangeKind>, readDatabases = false): Promise<Situation> {
   const { target, worker, options } = operation;
-  const without = [...new Set(options.without)];
-  const look = { title: 'look at the hosts', without, readDatabases, reconnectMs: BRIEF_PATIENCE_MS };
-  const { members, apiOnly, failures } = await survey(operation, look);
+  const look = { title: 'look at the hosts', without: options.without, readDatabases, reconnectMs: BRIEF_PATIENCE_MS };
+  const seen = await survey(operation, look);
+  const { members, apiOnly, failures } = seen;
+  const without = withoutSpares(options.without, seen);
   const record = await findRecord(operation, members);
 
   const findings = [

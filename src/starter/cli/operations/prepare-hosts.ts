@@ -2,6 +2,7 @@ import { hostsBesides } from '../../../model/documents/selection.js';
 import { checkDocuments, resolveTarget } from '../../../model/documents/target.js';
 import type { OperationInput, OperationKind } from '../../../model/operation.js';
 import type { Host } from '../../../model/resources.js';
+import type { PooledTarget } from '../../../model/spares.js';
 
 const KINDS_WITH_WORKERS: OperationKind[] = ['restore', 'undo', 'certsRenew'];
 
@@ -9,7 +10,7 @@ function leaverOf(kind: OperationKind, options: OperationInput['options']): stri
   return 'host' in options && (kind === 'memberRemove' || 'with' in options) ? options.host : undefined;
 }
 
-/** A host that is being removed is probably dead, and is not waited for. */
+/** A host that is being removed is probably dead, as a spare may be, and is not waited for. */
 const impatient = (host: Host): Host => ({
   ...host,
   spec: { ...host.spec, ssh: { ...host.spec.ssh, connectTimeout: '2s' } },
@@ -22,7 +23,8 @@ export async function prepareHosts(
 ): Promise<void> {
   const { prepareSshAccess } = await import('../ssh-prompts.js');
   const without = ('without' in options && options.without) || [];
-  const { hosts, workers } = resolveTarget(checkDocuments(documents), cluster);
-  const servers = hosts.map((host) => (host.metadata.name === leaverOf(kind, options) ? impatient(host) : host));
+  const { hosts, workers, pool }: PooledTarget = resolveTarget(checkDocuments(documents), cluster);
+  const mayBeDead = [leaverOf(kind, options), ...(pool?.candidates ?? [])];
+  const servers = hosts.map((host) => (mayBeDead.includes(host.metadata.name) ? impatient(host) : host));
   await prepareSshAccess(hostsBesides([...servers, ...(KINDS_WITH_WORKERS.includes(kind) ? workers : [])], without));
 }

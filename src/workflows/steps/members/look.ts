@@ -7,7 +7,7 @@ import { asRefloatError } from '../../engine/failures.js';
 import type { Operation } from '../../engine/operation.js';
 import { BRIEF_PATIENCE_MS } from '../../engine/steps.js';
 import { apiContact } from '../kubernetes.js';
-import { checkPermits, findRecord, suggestWithout, survey } from '../observe.js';
+import { checkPermits, findRecord, suggestWithout, survey, withoutSpares } from '../observe.js';
 
 export type MemberOperation = Operation<'memberReplace'> | Operation<'memberRemove'>;
 
@@ -28,6 +28,14 @@ function checkRequest({ target, options }: MemberOperation, { leave, join }: Mem
       ? `To replace a server that is gone, add --with NEW, or run \`refloat member remove ${join}\`.`
       : "The host that joins needs a Host of its own, with the labels that select the cluster's servers.";
   throw new RefloatError({ ...finding, remedy: `${finding.remedy} ${hint}` });
+}
+
+/** Narrows a target with spares to its members and the hosts that the request names. Gives those to go without. */
+async function findMembers(operation: MemberOperation, { leave, join }: MemberRequest): Promise<string[]> {
+  const { without = [] } = operation.options;
+  if (operation.target.pool === undefined) return without;
+  const keep = [leave, join].flatMap((name) => name ?? []);
+  return withoutSpares(without, await survey(operation, { title: 'find the members', without, keep, reconnectMs: 0 }));
 }
 
 /** The host that leaves is looked at by itself, so that the others are not kept waiting for it. */
@@ -104,8 +112,9 @@ export async function lookAround(
 ): Promise<{ situation: Situation; around: Surroundings }> {
   const { target, worker, options, distribution } = operation;
   const { leave, join } = request;
+  const named = await findMembers(operation, request);
   checkRequest(operation, request);
-  const seen = await surveyAll(operation, options.without ?? [], leave);
+  const seen = await surveyAll(operation, named, leave);
   const blankName = join !== undefined && (await needsInstaller(operation, seen, join)) ? join : undefined;
   const isExcused = (finding: Finding): boolean =>
     finding.host === join ? blankName !== undefined : finding.host === leave || runsNoServer(finding);
@@ -130,6 +139,6 @@ export async function lookAround(
   const holders = { members, apiOnly: [...apiOnly, ...(around.blank ? [around.blank] : [])], record };
   refuseIfAny(await checkPermits(operation, holders, options.takeOver ?? false));
   const absent = [...seen.failures.map(({ host }) => host), blankName].flatMap((host) => host ?? []);
-  const without = [...new Set([...(options.without ?? []), ...absent])];
+  const without = [...new Set([...named, ...absent])];
   return { situation: { target, members, apiOnly, without, record, worker, now: Date.now() }, around };
 }
