@@ -1,3 +1,16 @@
 import type { Command } from 'commander';
+import { type ChangeFlags, withChangeFlags, withExamples, workflowOptions } from '../options.js';
 
-export const register: (program: Command) => void = () => undefined;
+export function register(program: Command): void {
+  const command = program
+    .command('defrag')
+    .description("shrink etcd's databases one member at a time, and recover from a NOSPACE alarm")
+    .argument('[cluster]', 'needed when the file has several')
+    .option('--compact', 'drop the history of the keys first, as is always done under NOSPACE');
+  withExamples(withChangeFlags(command), 'refloat defrag', 'refloat defrag main --compact --dry-run').action(
+    async (cluster: string | undefined, flags: ChangeFlags) => {
+      const { runOperation } = await import('../run-operation.js');
+      await runOperation('defrag', cluster, flags, workflowOptions(flags));
+    },
+  );
+}
