@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Puts the programs that the lab needs into .tools/, without root. See docs/lab.md.
 #   tools.sh [temporal | shellcheck | sshd | etcd-3.4 | etcd-3.5 | kubernetes-VERSION]...
+#   tools.sh [seaweedfs | age | rclone | prometheus]...
 # Each is prepared in a scratch folder, tried, and renamed into place, so an interrupted run leaves no half tool.
 set -euo pipefail
 
@@ -166,12 +167,40 @@ get_kubernetes() {
   rm -rf "$tools/kubernetes-$version" && mv "$staged" "$tools/"
 }
 
+# packaged conda|apt PACKAGE VERSION_ARGUMENT PROGRAM...: for programs that are not on PATH already.
+# The first is published last, and stands for all.
+packaged() {
+  local source=$1 package=$2 argument=$3 from=$PATH index
+  shift 3
+  remedy="Install $package, so that \`$1\` is on PATH."
+  if has "$1"; then
+    :
+  elif [ "$source" = conda ] && has micromamba; then
+    conda_unpack "$scratch/$package.package" "$package"
+    from=$scratch/$package.package/bin
+  else
+    # Newer releases have promtool in a package of its own.
+    apt_unpack "$scratch/apt" "$(os_release VERSION_CODENAME)" "$scratch/$package.package" "$package" "?exact-name(${!#})"
+    from=$scratch/$package.package/usr/bin
+  fi
+  for ((index = $#; index > 0; index--)); do
+    install -m 755 "$(PATH=$from command -v "${!index}")" "$scratch/"
+    publish "${!index}" "$argument"
+  done
+}
+
+get_seaweedfs() { packaged conda seaweedfs version weed; }
+get_age() { packaged conda age --version age age-keygen; }
+get_rclone() { packaged conda rclone version rclone; }
+get_prometheus() { packaged apt prometheus --version prometheus promtool; }
+
 is_installed() {
   case $1 in
-    temporal | shellcheck | sshd) [ -x "$tools/bin/$1" ] ;;
+    temporal | shellcheck | sshd | age | rclone | prometheus) [ -x "$tools/bin/$1" ] ;;
+    seaweedfs) [ -x "$tools/bin/weed" ] ;;
     etcd-3.4 | etcd-3.5) [ -x "$tools/$1/etcd" ] ;;
     kubernetes-1.*.*) [ -x "$tools/$1/kubeadm" ] ;;
-    *) fail "$1 is not one of temporal, shellcheck, sshd, etcd-3.4, etcd-3.5 and kubernetes-1.X.Y." ;;
+    *) fail "$1 is not one of the tools named at the top of $0." ;;
   esac
 }
 

@@ -26,6 +26,8 @@ export interface SnapshotFacts {
 
 const decimal = z.string().regex(/^[0-9]+$/);
 
+const companion = z.object({ size: z.int(), sha256: z.string() });
+
 /** Stored beside each snapshot. Fields may be added within a version, so unknown ones are ignored. */
 export const manifestSchema = z.object({
   version: z.literal(1),
@@ -39,8 +41,18 @@ export const manifestSchema = z.object({
   keyCount: z.int(),
   etcdVersion: z.string(),
   kubernetes: z.object({ distribution: z.string(), version: z.string().optional() }).optional(),
+  /** Of the plain snapshot. */
   size: z.int(),
   sha256: z.string(),
+  compression: z.literal('gzip').optional(),
+  encryption: z.object({ recipients: z.array(z.string()) }).optional(),
+  /** Of the file in the store, when that is compressed or encrypted. */
+  storedSize: z.int().optional(),
+  /** The files beside it, as they are stored. */
+  site: companion.optional(),
+  secrets: companion.optional(),
+  /** Which of the cluster's secrets are kept with it, and which are not. */
+  kept: z.object({ secrets: z.array(z.string()), missing: z.array(z.string()) }).optional(),
 });
 
 export type Manifest = z.infer<typeof manifestSchema>;

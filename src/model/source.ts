@@ -11,6 +11,8 @@ export interface SnapshotSource {
   name: string;
   /** On the worker. */
   path: string;
+  /** The object that `path` is a copy of. */
+  url?: string;
   facts: SnapshotFacts;
   manifest?: Manifest;
   /** Where it was fetched from, when the distribution took it by itself. */

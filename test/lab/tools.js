@@ -34,6 +34,20 @@ export async function ensureTools() {
   if (!needed.every(existsSync)) await run(join(checkout, 'scripts/tools.sh'), []);
 }
 
+const PACKAGED = {
+  seaweedfs: ['weed'],
+  age: ['age', 'age-keygen'],
+  rclone: ['rclone'],
+  prometheus: ['prometheus', 'promtool'],
+};
+
+/** Fetches a package unless it is there, and gives its programs' paths, as in `{prometheus, promtool}`. */
+export async function ensurePackage(name) {
+  const paths = PACKAGED[name].map((program) => [program, join(tools.bin, program)]);
+  if (!paths.every(([, path]) => existsSync(path))) await run(join(checkout, 'scripts/tools.sh'), [name]);
+  return Object.fromEntries(paths);
+}
+
 export const KUBERNETES_VERSION = '1.33.4';
 
 /** Fetches one version's programs unless they are there, and gives their paths. `dir` can be mounted into a host. */

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { FolderStore } from '../../src/activities/store/folder-store.js';
+import { openStore } from '../../src/activities/store/open.js';
 import { refloat, scratchDir } from '../lab/index.js';
 import { publishBytes, sampleSnapshots } from '../support/snapshots.js';
 
@@ -26,7 +26,7 @@ describe('refloat snapshot, with no Temporal and no host', function () {
   before(async () => (sample = await sampleSnapshots()));
   beforeEach(() => {
     cwd = scratchDir();
-    store = new FolderStore(join(cwd, 'backups'), 'main');
+    store = openStore({ store: { path: join(cwd, 'backups') } }, 'main');
   });
 
   const snapshot = (...args) =>
@@ -44,7 +44,7 @@ describe('refloat snapshot, with no Temporal and no host', function () {
   it('lists the newest first, and warns of a damaged one on stderr', async () => {
     await fillStore();
     await publishBytes(store, 'damaged', sample.older);
-    await writeFile(store.manifestPathOf('damaged'), '');
+    await writeFile(join(store.location, 'damaged.json'), '');
     const { code, stdout, stderr } = await snapshot('list');
     assert.equal(code, 0);
     assert.match(stdout, /^NAME +TAKEN.*\nnew one .*\nold +2020-01-01T00:00:00Z +[0-9]+ days .*\n$/);
@@ -53,7 +53,7 @@ describe('refloat snapshot, with no Temporal and no host', function () {
     const { json } = await snapshot('list', 'main', '-o', 'json');
     assert.deepEqual(
       json.snapshots.map(({ path }) => path),
-      [store.pathOf('new one'), store.pathOf('old')],
+      [join(store.location, 'new one.db'), join(store.location, 'old.db')],
     );
     assert.equal(json.problems.length, 1);
   });
@@ -90,10 +90,10 @@ describe('refloat snapshot, with no Temporal and no host', function () {
     assert.deepEqual(await outcome('delete', 'old'), [2, 'CONFIRMATION_REQUIRED']);
     assert.deepEqual(await outcome('delete', 'latest', '--yes'), [2, 'SNAPSHOT_NAME_INVALID']);
     assert.deepEqual(await outcome('delete', '../main/old', '--yes'), [2, 'SNAPSHOT_NAME_INVALID']);
-    assert.equal(readdirSync(store.folder).length, 4);
+    assert.equal(readdirSync(store.location).length, 4);
 
     assert.deepEqual(await outcome('delete', 'main', 'old', '--yes'), [0, 'OK']);
-    assert.deepEqual(readdirSync(store.folder).sort(), ['new one.db', 'new one.json']);
+    assert.deepEqual(readdirSync(store.location).sort(), ['new one.db', 'new one.json']);
     assert.deepEqual(await outcome('delete', 'old', '--yes'), [2, 'SNAPSHOT_NOT_FOUND']);
   });
 

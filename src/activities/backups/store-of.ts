@@ -1,11 +1,12 @@
 import type { AnyCluster } from '../../model/resources.js';
-import { FolderStore } from '../store/folder-store.js';
 import { required } from '../store/locate.js';
+import { openStore } from '../store/open.js';
+import type { SnapshotStore } from '../store/store.js';
 
-export function storeOf({ metadata, spec }: AnyCluster): FolderStore | undefined {
-  return spec.backup && new FolderStore(spec.backup.store.path, metadata.name);
+export function storeOf({ metadata, spec }: AnyCluster): SnapshotStore | undefined {
+  return spec.backup && openStore(spec.backup, metadata.name);
 }
 
-export function requireStore(cluster: AnyCluster): FolderStore {
+export function requireStore(cluster: AnyCluster): SnapshotStore {
   return required(storeOf(cluster));
 }

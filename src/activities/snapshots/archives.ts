@@ -4,7 +4,9 @@ import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import yauzl, { type Entry, type Options, type ZipFile } from 'yauzl';
 import { messageOf, RefloatError } from '../../model/errors.js';
+import type { AgeKeys } from './age-keys.js';
 import { corrupt, notEtcd, refuseIfTooLarge, systemCode, truncated, unreadable } from './errors.js';
+import { packingOf } from './formats.js';
 
 const CHUNK_BYTES = 64 * 1024;
 const MAX_ZIP_ENTRIES = 1000;
@@ -16,13 +18,29 @@ export function labelOfPacked(path: string): string {
   return `The file in ${path}`;
 }
 
-export async function* gunzipped(path: string): AsyncGenerator<Buffer> {
+export async function* gunzipped(path: string, packed?: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const gunzip = zlib.createGunzip({ chunkSize: CHUNK_BYTES });
   try {
     // A failure of either stream surfaces in the reading of the last.
-    yield* pipeline(createReadStream(path), gunzip, () => undefined);
+    yield* pipeline(packed ?? createReadStream(path), gunzip, () => undefined);
   } catch (error) {
     throw explain(path, error);
+  }
+}
+
+/** What is in an age file, gunzipped if need be. */
+export async function* decrypted(path: string, keys: AgeKeys): AsyncGenerator<Buffer> {
+  const chunks = keys.decrypt(createReadStream(path), path);
+  try {
+    const first = await chunks.next();
+    if (first.done) return;
+    const whole = (async function* (): AsyncGenerator<Buffer> {
+      yield first.value;
+      yield* chunks;
+    })();
+    yield* packingOf(first.value) === 'gzip' ? gunzipped(path, whole) : whole;
+  } finally {
+    await chunks.return(undefined);
   }
 }
 

@@ -66,6 +66,24 @@ export function notEtcd(
   });
 }
 
+export function scratchFailure(what: string, folder: string, cause: unknown): RefloatError {
+  return new RefloatError(
+    {
+      code: isDiskFull(cause) ? 'SCRATCH_FULL' : 'SCRATCH_UNWRITABLE',
+      message: `${what} cannot be copied into ${folder}: ${messageOf(cause)}.`,
+      remedy: 'Free some space there, or point REFLOAT_HOME at a larger disk that you can write to.',
+    },
+    { cause },
+  );
+}
+
+/** The path of a copy would mean nothing to the operator. */
+export function relabelled(error: unknown, copy: string, label: string): unknown {
+  if (!(error instanceof RefloatError)) return error;
+  const findings = error.findings.map((one) => ({ ...one, message: one.message.split(copy).join(label) }));
+  return new RefloatError(findings, { transient: error.transient, cause: error.cause });
+}
+
 export function refuseIfTooLarge(label: string, bytes: number): void {
   if (bytes <= MAX_SNAPSHOT_BYTES) return;
   throw new RefloatError({

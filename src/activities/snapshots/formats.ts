@@ -14,6 +14,7 @@ const DECRYPT = 'Decrypt it, and give the snapshot that comes out.';
 
 const GZIP: Format = { name: 'a gzip file', magic: '\x1f\x8b', remedy: unpackWith('gunzip') };
 const ZIP: Format = { name: 'a zip file', magic: 'PK\x03\x04', remedy: unpackWith('unzip') };
+const AGE: Format = { name: 'a file encrypted with age', magic: 'age-encryption.org/', remedy: DECRYPT };
 const EMPTY_ZIP: Format = { name: 'an empty zip file', magic: 'PK\x05\x06' };
 
 const FORMATS: Format[] = [
@@ -25,7 +26,7 @@ const FORMATS: Format[] = [
   { name: 'a bzip2 file', magic: 'BZh', remedy: unpackWith('bzip2 -d') },
   { name: 'an lz4 file', magic: '\x04\x22\x4d\x18', remedy: unpackWith('lz4 -d') },
   { name: 'a tar archive', magic: 'ustar', offset: 257, remedy: unpackWith('tar -xf') },
-  { name: 'a file encrypted with age', magic: 'age-encryption.org/', remedy: DECRYPT },
+  AGE,
   { name: 'a file encrypted with age', magic: '-----BEGIN AGE ENCRYPTED', remedy: DECRYPT },
   { name: 'a file encrypted with PGP', magic: '-----BEGIN PGP MESSAGE', remedy: DECRYPT },
   { name: 'a file encrypted with openssl', magic: 'Salted__', remedy: DECRYPT },
@@ -36,9 +37,10 @@ function formatOf(head: Buffer): Format | undefined {
   return FORMATS.find(({ magic, offset = 0 }) => head.toString('latin1', offset, offset + magic.length) === magic);
 }
 
-export function packingOf(head: Buffer): 'gzip' | 'zip' | undefined {
+export function packingOf(head: Buffer): 'gzip' | 'zip' | 'age' | undefined {
   const format = formatOf(head);
   if (format === GZIP) return 'gzip';
+  if (format === AGE) return 'age';
   return format === ZIP ? 'zip' : undefined;
 }
 

@@ -19,26 +19,28 @@ export interface InspectOptions extends Transfer {
 
 /** Checks a plain snapshot's length, checksum and structure, and reads what it holds. */
 export function inspectSnapshot(plainPath: string, options: InspectOptions = {}): Promise<SnapshotFacts> {
-  return SnapshotFile.with(plainPath, options.label ?? plainPath, async (file) => {
-    const meta = readHeader(file.label, file.head(HEADER_BYTES));
-    const hasChecksum = endsInChecksum(file, meta);
-    const contents = (): ReturnType<typeof readContents> => {
-      const reader = new BoltReader(file, meta, () => {
-        options.signal?.throwIfAborted();
-        options.onProgress?.({ bytes: file.size, total: file.size });
-      });
-      return readContents(reader, file.label);
-    };
+  return SnapshotFile.with(plainPath, options.label ?? plainPath, (file) => inspectFile(file, options));
+}
 
-    if (!hasChecksum && !options.allowDbFile) {
-      // The flag is offered only where it would help.
-      await contents();
-      throw noChecksum(file);
-    }
-    const { sha256, checksumMatches } = options.digest ?? (await digestOf(file, options));
-    if (hasChecksum && !checksumMatches) throw corrupt(file.label, 'it does not match the SHA-256 checksum at its end');
-    return { bytes: file.size, sha256, hasChecksum, ...(await contents()) };
-  });
+export async function inspectFile(file: SnapshotFile, options: InspectOptions): Promise<SnapshotFacts> {
+  const meta = readHeader(file.label, file.head(HEADER_BYTES));
+  const hasChecksum = endsInChecksum(file, meta);
+  const contents = (): ReturnType<typeof readContents> => {
+    const reader = new BoltReader(file, meta, () => {
+      options.signal?.throwIfAborted();
+      options.onProgress?.({ bytes: file.size, total: file.size });
+    });
+    return readContents(reader, file.label);
+  };
+
+  if (!hasChecksum && !options.allowDbFile) {
+    // The flag is offered only where it would help.
+    await contents();
+    throw noChecksum(file);
+  }
+  const { sha256, checksumMatches } = options.digest ?? (await digestOf(file, options));
+  if (hasChecksum && !checksumMatches) throw corrupt(file.label, 'it does not match the SHA-256 checksum at its end');
+  return { bytes: file.size, sha256, hasChecksum, ...(await contents()) };
 }
 
 /** A snapshot is whole pages and a checksum, and a `db` file is whole pages. Any other length is refused. */

@@ -1,4 +1,6 @@
-import { open, type FileHandle } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { open, unlink, type FileHandle } from 'node:fs/promises';
+import { join } from 'node:path';
 import { Writable } from 'node:stream';
 
 const BUFFER_BYTES = 1024 ** 2;
@@ -13,7 +15,8 @@ export class PartFile {
   private syncing: Promise<void> | undefined;
 
   private constructor(
-    private readonly handle: FileHandle,
+    readonly handle: FileHandle,
+    private readonly syncEveryBytes: number,
     private readonly onChunk?: (chunk: Buffer) => void,
   ) {
     this.stream = new Writable({
@@ -31,7 +34,15 @@ export class PartFile {
 
   /** `onChunk` sees every byte, in order. */
   static async create(path: string, onChunk?: (chunk: Buffer) => void): Promise<PartFile> {
-    return new PartFile(await open(path, 'wx', 0o600), onChunk);
+    return new PartFile(await open(path, 'wx+', 0o600), SYNC_EVERY_BYTES, onChunk);
+  }
+
+  /** A file with no name, which is gone once it is closed or this process dies. */
+  static async unnamed(folder: string): Promise<PartFile> {
+    const path = join(folder, `unnamed-${randomUUID()}`);
+    const handle = await open(path, 'wx+', 0o600);
+    await unlink(path);
+    return new PartFile(handle, Infinity);
   }
 
   async sync(): Promise<void> {
@@ -53,7 +64,7 @@ export class PartFile {
     if (bytesWritten < bytes) await this.handle.writeFile(Buffer.concat(chunks).subarray(bytesWritten));
 
     this.unsynced += bytes;
-    if (this.unsynced < SYNC_EVERY_BYTES || this.syncing) return;
+    if (this.unsynced < this.syncEveryBytes || this.syncing) return;
     this.unsynced = 0;
     this.syncing = this.handle
       .datasync()

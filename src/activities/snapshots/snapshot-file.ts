@@ -6,6 +6,11 @@ import type { Transfer } from './transfer.js';
 
 const SCAN_CHUNK_BYTES = 1024 ** 2;
 
+function checkSize(label: string, size: number): void {
+  if (size === 0) throw empty(label);
+  refuseIfTooLarge(label, size);
+}
+
 /** A regular file of a size that a snapshot can have, open for reading. */
 export class SnapshotFile {
   private constructor(
@@ -30,9 +35,15 @@ export class SnapshotFile {
           : 'Save the snapshot to a file first: it is read more than once.',
       });
     }
-    if (stats.size === 0) throw empty(label);
-    refuseIfTooLarge(label, stats.size);
+    checkSize(label, stats.size);
     return new SnapshotFile(await open(path, constants.O_RDONLY).catch(explain), label, stats.size);
+  }
+
+  /** The caller closes the handle. */
+  static async of(handle: FileHandle, label: string): Promise<SnapshotFile> {
+    const { size } = await handle.stat();
+    checkSize(label, size);
+    return new SnapshotFile(handle, label, size);
   }
 
   static async with<T>(path: string, label: string, use: (file: SnapshotFile) => Promise<T> | T): Promise<T> {

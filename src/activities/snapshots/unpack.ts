@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import { formatBytes } from '../../model/units.js';
-import { gunzipped, labelOfPacked, unzipped } from './archives.js';
+import { AgeKeys } from './age-keys.js';
+import { decrypted, gunzipped, labelOfPacked, unzipped } from './archives.js';
 import { databaseBytes, HEADER_BYTES, readHeader, refuseIfOverlong } from './bolt-header.js';
 import { isDiskFull, systemCode } from './errors.js';
 import { packingOf } from './formats.js';
@@ -12,8 +13,14 @@ import { PartFile } from './part-file.js';
 import { SnapshotFile } from './snapshot-file.js';
 import type { Transfer } from './transfer.js';
 
-/** The path of a plain snapshot: `path` itself, or for gzip and zip a copy in `scratchDir`, which the caller removes. */
-export async function plainSnapshot(path: string, scratchDir: string, transfer: Transfer = {}): Promise<string> {
+const UNPACKERS = { gzip: (path: string) => gunzipped(path), zip: unzipped, age: decrypted };
+
+/** The path of a plain snapshot: `path` itself, or for a packed one a copy in `scratchDir`, which the caller removes. */
+export async function plainSnapshot(
+  path: string,
+  scratchDir: string,
+  { keys = new AgeKeys(), ...transfer }: Transfer & { keys?: AgeKeys } = {},
+): Promise<string> {
   const head = await SnapshotFile.with(path, path, (file) => file.head(HEADER_BYTES));
   const packing = packingOf(head);
   if (!packing) {
@@ -27,7 +34,7 @@ export async function plainSnapshot(path: string, scratchDir: string, transfer: 
   const partPath = `${plainPath}.${randomUUID()}.part`;
   try {
     await mkdir(scratchDir, { recursive: true, mode: 0o700 });
-    const chunks = checked(packing === 'gzip' ? gunzipped(path) : unzipped(path), path, scratchDir, transfer);
+    const chunks = checked(UNPACKERS[packing](path, keys), path, scratchDir, transfer);
     const part = await PartFile.create(partPath);
     try {
       await pipeline(chunks, part.stream);

@@ -1,82 +1,72 @@
-import { createHash, randomBytes } from 'node:crypto';
-import { readdir, rename, rm } from 'node:fs/promises';
-import { hostname } from 'node:os';
-import { join } from 'node:path';
-import { snapshotNameFault } from '../../model/snapshot.js';
-import { systemCode } from '../snapshots/errors.js';
-import { ifPresent, look, syncFolder } from './files.js';
-import { DATA_SUFFIX, MANIFEST_SUFFIX } from './layout.js';
-import { readManifest } from './manifests.js';
+import { z } from 'zod';
+import { draftFile, draftOf, isAbandoned } from './draft-names.js';
+import { parseJson } from './manifests.js';
+import type { Item, Shelf } from './shelf.js';
 
-const MACHINE = createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
-const DRAFT_FILE = /^\.refloat-(([0-9a-f]{8})-([0-9]+)-[0-9a-f]{12})\.(?:db|json)\.part$/;
-/** A save that is alive writes all the time. */
-const ABANDONED_AFTER_MS = 3_600_000;
+const fileName = z.string().regex(/^[^./\0][^/\0]*$/);
 
-/** The hidden files of a snapshot that is not yet published. Their names say which process writes them. */
-export class Draft {
-  readonly dataPath: string;
-  readonly manifestPath: string;
+/** Written before a draft's data gets its name, so that anyone can finish the save from then on. */
+const planSchema = z.object({
+  data: z.object({ file: fileName, size: z.int() }),
+  /** In order, with the manifest last. */
+  rest: z.array(z.object({ file: fileName, base64: z.string() })),
+});
 
-  constructor(
-    private readonly folder: string,
-    id = `${MACHINE}-${process.pid}-${randomBytes(6).toString('hex')}`,
-  ) {
-    this.dataPath = join(folder, `.refloat-${id}${DATA_SUFFIX}.part`);
-    this.manifestPath = join(folder, `.refloat-${id}${MANIFEST_SUFFIX}.part`);
-  }
+export type Plan = z.infer<typeof planSchema>;
 
-  /** The last step of publishing. The manifest is gone if `recover` in another process has just taken that step. */
-  async publishManifest(name: string): Promise<void> {
-    const target = join(this.folder, name + MANIFEST_SUFFIX);
-    await rename(this.manifestPath, target).catch(async (error: unknown) => {
-      if (!(await look(target))) throw error;
-    });
-    await syncFolder(this.folder);
-  }
-
-  /** Publishes the manifest if this draft's data has its final name, as after a crash between the two steps. */
-  async recover(): Promise<void> {
-    const { manifest } = (await readManifest(this.manifestPath)) ?? {};
-    if (!manifest || snapshotNameFault(manifest.name) !== undefined) return;
-    const base = join(this.folder, manifest.name);
-    const [own, published] = [await look(this.dataPath), await look(base + DATA_SUFFIX)];
-    const isOwn = own ? own.ino === published?.ino : manifest.size === published?.size;
-    if (isOwn && !(await look(base + MANIFEST_SUFFIX))) await this.publishManifest(manifest.name);
-  }
-
-  /** The manifest goes first: without its data it would look as if that had been renamed. */
-  async discard(): Promise<void> {
-    await rm(this.manifestPath, { force: true });
-    await rm(this.dataPath, { force: true });
-  }
-
-  async isIdle(): Promise<boolean> {
-    const files = await Promise.all([look(this.dataPath), look(this.manifestPath)]);
-    return files.every((file) => !file || Date.now() - file.mtimeMs > ABANDONED_AFTER_MS);
-  }
+export function writePlan(shelf: Shelf, draft: string, plan: Plan): Promise<void> {
+  return shelf.write(draftFile(draft, 'json'), Buffer.from(JSON.stringify(plan)));
 }
 
-/** Completes what a crash left half published. With `sweep`, also removes the drafts of saves that have died. */
-export async function tidyDrafts(folder: string, { sweep }: { sweep: boolean }): Promise<void> {
-  for (const file of (await ifPresent(readdir(folder))) ?? []) {
-    const [, id, machine, pid] = DRAFT_FILE.exec(file) ?? [];
-    if (id === undefined) continue;
-    const draft = new Draft(folder, id);
+async function holds(shelf: Shelf, { file, base64 }: Plan['rest'][number]): Promise<boolean> {
+  return (await shelf.read(file))?.toString('base64') === base64;
+}
+
+/** False if one of the names is another's. Any number of processes may do this at once. */
+export async function carryOut(shelf: Shelf, { rest }: Plan): Promise<boolean> {
+  for (const one of rest) {
+    if (!(await shelf.create(one.file, Buffer.from(one.base64, 'base64'))) && !(await holds(shelf, one))) return false;
+  }
+  return true;
+}
+
+/** Removes the files of a plan whose data was committed, but none that holds something else. */
+export async function takeBack(shelf: Shelf, { data, rest }: Plan): Promise<void> {
+  for (const one of rest.toReversed()) if (await holds(shelf, one)) await shelf.remove(one.file);
+  await shelf.remove(data.file);
+}
+
+/** The plan goes first: without its data it could look as if that had been committed. */
+export async function discard(shelf: Shelf, draft: string): Promise<void> {
+  await shelf.remove(draftFile(draft, 'json'));
+  await shelf.abandon(draft);
+}
+
+/**
+ * Completes what a crash left half published, and says whether there was any. With `sweep`, it also removes the drafts
+ * of saves that have died.
+ */
+export async function tidyDrafts(shelf: Shelf, files: Map<string, Item>, { sweep = false } = {}): Promise<boolean> {
+  const lastWritten = new Map<string, number>();
+  for (const [file, { time }] of files) {
+    const draft = draftOf(file);
+    if (draft !== undefined) lastWritten.set(draft, Math.max(time, lastWritten.get(draft) ?? 0));
+  }
+
+  let completed = false;
+  for (const [draft, time] of lastWritten) {
     try {
-      await draft.recover();
-      if (sweep && ((machine === MACHINE && hasEnded(Number(pid))) || (await draft.isIdle()))) await draft.discard();
+      const planFile = draftFile(draft, 'json');
+      const plan = files.has(planFile) ? planSchema.safeParse(parseJson(await shelf.read(planFile))).data : undefined;
+      const isOver = sweep && isAbandoned(draft, time);
+      if (plan && (await shelf.isFrom(draft, plan.data.file, plan.data.size))) {
+        if (await carryOut(shelf, plan)) completed = true;
+        else if (isOver) await shelf.remove(plan.data.file);
+      }
+      if (isOver) await discard(shelf, draft);
     } catch {
       // A store that cannot be written to must still be readable.
     }
   }
-}
-
-function hasEnded(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return systemCode(error) === 'ESRCH';
-  }
+  return completed;
 }

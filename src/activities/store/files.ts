@@ -14,10 +14,10 @@ export function look(path: string): Promise<Stats | undefined> {
   return ifPresent(lstat(path));
 }
 
-export async function writeSynced(path: string, text: string): Promise<void> {
+export async function writeSynced(path: string, content: Buffer): Promise<void> {
   const file = await open(path, 'wx', 0o600);
   try {
-    await file.writeFile(text);
+    await file.writeFile(content);
     await file.sync();
   } finally {
     await file.close();

@@ -1,60 +1,73 @@
 import { stat } from 'node:fs/promises';
-import { basename, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { nearest, quoted } from '../../model/documents/suggest.js';
 import { RefloatError } from '../../model/errors.js';
 import { LATEST, snapshotNameFault, type Manifest } from '../../model/snapshot.js';
+import { s3PlaceIn, schemeOf } from '../../model/store-url.js';
+import type { AgeKeys } from '../snapshots/age-keys.js';
 import { missing } from '../snapshots/errors.js';
-import type { FolderStore, StoreEntry } from './folder-store.js';
-import { DATA_SUFFIX, MANIFEST_SUFFIX } from './layout.js';
-import { readManifest } from './manifests.js';
+import type { Transfer } from '../snapshots/transfer.js';
+import { fetchPlain } from './fetch-plain.js';
+import { FolderShelf } from './folder-shelf.js';
+import { stemOf } from './layout.js';
+import { manifestBeside } from './manifests.js';
+import { Bucket } from './s3/bucket.js';
+import { S3Shelf } from './s3/s3-shelf.js';
+import type { Shelf } from './shelf.js';
+import type { SnapshotStore, StoreEntry } from './store.js';
 
 const NAMES_SUGGESTED = 3;
 
 export interface LocatedSnapshot {
+  /** Or its URL. */
   path: string;
   name: string;
   manifest?: Manifest;
+  warnings?: string[];
+  /** Gives the path of a plain copy, for one that may need a download or a key. */
+  fetch?: (scratchDir: string, transfer: Transfer) => Promise<string>;
 }
 
-/** Finds `latest`, a name in the store, or a file. A word with a slash is always a file; without, the store wins. */
-export async function locateSnapshot(store: FolderStore | undefined, wanted: string): Promise<LocatedSnapshot> {
+/** Finds `latest`, a name in the store, a URL or a file. A word with a slash is no name; without, the store wins. */
+export async function locateSnapshot(store: SnapshotStore | undefined, wanted: string): Promise<LocatedSnapshot> {
   checkWanted(wanted);
   if (wanted === LATEST) return latest(required(store));
-  if (wanted.includes('/')) return fileAt(wanted);
+  if (schemeOf(wanted) !== undefined) return urlAt(store, wanted);
+  if (wanted.includes('/')) return fileAt(wanted, store?.keys);
 
   const entry = store && (await entryNamed(store, wanted));
   if (entry) return usable(store, entry);
 
   // A file that someone put in the store's folder has no manifest, and is not listed.
-  const inStore = store ? [wanted, wanted + DATA_SUFFIX].map((file) => `${store.folder}/${file}`) : [];
+  const inStore = store && !store.s3 ? [wanted, `${wanted}.db`].map((file) => `${store.location}/${file}`) : [];
   for (const path of [wanted, ...inStore]) {
-    if (await stat(path).catch(() => undefined)) return fileAt(path);
+    if (await stat(path).catch(() => undefined)) return fileAt(path, store?.keys);
   }
   throw store ? await unknownSnapshot(store, wanted) : missing(resolve(wanted));
 }
 
-/** The store's entry for a name, given with or without `.db`. */
-export async function entryNamed(store: FolderStore, wanted: string): Promise<StoreEntry | undefined> {
-  for (const name of new Set([wanted, wanted.replace(/\.db$/, '')])) {
+/** The store's entry for a name, given with or without its file's suffix. */
+export async function entryNamed(store: SnapshotStore, wanted: string): Promise<StoreEntry | undefined> {
+  for (const name of new Set([wanted, stemOf(wanted) ?? wanted])) {
     const entry = snapshotNameFault(name) === undefined ? await store.entry(name) : undefined;
     if (entry) return entry;
   }
   return undefined;
 }
 
-export async function unknownSnapshot(store: FolderStore, wanted: string): Promise<RefloatError> {
+export async function unknownSnapshot(store: SnapshotStore, wanted: string): Promise<RefloatError> {
   const names = (await store.entries()).map(({ name }) => name);
   const meant = nearest(wanted, names.length > 0 ? [...names, LATEST] : []);
   const newest = names.slice(0, NAMES_SUGGESTED).map(quoted).join(', ');
   const hint = names.length === 0 ? 'The store is empty.' : `The newest there: ${newest}.`;
   return new RefloatError({
     code: 'SNAPSHOT_NOT_FOUND',
-    message: `There is no snapshot ${quoted(wanted)} in ${store.folder}.`,
+    message: `There is no snapshot ${quoted(wanted)} in ${store.location}.`,
     remedy: `${meant === undefined ? hint : `Did you mean ${quoted(meant)}?`} See \`refloat snapshot list\`.`,
   });
 }
 
-export function required(store: FolderStore | undefined): FolderStore {
+export function required(store: SnapshotStore | undefined): SnapshotStore {
   if (store) return store;
   throw new RefloatError({
     code: 'STORE_NOT_SET',
@@ -71,29 +84,20 @@ function checkWanted(wanted: string): void {
       remedy: 'Give the name of a stored snapshot, the path of a file, or `latest`.',
     });
   }
-  const scheme = /^[a-z][a-z0-9+.-]*:\/\//i.exec(wanted)?.[0];
-  if (scheme !== undefined) {
-    // The rest of a URL may hold credentials.
-    throw new RefloatError({
-      code: 'SNAPSHOT_URL_UNSUPPORTED',
-      message: `Reading snapshots from ${scheme} is not supported by this version of Refloat.`,
-      remedy: 'Download the snapshot, and give the path of the file.',
-    });
-  }
 }
 
 /** Never falls back to an older snapshot: that would lose data without anyone having chosen to. */
-async function latest(store: FolderStore): Promise<LocatedSnapshot> {
+async function latest(store: SnapshotStore): Promise<LocatedSnapshot> {
   const entries = await store.entries();
   const [newest] = entries;
   if (!newest) {
     throw new RefloatError({
       code: 'STORE_EMPTY',
-      message: `There is no latest snapshot, since ${store.folder} holds none.`,
-      remedy: "Give the path of a snapshot file, or check the cluster's name and its spec.backup.store.path.",
+      message: `There is no latest snapshot, since ${store.location} holds none.`,
+      remedy: "Give the path of a snapshot file, or check the cluster's name and its spec.backup.store.",
     });
   }
-  if (!newest.problem) return usable(store, newest);
+  if (!newest.problem) return { ...usable(store, newest), warnings: drillWarnings(newest) };
 
   const whole = entries.find(({ problem }) => !problem);
   throw new RefloatError([
@@ -106,15 +110,47 @@ async function latest(store: FolderStore): Promise<LocatedSnapshot> {
   ]);
 }
 
-function usable(store: FolderStore, { name, manifest, problem }: StoreEntry): LocatedSnapshot {
-  if (problem) throw new RefloatError(problem);
-  return { path: store.pathOf(name), name, manifest };
+function drillWarnings({ name, drill }: StoreEntry): string[] {
+  if (drill?.passed !== false) return [];
+  return [`${quoted(name)} failed its last drill, at ${drill.at}. ${drill.problem?.message ?? ''}`.trim()];
 }
 
-/** A damaged manifest is passed over here, so that it never stands between an operator and a whole file. */
-async function fileAt(wanted: string): Promise<LocatedSnapshot> {
+function usable(store: SnapshotStore, { name, path, manifest, problem }: StoreEntry): LocatedSnapshot {
+  if (problem) throw new RefloatError(problem);
+  return { path, name, manifest, fetch: manifest && ((dir, transfer) => store.fetch(manifest, dir, transfer)) };
+}
+
+/** Any file, with the manifest beside it if there is a sound one. */
+async function fileOn(shelf: Shelf, file: string, keys?: AgeKeys): Promise<LocatedSnapshot> {
+  const manifest = await manifestBeside(shelf, file);
+  return {
+    path: shelf.placeOf(file),
+    name: manifest?.name ?? file,
+    ...(manifest && { manifest }),
+    fetch: (dir, transfer) => fetchPlain(shelf, file, dir, { ...transfer, keys }),
+  };
+}
+
+function fileAt(wanted: string, keys?: AgeKeys): Promise<LocatedSnapshot> {
   const path = resolve(wanted);
-  const stem = /^(.*)\.db(\.gz|\.zip)?$/s.exec(path)?.[1];
-  const manifest = stem === undefined ? undefined : (await readManifest(stem + MANIFEST_SUFFIX))?.manifest;
-  return manifest ? { path, name: basename(stem ?? path), manifest } : { path, name: basename(path) };
+  return fileOn(new FolderShelf(dirname(path)), basename(path), keys);
+}
+
+export function objectAt(bucket: Bucket, key: string, keys?: AgeKeys): Promise<LocatedSnapshot> {
+  const cut = key.lastIndexOf('/');
+  return fileOn(new S3Shelf(bucket, key.slice(0, Math.max(0, cut))), key.slice(cut + 1), keys);
+}
+
+/** An object in any bucket, read with the store's endpoint and keys, or else the worker's own. */
+function urlAt(store: SnapshotStore | undefined, url: string): Promise<LocatedSnapshot> {
+  const place = s3PlaceIn(url);
+  if (place && /[^/]$/.test(place.key)) {
+    return objectAt(new Bucket({ ...store?.s3, bucket: place.bucket }), place.key, store?.keys);
+  }
+  // The rest of a URL may hold credentials.
+  throw new RefloatError({
+    code: 'SNAPSHOT_URL_UNSUPPORTED',
+    message: `This ${schemeOf(url)}:// URL does not name a snapshot that Refloat can read.`,
+    remedy: 'Give s3://BUCKET/KEY, or download the snapshot and give the path of the file.',
+  });
 }

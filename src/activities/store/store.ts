@@ -1,6 +1,8 @@
 import type { Writable } from 'node:stream';
 import type { Finding } from '../../model/errors.js';
 import type { Drill, Manifest, SnapshotFacts } from '../../model/snapshot.js';
+import type { S3Spec } from '../../model/spec/store.js';
+import type { AgeKeys } from '../snapshots/age-keys.js';
 import type { Transfer } from '../snapshots/transfer.js';
 
 /** A snapshot in the store. It can be used by name only if it has no `problem`. */
@@ -8,6 +10,10 @@ export interface StoreEntry {
   name: string;
   /** When it was taken, in milliseconds. With no readable manifest, when its data was last written. */
   time: number;
+  /** The path or URL of its data. */
+  path: string;
+  /** Those of all its files. */
+  files: string[];
   manifest?: Manifest;
   problem?: Finding;
   /** Its last drill. */
@@ -29,8 +35,16 @@ export interface SnapshotStore {
   /** A folder or a URL, for messages. It holds no secret. */
   readonly location: string;
   readonly encrypts: boolean;
+  readonly keys: AgeKeys;
+  /** The bucket's settings, unless it is a folder. */
+  readonly s3?: S3Spec;
+  /** The path or URL of a snapshot's data. */
+  pathOf(manifest: Manifest): string;
 
-  /** Checks what `write` produces and makes it a snapshot. `write` may end its stream or leave that to the store. */
+  /**
+   * Checks what `write` produces and makes it a snapshot. `write` may end its stream or leave that to the store.
+   * `describe` is called once the companions have come.
+   */
   publish(
     name: string,
     write: (into: Writable) => Promise<void>,
@@ -48,7 +62,7 @@ export interface SnapshotStore {
   /** Each is undefined if the snapshot was saved without it, and an error if it is lost or damaged. */
   readSite(manifest: Manifest): Promise<string | undefined>;
   readSecrets(manifest: Manifest): Promise<Buffer | undefined>;
-  /** Removes a snapshot, damaged or not. A name that is not a snapshot's is left alone. */
+  /** Removes a snapshot, damaged or not, and refuses one in use. A name that is not a snapshot's is left alone. */
   delete(name: string): Promise<void>;
 
   recordDrill(name: string, drill: Drill): Promise<void>;

@@ -18,7 +18,8 @@ export function mapWorkerPaths(documents: Document[], change: (path: string) => 
   const copy = JSON.parse(JSON.stringify(documents)) as Document[];
   for (const { reference } of referencesIn(copy)) if (reference.file) reference.file = change(reference.file);
   for (const { kind, spec } of copy) {
-    if (kind !== 'Host' && spec.backup) spec.backup.store.path = change(spec.backup.store.path);
+    const store = kind === 'Host' ? undefined : spec.backup?.store;
+    if (store?.path !== undefined) store.path = change(store.path);
   }
   return copy;
 }

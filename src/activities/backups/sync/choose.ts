@@ -7,7 +7,7 @@ import { LATEST } from '../../../model/snapshot.js';
 import { listOf } from '../../../model/units.js';
 import { isTransient, persist } from '../../patience.js';
 import type { SshPool } from '../../ssh/pool.js';
-import type { FolderStore } from '../../store/folder-store.js';
+import type { SnapshotStore } from '../../store/store.js';
 import { locateSnapshot, type LocatedSnapshot } from '../../store/locate.js';
 import { filesOn } from './files.js';
 import { findHostSnapshots, type Found } from './find.js';
@@ -49,7 +49,7 @@ async function atPath(pool: SshPool, { hosts, without }: Servers, name: string, 
 }
 
 export async function unknownName(
-  store: FolderStore | undefined,
+  store: SnapshotStore | undefined,
   { snapshots, problems }: Found,
   wanted: string,
 ): Promise<RefloatError> {
@@ -57,14 +57,14 @@ export async function unknownName(
   const meant = nearest(wanted, names);
   const unseen = [...new Set(problems.flatMap(({ host }) => host ?? []))];
   return notFound(
-    `There is no snapshot ${quoted(wanted)} ${store ? `in ${store.folder} or ` : ''}on the servers` +
+    `There is no snapshot ${quoted(wanted)} ${store ? `in ${store.location} or ` : ''}on the servers` +
       (unseen.length > 0 ? `, of which ${listOf(unseen)} could not be looked at.` : '.'),
     `${meant === undefined ? '' : `Did you mean ${quoted(meant)}? `}See \`refloat snapshot list\`.`,
   );
 }
 
 /** Never an older one unless that is said: a host that cannot be asked is a refusal, and what is passed over a warning. */
-export async function chooseLatest(store: FolderStore | undefined, found: Found, without: string[]): Promise<Choice> {
+export async function chooseLatest(store: SnapshotStore | undefined, found: Found, without: string[]): Promise<Choice> {
   if (found.problems.length > 0) {
     throw new RefloatError(
       found.problems.map(({ host, message }) => ({
@@ -92,7 +92,7 @@ export async function chooseLatest(store: FolderStore | undefined, found: Found,
     throw new RefloatError({
       code: 'STORE_EMPTY',
       message: [
-        `There is no latest snapshot ${store ? `in ${store.folder} or ` : ''}on the servers.`,
+        `There is no latest snapshot ${store ? `in ${store.location} or ` : ''}on the servers.`,
         ...warnings,
       ].join(' '),
       remedy: 'Give the path of a snapshot file.',
@@ -106,7 +106,7 @@ export async function chooseLatest(store: FolderStore | undefined, found: Found,
 /** Settles what `locateLocally` could not: HOST:/PATH, `latest`, or a name that is not in the store. */
 export async function chooseSnapshot(
   pool: SshPool,
-  store: FolderStore | undefined,
+  store: SnapshotStore | undefined,
   servers: Servers,
   wanted: string,
 ): Promise<Choice> {

@@ -2,13 +2,14 @@ import { findingsOf, RefloatError } from '../../../model/errors.js';
 import { hostPathIn, takesOwnSnapshots } from '../../../model/host-snapshot.js';
 import type { Layout } from '../../../model/kubernetes.js';
 import { LATEST } from '../../../model/snapshot.js';
-import type { FolderStore } from '../../store/folder-store.js';
+import { schemeOf } from '../../../model/store-url.js';
+import type { SnapshotStore } from '../../store/store.js';
 import { look } from '../../store/files.js';
 import { locateSnapshot, type LocatedSnapshot } from '../../store/locate.js';
 
 /** Finds a snapshot on this machine. Undefined when the hosts must be asked, which alone is worth loading SSH for. */
 export async function locateLocally(
-  store: FolderStore | undefined,
+  store: SnapshotStore | undefined,
   layout: Layout,
   wanted: string,
 ): Promise<LocatedSnapshot | undefined> {
@@ -20,7 +21,7 @@ export async function locateLocally(
     if (findingsOf(error)[0]?.code === (store ? 'SNAPSHOT_NOT_FOUND' : 'SNAPSHOT_MISSING')) return undefined;
     throw error;
   });
-  if (located === undefined || (await look(located.path).catch(() => true))) return located;
+  if (located === undefined || schemeOf(located.path) || (await look(located.path).catch(() => true))) return located;
   throw new RefloatError({
     code: 'SNAPSHOT_MISSING',
     message: `There is no file ${located.path} on this machine.`,

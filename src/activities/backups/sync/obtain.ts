@@ -4,8 +4,8 @@ import type { SnapshotSource } from '../../../model/source.js';
 import { refuseIfTooLarge } from '../../snapshots/errors.js';
 import type { Transfer } from '../../snapshots/transfer.js';
 import type { SshPool } from '../../ssh/pool.js';
-import type { FolderStore } from '../../store/folder-store.js';
-import { verifySnapshot } from '../../store/verify.js';
+import type { SnapshotStore } from '../../store/store.js';
+import { verified, verifySnapshot } from '../../store/verify.js';
 import { fetchFile } from '../fetch.js';
 import { chooseSnapshot, type Servers } from './choose.js';
 import { locateLocally } from './locally.js';
@@ -15,16 +15,16 @@ export type Obtained = Omit<SnapshotSource, 'kind' | 'storeRevision'>;
 /** Finds a snapshot wherever it is, and verifies it. One on a host is copied into `scratchDir`, which the caller removes. */
 export async function obtainSnapshot(
   pool: SshPool,
-  { store, servers, wanted }: { store?: FolderStore; servers: Servers; wanted: string },
+  { store, servers, wanted }: { store?: SnapshotStore; servers: Servers; wanted: string },
   scratchDir: string,
   options: { allowDbFile?: boolean } & Transfer,
 ): Promise<Obtained> {
   const local = await locateLocally(store, servers.layout, wanted);
-  if (local) return { ...local, facts: (await verifySnapshot(local, scratchDir, options)).facts };
+  if (local) return verified(local, scratchDir, options);
 
   const { snapshot, warnings, ifDamaged } = await chooseSnapshot(pool, store, servers, wanted);
   if (!('where' in snapshot)) {
-    return { ...snapshot, warnings, facts: (await verifySnapshot(snapshot, scratchDir, options)).facts };
+    return verified({ ...snapshot, warnings: [...warnings, ...(snapshot.warnings ?? [])] }, scratchDir, options);
   }
 
   const { name, createdAt, host = '', path = '', size = 0 } = snapshot;

@@ -1,5 +1,6 @@
+import { storeOf } from '../../../../activities/backups/store-of.js';
 import { loadTarget } from '../../../../activities/local/documents.js';
-import { FolderStore } from '../../../../activities/store/folder-store.js';
+import type { SnapshotStore } from '../../../../activities/store/store.js';
 import type { Target } from '../../../../model/resources.js';
 import type { Manifest } from '../../../../model/snapshot.js';
 import { formatAge } from '../../../../model/units.js';
@@ -7,10 +8,9 @@ import { formatAge } from '../../../../model/units.js';
 export async function loadStore(
   file: string,
   cluster?: string,
-): Promise<{ cluster: string; target: Target; store?: FolderStore }> {
+): Promise<{ cluster: string; target: Target; store?: SnapshotStore }> {
   const target = await loadTarget(file, cluster);
-  const path = target.cluster.spec.backup?.store.path;
-  return { cluster: target.name, target, store: path === undefined ? undefined : new FolderStore(path, target.name) };
+  return { cluster: target.name, target, store: storeOf(target.cluster) };
 }
 
 export function timeOf({ createdAt }: { createdAt: string }): string {

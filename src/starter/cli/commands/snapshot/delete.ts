@@ -1,3 +1,4 @@
+import { refuseIfInUse } from '../../../../activities/store/leases.js';
 import { entryNamed, required, unknownSnapshot } from '../../../../activities/store/locate.js';
 import { quoted } from '../../../../model/documents/suggest.js';
 import { RefloatError } from '../../../../model/errors.js';
@@ -24,12 +25,18 @@ export async function remove(clusterName: string | undefined, wanted: string, fl
   }
   const store = required(loaded.store);
   if (!entry) throw await unknownSnapshot(store, wanted);
+  refuseIfInUse(entry);
 
-  const { name, manifest, problem } = entry;
-  const files = [store.pathOf(name), store.manifestPathOf(name)];
+  const { name, manifest, problem, files } = entry;
   const remaining = (await store.list()).snapshots.filter((other) => other.name !== name).length;
   const facts = [
-    ...(manifest ? [...originOf(manifest), ['Revision', manifest.revision], ['Size', formatBytes(manifest.size)]] : []),
+    ...(manifest
+      ? [
+          ...originOf(manifest),
+          ['Revision', manifest.revision],
+          ['Size', formatBytes(manifest.storedSize ?? manifest.size)],
+        ]
+      : []),
     ...(problem ? [['Problem', problem.message]] : []),
     ['Files', files.join(', ')],
     [

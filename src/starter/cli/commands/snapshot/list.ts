@@ -1,5 +1,5 @@
 import type { Found } from '../../../../activities/backups/sync/find.js';
-import type { FolderStore } from '../../../../activities/store/folder-store.js';
+import type { SnapshotStore } from '../../../../activities/store/store.js';
 import { required } from '../../../../activities/store/locate.js';
 import { describeFinding, findingsOf } from '../../../../model/errors.js';
 import { newestFirst, takesOwnSnapshots, type HostSnapshot } from '../../../../model/host-snapshot.js';
@@ -53,15 +53,15 @@ function render(snapshots: Listed[], withPlaces: boolean): string {
   return table([columns, ...rows.map((row) => columns.map((column) => row[column] ?? '-'))]);
 }
 
-async function inStore(store: FolderStore): Promise<{ snapshots: Listed[]; problems: Found['problems'] }> {
+async function inStore(store: SnapshotStore): Promise<{ snapshots: Listed[]; problems: Found['problems'] }> {
   const { snapshots, problems } = await store.list();
-  return { snapshots: snapshots.map((one) => ({ ...one, where: 'store', path: store.pathOf(one.name) })), problems };
+  return { snapshots: snapshots.map((one) => ({ ...one, where: 'store', path: store.pathOf(one) })), problems };
 }
 
 /** The servers' snapshots matter most when the store is lost, so that is only a warning here. */
 async function everywhere(
   target: Target,
-  store?: FolderStore,
+  store?: SnapshotStore,
 ): Promise<Omit<Found, 'snapshots'> & { snapshots: Listed[] }> {
   const { listOnHosts } = await import('./on-hosts.js');
   const [found, stored] = await Promise.all([
@@ -84,10 +84,10 @@ export async function list(clusterName: string | undefined, flags: CommonFlags):
   if ('apiAnswered' in listing && !listing.apiAnswered) {
     note("No API server answered, so snapshots outside the servers' usual folder, or in S3, are not listed.");
   }
-  const places = [...(store ? [`in ${store.folder}`] : []), ...(withHosts ? ['on the servers'] : [])].join(' or ');
+  const places = [...(store ? [`in ${store.location}`] : []), ...(withHosts ? ['on the servers'] : [])].join(' or ');
   emit(
     flags,
-    { version: 1, outcome: 'done', code: 'OK', cluster, store: store?.folder, ...listing },
+    { version: 1, outcome: 'done', code: 'OK', cluster, store: store?.location, ...listing },
     listing.snapshots.length === 0
       ? `There is no usable snapshot ${places}. Take one with \`refloat snapshot save\`.`
       : render(listing.snapshots, withHosts),

@@ -4,7 +4,7 @@ import { unknownName } from '../../../../activities/backups/sync/choose.js';
 import { findHostSnapshots, type Found } from '../../../../activities/backups/sync/find.js';
 import { obtainSnapshot, type Obtained } from '../../../../activities/backups/sync/obtain.js';
 import { SshPool } from '../../../../activities/ssh/pool.js';
-import type { FolderStore } from '../../../../activities/store/folder-store.js';
+import type { SnapshotStore } from '../../../../activities/store/store.js';
 import { RefloatError, type Finding } from '../../../../model/errors.js';
 import { hostPathIn, snapshotOnHost, snapshotsNamed, type HostSnapshot } from '../../../../model/host-snapshot.js';
 import type { Host, Target } from '../../../../model/resources.js';
@@ -31,7 +31,7 @@ export function listOnHosts({ hosts: servers, layout }: Target): Promise<Found> 
 }
 
 export function verifyOnHosts(
-  { target, store }: { target: Target; store?: FolderStore },
+  { target, store }: { target: Target; store?: SnapshotStore },
   wanted: string,
   scratchDir: string,
   allowDbFile?: boolean,
@@ -55,7 +55,7 @@ function howToDelete(program: string, { name, location, host, path }: HostSnapsh
 /** Why a snapshot that is not in the store is not deleted. */
 export async function refusalToDelete(
   target: Target,
-  store: FolderStore | undefined,
+  store: SnapshotStore | undefined,
   wanted: string,
 ): Promise<RefloatError> {
   const explain = (copies: HostSnapshot[]): RefloatError =>

@@ -5,10 +5,12 @@ import { locateLocally } from '../../../../activities/backups/sync/locally.js';
 import type { Obtained } from '../../../../activities/backups/sync/obtain.js';
 import { refloatHome } from '../../../../activities/local/home.js';
 import { locateSnapshot, type LocatedSnapshot } from '../../../../activities/store/locate.js';
-import { verifySnapshot } from '../../../../activities/store/verify.js';
+import { verified } from '../../../../activities/store/verify.js';
+import { findingsOf } from '../../../../model/errors.js';
 import { hostPathIn } from '../../../../model/host-snapshot.js';
 import type { KubernetesContents } from '../../../../model/kubernetes.js';
 import type { SnapshotFacts } from '../../../../model/snapshot.js';
+import { schemeOf } from '../../../../model/store-url.js';
 import { formatBytes, listOf } from '../../../../model/units.js';
 import type { CommonFlags } from '../../options.js';
 import { emit, indent, note, table } from '../../output.js';
@@ -31,7 +33,7 @@ export async function verify(cluster: string | undefined, wanted: string, flags:
   const origin = manifest
     ? originOf(manifest)
     : [holder ? takenRow(holder) : ['Origin', 'unknown: it has no manifest']];
-  const path = holder?.path ?? snapshot.path;
+  const path = holder?.path ?? snapshot.url ?? snapshot.path;
   emit(
     flags,
     { version: 1, outcome: 'done', code: 'OK', ...snapshot, path, ...facts },
@@ -39,23 +41,28 @@ export async function verify(cluster: string | undefined, wanted: string, flags:
   );
 }
 
-/** A file needs no documents, so any machine will do. */
+/** A file needs no documents unless it is encrypted, so any machine will do. */
 async function obtain(
   cluster: string | undefined,
   wanted: string,
   scratchDir: string,
   { file, allowDbFile }: VerifyFlags,
 ): Promise<Obtained> {
-  const verified = async (located: LocatedSnapshot): Promise<Obtained> => ({
-    ...located,
-    facts: (await verifySnapshot(located, scratchDir, { allowDbFile })).facts,
-  });
-  const isFile = wanted.includes('/') || wanted.trim() === '' || (wanted.includes('.') && !existsSync(file));
-  if (isFile && !hostPathIn(wanted) && cluster === undefined) return verified(await locateSnapshot(undefined, wanted));
+  const check = (located: LocatedSnapshot): Promise<Obtained> => verified(located, scratchDir, { allowDbFile });
+  const hasDocuments = existsSync(file);
+  const isPath = wanted.includes('/') && !(schemeOf(wanted) && hasDocuments);
+  const isFile = isPath || wanted.trim() === '' || (wanted.includes('.') && !hasDocuments);
+  if (isFile && !hostPathIn(wanted) && cluster === undefined) {
+    try {
+      return await check(await locateSnapshot(undefined, wanted));
+    } catch (error) {
+      if (!hasDocuments || findingsOf(error)[0]?.code !== 'BACKUP_KEY_MISSING') throw error;
+    }
+  }
 
   const loaded = await loadStore(file, cluster);
   const located = await locateLocally(loaded.store, loaded.target.layout, wanted);
-  if (located) return verified(located);
+  if (located) return check(located);
   const { verifyOnHosts } = await import('./on-hosts.js');
   return verifyOnHosts(loaded, wanted, scratchDir, allowDbFile);
 }

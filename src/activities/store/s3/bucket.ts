@@ -1,0 +1,98 @@
+import type * as Sdk from '@aws-sdk/client-s3';
+import { RefloatError } from '../../../model/errors.js';
+import type { S3Spec } from '../../../model/spec/store.js';
+import { parseCertificates } from '../../local/pem.js';
+import { resolveReference } from '../../local/references.js';
+import { explainS3 } from './failures.js';
+
+const FIELD = 'spec.backup.store.s3';
+const ATTEMPTS = 5;
+const CONNECT_MS = 4000;
+/** How long a connection may carry nothing. */
+export const SILENCE_MS = 30_000;
+
+/** A bucket's settings with its secrets in hand. They never leave the activity. */
+export interface Access extends Omit<S3Spec, 'accessKeyId' | 'secretAccessKey' | 'sessionToken' | 'ca'> {
+  credentials?: { accessKeyId: string; secretAccessKey: string; sessionToken?: string };
+  ca?: string;
+  /** Only where RKE2 or k3s has been told so. */
+  skipVerify?: boolean;
+}
+
+export async function accessOf({ accessKeyId, secretAccessKey, sessionToken, ca, ...rest }: S3Spec): Promise<Access> {
+  const secret = async (reference: S3Spec['ca'], field: string): Promise<string | undefined> => {
+    const value = reference && (await resolveReference(reference, `${FIELD}.${field}`)).trim();
+    if (value === undefined || /^[!-~]+$/.test(value)) return value;
+    throw unresolved(`${FIELD}.${field} is not one word.`, 'Give a file or variable that holds the key alone.');
+  };
+  const [id, key] = [await secret(accessKeyId, 'accessKeyId'), await secret(secretAccessKey, 'secretAccessKey')];
+  const token = await secret(sessionToken, 'sessionToken');
+  const authorities = ca && parseCertificates(await resolveReference(ca, `${FIELD}.ca`));
+  if (authorities?.length === 0) throw unresolved(`${FIELD}.ca holds no certificate.`, 'Give the CA as PEM.');
+  return {
+    ...rest,
+    credentials: id && key ? { accessKeyId: id, secretAccessKey: key, sessionToken: token } : undefined,
+    ca: authorities?.join(''),
+  };
+}
+
+function unresolved(message: string, remedy: string): RefloatError {
+  return new RefloatError({ code: 'REFERENCE_UNRESOLVED', message, remedy });
+}
+
+async function connect(access: Access): Promise<Sdk.S3> {
+  // The SDK would tell every user of an older Node that it means to drop it.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+  const { S3 } = await import('@aws-sdk/client-s3');
+  const ignore = (): void => undefined;
+  // Idle connections are closed, since a worker makes a client for each activity.
+  const agent = { keepAlive: true, maxSockets: 64, timeout: SILENCE_MS };
+  return new S3({
+    endpoint: access.endpoint,
+    region: access.region ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || 'us-east-1'),
+    followRegionRedirects: access.endpoint === undefined,
+    forcePathStyle: access.pathStyle ?? access.endpoint !== undefined,
+    credentials: access.credentials,
+    maxAttempts: ATTEMPTS,
+    defaultsMode: 'standard',
+    // Many servers know nothing of the SDK's newer checksums.
+    requestChecksumCalculation: 'WHEN_REQUIRED',
+    responseChecksumValidation: 'WHEN_REQUIRED',
+    logger: { debug: ignore, info: ignore, warn: ignore, error: ignore },
+    requestHandler: {
+      connectionTimeout: CONNECT_MS,
+      socketTimeout: SILENCE_MS,
+      httpAgent: agent,
+      httpsAgent: { ...agent, ca: access.ca, rejectUnauthorized: !access.skipVerify },
+    },
+  });
+}
+
+/** Calls to one bucket. The SDK retries each, and what still fails is explained. */
+export class Bucket {
+  private client: Promise<Sdk.S3> | undefined;
+
+  /** `settings` says where its settings come from, for remedies. */
+  constructor(
+    readonly spec: Pick<S3Spec, 'bucket' | 'endpoint' | 'serverSideEncryption' | 'kmsKeyId'>,
+    private readonly access: () => Promise<Access> = () => accessOf(spec),
+    private readonly settings = FIELD,
+  ) {}
+
+  /** What a request to make an object adds. */
+  get encryption(): Pick<Sdk.PutObjectRequest, 'ServerSideEncryption' | 'SSEKMSKeyId'> {
+    return { ServerSideEncryption: this.spec.serverSideEncryption, SSEKMSKeyId: this.spec.kmsKeyId };
+  }
+
+  /** `what` ends the sentence "Refloat cannot ...". */
+  async call<T>(what: string, request: (s3: Sdk.S3, Bucket: string) => Promise<T>): Promise<T> {
+    const client = await (this.client ??= this.access().then(connect));
+    return request(client, this.spec.bucket).catch((error: unknown) => {
+      throw this.explain(what, error);
+    });
+  }
+
+  explain(what: string, error: unknown): unknown {
+    return explainS3(error, { what, settings: this.settings, ...this.spec });
+  }
+}

@@ -1,0 +1,130 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { RefloatError, type Finding } from '../../model/errors.js';
+import { checkSnapshotName, snapshotNameFault, type Drill, type Manifest } from '../../model/snapshot.js';
+import type { S3Spec, Storage } from '../../model/spec/store.js';
+import { AgeKeys } from '../snapshots/age-keys.js';
+import type { Transfer } from '../snapshots/transfer.js';
+import { readCompanion } from './companions.js';
+import { tidyDrafts } from './drafts.js';
+import { filesOf, readEntry } from './entries.js';
+import { fetchPlain } from './fetch-plain.js';
+import { inParallel } from './in-parallel.js';
+import { COMPANION_SUFFIXES, dataFile, DRILL_SUFFIX, HIDDEN, MANIFEST_SUFFIX, RECORD_FILE } from './layout.js';
+import { readLeases, refuseIfInUse, removeLeases, writeLease } from './leases.js';
+import { jsonFile } from './manifests.js';
+import { publish } from './publish.js';
+import type { Item, Shelf } from './shelf.js';
+import type { SnapshotStore, StoreEntry } from './store.js';
+
+/** One cluster's snapshots, on a shelf of either kind. */
+export class ShelvedStore implements SnapshotStore {
+  readonly location: string;
+  readonly encrypts: boolean;
+  readonly keys: AgeKeys;
+  readonly s3?: S3Spec;
+
+  constructor(
+    private readonly shelf: Shelf,
+    private readonly storage: Storage,
+  ) {
+    this.location = shelf.location;
+    this.encrypts = storage.encryption !== undefined;
+    this.keys = new AgeKeys(storage.encryption);
+    this.s3 = storage.store.s3;
+  }
+
+  pathOf(manifest: Manifest): string {
+    return this.shelf.placeOf(dataFile(manifest.name, manifest));
+  }
+
+  async publish(...request: Parameters<SnapshotStore['publish']>): Promise<Manifest> {
+    // They are waited for later, if the save gets that far.
+    request[3]?.companions?.catch(() => undefined);
+    const compression = this.storage.compression === 'gzip' ? 'gzip' : undefined;
+    return publish(this.shelf, { compression, sealer: await this.keys.sealer() }, ...request);
+  }
+
+  async entries(): Promise<StoreEntry[]> {
+    let files = await this.shelf.list();
+    if (await tidyDrafts(this.shelf, files)) files = await this.shelf.list();
+    const leases = await readLeases(this.shelf, files);
+    const names = [...files.keys()]
+      .flatMap((file) => (file.endsWith(MANIFEST_SUFFIX) ? file.slice(0, -MANIFEST_SUFFIX.length) : []))
+      .filter((name) => snapshotNameFault(name) === undefined);
+    const entries = await inParallel(names, async (name) => {
+      const entry = await readEntry(this.shelf, name, files, leases);
+      // A listing takes time, so it can hold a new manifest and not yet the data.
+      return entry?.problem?.code === 'SNAPSHOT_MISSING' ? this.entry(name) : entry;
+    });
+    return entries.flatMap((entry) => entry ?? []).sort((a, b) => b.time - a.time || (a.name < b.name ? 1 : -1));
+  }
+
+  async entry(name: string): Promise<StoreEntry | undefined> {
+    return (await this.look(name)).entry;
+  }
+
+  async find(name: string): Promise<Manifest | undefined> {
+    const { manifest, problem } = (await this.entry(name)) ?? {};
+    if (problem) throw new RefloatError(problem);
+    return manifest;
+  }
+
+  async list(): Promise<{ snapshots: Manifest[]; problems: Finding[] }> {
+    const entries = await this.entries();
+    return {
+      snapshots: entries.flatMap(({ manifest, problem }) => (manifest && !problem ? manifest : [])),
+      problems: entries.flatMap(({ problem }) => problem ?? []),
+    };
+  }
+
+  async fetch(manifest: Manifest, scratchDir: string, transfer: Transfer = {}): Promise<string> {
+    if (manifest.encryption) await this.keys.checkOpens(this.pathOf(manifest), manifest.encryption.recipients);
+    return fetchPlain(this.shelf, dataFile(manifest.name, manifest), scratchDir, { ...transfer, keys: this.keys });
+  }
+
+  async readSite(manifest: Manifest): Promise<string | undefined> {
+    return (await readCompanion(this.shelf, manifest, 'site'))?.toString();
+  }
+
+  async readSecrets(manifest: Manifest): Promise<Buffer | undefined> {
+    const sealed = await readCompanion(this.shelf, manifest, 'secrets');
+    const label = this.shelf.placeOf(manifest.name + COMPANION_SUFFIXES.secrets);
+    return sealed && buffer(this.keys.decrypt(Readable.from([sealed]), label));
+  }
+
+  async delete(name: string): Promise<void> {
+    const { entry, files } = await this.look(name);
+    if (!entry) return;
+    refuseIfInUse(entry);
+    for (const file of filesOf(name, entry.manifest, files)) await this.shelf.remove(file);
+  }
+
+  async recordDrill(name: string, drill: Drill): Promise<void> {
+    if (await this.entry(name)) await this.shelf.write(name + DRILL_SUFFIX, jsonFile(drill));
+  }
+
+  lease(name: string, operation: string, until: number): Promise<void> {
+    return writeLease(this.shelf, { name, operation, until });
+  }
+
+  release(operation: string): Promise<void> {
+    return removeLeases(this.shelf, operation);
+  }
+
+  async readRecord(): Promise<string | undefined> {
+    return (await this.shelf.read(RECORD_FILE))?.toString();
+  }
+
+  writeRecord(text: string): Promise<void> {
+    return this.shelf.write(RECORD_FILE, Buffer.from(text));
+  }
+
+  private async look(name: string): Promise<{ entry?: StoreEntry; files: Map<string, Item> }> {
+    checkSnapshotName(name);
+    const hidden = await this.shelf.list(HIDDEN);
+    await tidyDrafts(this.shelf, hidden);
+    const [files, leases] = await Promise.all([this.shelf.list(`${name}.`), readLeases(this.shelf, hidden)]);
+    return { entry: await readEntry(this.shelf, name, files, leases), files };
+  }
+}
