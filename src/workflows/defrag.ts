@@ -28,7 +28,10 @@ const hostsOf = (members: Serving[]): string[] => members.map(({ host }) => host
 async function awaitServing(cluster: HeldCluster, members: Serving[]): Promise<Serving[]> {
   const { operation } = cluster;
   const { distribution, timeouts } = operation;
-  const watched = members.map((one) => ({ ...operation.contact(one), pulse: { instruction: distribution.pulse(one) } }));
+  const watched = members.map((one) => ({
+    ...operation.contact(one),
+    pulse: { instruction: distribution.pulse(one) },
+  }));
   const { failure } = operation;
   // A rollback would start a member that has crashed, and a person should see why it did.
   cluster.passPointOfNoReturn(`A member does not serve, so no further one was touched. No key was changed.`);

@@ -14,6 +14,7 @@ export function member(n, state, { size = 3, settings, facts, status, ...rest } 
   const running = state === 'serving' || state === 'no-quorum';
   const members = upTo(size).map((other) => ({ ...peer(other), id: String(other), isLearner: false }));
   const answer = { memberId: String(n), clusterId: '77', revision: '100', dbBytes: 1000, alarms: [], members };
+  Object.assign(answer, { dbBytesInUse: 1000, raftIndex: '200', appliedIndex: '200' });
   return {
     host: `h${n}`,
     address: `192.0.2.${n}`,

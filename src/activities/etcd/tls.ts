@@ -1,5 +1,6 @@
 import { createPrivateKey, type X509Certificate } from 'node:crypto';
-import { checkServerIdentity, createSecureContext, rootCertificates, type PeerCertificate } from 'node:tls';
+import { checkServerIdentity, createSecureContext, rootCertificates } from 'node:tls';
+import type { ConnectionOptions, PeerCertificate } from 'node:tls';
 import { ChannelCredentials } from '@grpc/grpc-js';
 import { messageOf } from '../../model/errors.js';
 import type { ClientEndpoint } from '../../model/member.js';
@@ -18,6 +19,8 @@ type Identity = { cert: string; key: string; commonName?: string } | { lack: str
 
 export interface ClientTls {
   credentials: ChannelCredentials;
+  /** The same, for what etcd serves over plain HTTP. */
+  socketOptions: ConnectionOptions;
   /** The user that etcd takes the client certificate to name. */
   commonName?: string;
   /** Why there is no client certificate. Only some servers ask for one. */
@@ -58,11 +61,11 @@ async function load(shell: HostShell, endpoint: ClientEndpoint, spec: ClientSpec
   const pair = 'lack' in identity ? {} : { cert: identity.cert, key: identity.key };
   try {
     // Like Go, trust whatever is in the CA file, whether or not it is a root.
-    const context = createSecureContext({ ca, ...pair, allowPartialTrustChain: true });
+    const secureContext = createSecureContext({ ca, ...pair, allowPartialTrustChain: true });
+    const verify = { checkServerIdentity: (_name: string, given: PeerCertificate) => checkNames(names, given) };
     return {
-      credentials: ChannelCredentials.createFromSecureContext(context, {
-        checkServerIdentity: (_socketName, certificate) => checkNames(names, certificate),
-      }),
+      credentials: ChannelCredentials.createFromSecureContext(secureContext, verify),
+      socketOptions: { secureContext, ...verify },
       ...('lack' in identity ? { noCertificate: identity.lack } : { commonName: identity.commonName }),
     };
   } catch (error) {

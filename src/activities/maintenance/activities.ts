@@ -1,8 +1,11 @@
 import type { Contact } from '../../model/contact.js';
 import type { Decimal } from '../../model/member.js';
+import type { PooledTarget } from '../../model/spares.js';
 import { reachAsHolder } from '../members/reach.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
+import { checkOnce, watcher, type HealthEvent, type HealthReport, type WatchRequest } from './checks.js';
+import { Lookout } from './lookout.js';
 import { defragment, type DefragmentRequest } from './defragment.js';
 
 export interface MaintenanceActivities {
@@ -10,10 +13,15 @@ export interface MaintenanceActivities {
   handOverLeadership: Activity<Contact & { to: Decimal }, void>;
   defragmentMember: Activity<DefragmentRequest, void>;
   liftSpaceAlarm: Activity<Contact, void>;
+  checkHealth: Activity<PooledTarget, HealthReport>;
+  watchHealth: (request: WatchRequest) => Promise<HealthEvent>;
 }
 
 export function maintenanceActivities(pool: SshPool): MaintenanceActivities {
+  const lookout = new Lookout(pool);
   return {
+    checkHealth: durable((target) => checkOnce(lookout, target)),
+    watchHealth: watcher(lookout),
     compactHistory: durable((request) =>
       reachAsHolder(pool, request, ({ maintenance }) => maintenance.compact(request.revision)),
     ),

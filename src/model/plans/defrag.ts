@@ -23,8 +23,10 @@ function warningsOf({ without }: Situation, { members, voters, stopsCluster, com
   return [
     stopsCluster &&
       `The whole cluster stops serving during each defragmentation, since that leaves ${members.length - 1} of ${countOf(voters, 'member')}.`,
-    members.some(({ kubernetes }) => kubernetes?.settings.api) && "Each host's API server waits while its etcd is busy.",
-    tight && `The disk of ${tight} has too little room unless compacting frees some. If it does not, the run ends there.`,
+    members.some(({ kubernetes }) => kubernetes?.settings.api) &&
+      "Each host's API server waits while its etcd is busy.",
+    tight &&
+      `The disk of ${tight} has too little room unless compacting frees some. If it does not, the run ends there.`,
     unsafe && `etcd before 3.5.6, as on ${unsafe}, can damage its data if it crashes meanwhile. Save a snapshot first.`,
     compacts && without.length > 0 && `Nothing is freed on ${listOf(without)}, which can raise NOSPACE later.`,
   ].filter((warning): warning is string => Boolean(warning));
@@ -41,7 +43,9 @@ export function defragPlan(situation: Situation, work: Defragmentation): Plan {
     'test a write',
   ];
   return {
-    title: isOutOfSpace ? `Free space in ${situation.target.name}, which refuses writes` : `Defragment ${situation.target.name}`,
+    title: isOutOfSpace
+      ? `Free space in ${situation.target.name}, which refuses writes`
+      : `Defragment ${situation.target.name}`,
     facts: [
       clusterNow(situation),
       { label: 'Order', value: order.join('; ') },

@@ -151,8 +151,10 @@ describe('status', () => {
 
   it('warns of a certificate a month before it expires', () => {
     const certificates = [{ file: '/peer.crt', notAfter: new Date(NOW + 3 * 86_400_000).toISOString() }];
-    const { advice } = diagnose(situation([member(1, 'serving', { size: 1, certificates })]), [], { revision: '1' });
-    assert.deepEqual(advice, ['Renew /peer.crt on h1: it expires in 3 days.']);
+    const { advice, problems } = diagnose(situation([member(1, 'serving', { size: 1, certificates })]), [], {
+      revision: '1',
+    });
+    assert.deepEqual(advice, [`/peer.crt on h1 expires in 3 days. ${problems[0].remedy}`]);
   });
 });
 
