@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { connect } from '../lab/etcd-data.js';
+import { environmentFile } from '../lab/etcd-settings.js';
 import { killProcesses, needsSystemdLab, startLoopbackLab, startSystemdLab, until } from '../lab/index.js';
 import { assertExit, assertTidy, expectExit, findingOf } from '../support/cluster.js';
 import { runnerPid } from '../support/processes.js';
@@ -79,7 +80,15 @@ describe('defrag, on etcd 3.4 with authentication', function () {
   });
 
   it('leaves the alarm on when the live data exceeds the quota, and lifts it once keys are deleted', async () => {
-    await lab.fill(24 * MIB).catch(() => churn(lab, { keyOf: (n) => `fill/more/${n}` }));
+    await lab.etcdctl(['del', 'churn']);
+    await lab.fill(2 * MIB);
+    for (const host of lab.hosts) {
+      await host.killEtcd();
+      await host.writeEnvFile(environmentFile(host, lab.hosts, { ETCD_QUOTA_BACKEND_BYTES: MIB }));
+      await host.startEtcd();
+    }
+    await lab.awaitHealthy();
+    await churn(lab);
     const report = await expectExit(lab, 3, 'defrag', '--yes');
     assert.match(findingOf(report, 'QUOTA_EXCEEDED').remedy, /Delete keys.*raise quota-backend-bytes/);
     await assert.rejects(lab.put('no', 'room'), /space exceeded/);

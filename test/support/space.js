@@ -4,11 +4,11 @@ import { connect } from '../lab/etcd-data.js';
 
 export const MIB = 1024 * 1024;
 
-/** Writes under `keyOf(n)` until etcd has no space, or `count` times. One key again and again leaves only history. */
-export async function churn(lab, { keyOf = () => 'churn', count = Infinity } = {}) {
+/** Overwrites one key until etcd has no space, or `count` times. */
+export async function churn(lab, { count = Infinity } = {}) {
   const client = await connect(lab, lab.hosts[0]);
   try {
-    for (let n = 0; n < count; n++) await client.put(keyOf(n)).value(randomBytes(MIB / 4));
+    for (let n = 0; n < count; n++) await client.put('churn').value(randomBytes(MIB / 4));
   } catch (error) {
     if (!/database space exceeded/.test(error.message)) throw error;
   } finally {
