@@ -8,6 +8,7 @@ import type { Member, Peer, Server } from '../model/survey.js';
 import type { Certificates } from './certificates.js';
 import type { Probe } from './host/probe.js';
 import type { Joining } from './joining.js';
+import type { Rebuilding } from './rebuilding.js';
 
 export type Role = 'server' | 'worker';
 
@@ -112,6 +113,7 @@ export interface Distribution {
   workers?: Workers;
   joining?: Joining;
   certificates?: Certificates;
+  rebuilding: Rebuilding;
   /** It brings the data of an older minor version of Kubernetes up to date by itself. */
   upgradesRestoredData: boolean;
 

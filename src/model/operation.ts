@@ -6,7 +6,7 @@ import { changeOptions } from './options/common.js';
 import { deleteOptions } from './options/delete.js';
 import { drillOptions } from './options/drill.js';
 import { maintenanceOptions } from './options/maintenance.js';
-import { duration, reference, text } from './spec/fields.js';
+import { duration, line, reference, text } from './spec/fields.js';
 
 export const SHARED_TASK_QUEUE = 'refloat';
 
@@ -34,6 +34,8 @@ export const optionSchemas = {
     fromMember: text.optional(),
     allowOtherCluster: z.boolean().optional(),
     allowDbFile: z.boolean().optional(),
+    /** Rebuilds on blank hosts. From a saved host's name or address to its new Host's, or from any other address to another. */
+    map: z.record(line, line).optional(),
   }),
   undo: z.strictObject({ ...rewindOptions, operation: text.optional() }),
   start: z.strictObject(changeOptions),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { KUBERNETES_DISTRIBUTIONS, type Layout } from './kubernetes.js';
 import { backupSpec } from './spec/backup.js';
 import { buildFields } from './spec/etcd-build.js';
-import { healthFields } from './spec/etcd-health.js';
+import { healthCheckFields, healthFields } from './spec/etcd-health.js';
 import { rolloutFields } from './spec/etcd-rollout.js';
 import {
   account,
@@ -29,7 +29,9 @@ const metadata = z
     name: line.max(253).describe('Unique among the Hosts, or among the clusters.'),
     namespace: line.optional().describe('Has no effect in a file.'),
     labels: labels.optional().describe('What a selector matches.'),
-    annotations: labels.optional().describe('Notes for people and other tools.'),
+    annotations: labels
+      .optional()
+      .describe('Notes. With `refloat.dev/delete`, `apply` moves the member off a Host first.'),
   })
   .describe('Names and labels the document.');
 
@@ -102,7 +104,7 @@ export const hostSchema = z.strictObject({
     .strictObject({
       address: addressSchema.describe('A host name, an IP address, or a Host of the SSH configuration.'),
       mac: line.optional().describe("The machine's MAC address. It only describes the host."),
-      failureDomain: line.optional().describe('The rack or zone. It only describes the host.'),
+      failureDomain: line.optional().describe('The rack or zone. `apply` spreads members over them.'),
       ssh: ssh.optional().describe('How to log in. The SSH configuration, the agent and known_hosts fill the gaps.'),
       bmc: z
         .strictObject({
@@ -190,6 +192,7 @@ export const clusterSchema = z.strictObject({
         .strictObject({ name: line.describe('An EtcdCluster in the same file.') })
         .optional()
         .describe('For kubeadm with an external etcd: that etcd.'),
+      ...healthCheckFields,
       ...upkeep,
     })
     .describe('Which hosts run the cluster, and how to look after it.'),

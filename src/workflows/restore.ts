@@ -19,6 +19,7 @@ import { awaitApis, noteWhatIsLeft, settleKubernetes } from './steps/kubernetes.
 import { observe, observeAgain } from './steps/observe.js';
 import { recoverSnapshot } from './steps/recover.js';
 import { alreadyRun, concludeRestore } from './steps/restore-report.js';
+import { rebuild } from './steps/site/rebuild.js';
 import { stage } from './steps/stage.js';
 import { startRestored } from './steps/start-restored.js';
 import { swapOf } from './steps/swap.js';
@@ -73,7 +74,13 @@ async function swapData(
     if (!cluster.canRollBack) noteWhatIsLeft(cluster, token);
     throw error;
   });
-  return concludeRestore(cluster, source, snapshot, goal, await settleKubernetes(operation, cluster, liveToken));
+  return concludeRestore(
+    cluster,
+    source,
+    snapshot,
+    goal,
+    await settleKubernetes(operation, cluster, liveToken, checked.moveWorkers),
+  );
 }
 
 async function restoreFrom(
@@ -92,27 +99,33 @@ async function restoreFrom(
   const { source } = checked;
   const ownId =
     source.kind === 'snapshot' && originOf(situation, source) === 'likely' ? source.manifest?.cluster.id : undefined;
-  return holding(operation, situation, (cluster) => swapData(operation, cluster, checked), ownId);
+  return holding(operation, situation, (cluster) => swapData(operation, cluster, checked), { clusterId: ownId });
 }
 
 async function restoreRunbook(operation: Operation<'restore'>): Promise<Conclusion> {
-  const { snapshot, fromMember, without, allowDbFile = false } = operation.options;
-  if (fromMember !== undefined && snapshot === undefined) {
+  const { snapshot, fromMember, without, map, allowDbFile = false } = operation.options;
+  if (fromMember !== undefined && snapshot === undefined && map === undefined) {
     const situation = await observe(operation, true);
     return restoreFrom(operation, situation, () => memberSource(situation, fromMember));
   }
   if (snapshot === undefined || fromMember !== undefined) {
     throw new RefloatError({
       code: 'SOURCE_NEEDED',
-      message: 'A restore needs exactly one source.',
-      remedy: 'Pass --snapshot NAME, FILE or latest, or else --from-member HOST.',
+      message: map
+        ? 'A restore onto other hosts needs a snapshot from the store.'
+        : 'A restore needs exactly one source.',
+      remedy: map
+        ? 'Pass --snapshot NAME or latest.'
+        : 'Pass --snapshot NAME, FILE or latest, or else --from-member HOST.',
     });
   }
   const { cluster, hosts, layout } = operation.target;
-  const servers = { hosts, layout, without };
+  // Blank hosts have no snapshots of their own to look for.
+  const servers = { hosts: map ? [] : hosts, layout, without };
   const checking = operation
     .step('check the snapshot', { timeout: 'transfer' })
     .checkSnapshot({ operation: operation.id, cluster, servers, wanted: snapshot, allowDbFile });
+  if (map) return rebuild(operation, await checking, (held, checked) => swapData(operation, held, checked));
   const observing = observe(operation, true);
   await allOf<unknown>([checking, observing]);
   const source = await checking;

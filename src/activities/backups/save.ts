@@ -12,6 +12,7 @@ import { reach } from '../members/reach.js';
 import { inspectSnapshot } from '../snapshots/inspect.js';
 import { PartFile } from '../snapshots/part-file.js';
 import type { Transfer } from '../snapshots/transfer.js';
+import { gatherSite, type Kept, type SiteRequest } from '../site/gather.js';
 import type { SshPool } from '../ssh/pool.js';
 import { scratchFolder } from './scratch.js';
 import { requireStore } from './store-of.js';
@@ -22,6 +23,7 @@ export interface SaveRequest extends Contact {
   clusterId: string;
   etcdClusterId: Decimal;
   kubernetes?: Manifest['kubernetes'];
+  site?: SiteRequest;
 }
 
 export async function saveSnapshot(pool: SshPool, request: SaveRequest, transfer: Transfer): Promise<Manifest> {
@@ -40,6 +42,13 @@ export async function saveSnapshot(pool: SshPool, request: SaveRequest, transfer
       throw new RefloatError({ code: 'MEMBER_NOT_READY', host, message, remedy: 'Run `refloat status`.' });
     }
     const createdAt = new Date().toISOString();
+    let kept: Kept | undefined;
+    const companions =
+      request.site &&
+      gatherSite(pool, cluster, request.site, store.encrypts).then((gathered) => {
+        kept = gathered.kept;
+        return gathered;
+      });
     return store.publish(
       name,
       (into) => member.snapshot(into, transfer),
@@ -57,8 +66,9 @@ export async function saveSnapshot(pool: SshPool, request: SaveRequest, transfer
         kubernetes: request.kubernetes,
         size: facts.bytes,
         sha256: facts.sha256,
+        kept,
       }),
-      transfer,
+      { ...transfer, companions },
     );
   });
 }

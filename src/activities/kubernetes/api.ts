@@ -27,7 +27,7 @@ export class KubernetesApi {
   ) {}
 
   /** The body, or nothing when there is no such object. API_DOWN is transient, and API_REFUSED is not. */
-  async send(method: 'GET' | 'POST' | 'DELETE', path: string, body?: object): Promise<string | undefined> {
+  async send(method: 'GET' | 'POST' | 'PUT' | 'DELETE', path: string, body?: object): Promise<string | undefined> {
     const { hostname, port } = addressOf(this.endpoint.url);
     const socket = await this.shell.dial(hostname, port).catch((error: unknown) => {
       throw hasCode(error, 'PORT_CLOSED') ? this.down('nothing listens there') : error;

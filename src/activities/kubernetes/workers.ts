@@ -40,6 +40,51 @@ function outcomeOf(result: StepResult | undefined): Pick<WorkerOutcome, 'state' 
   return { state: 'failed', problem: `${log.slice(-2).join('; ') || 'Its restart was cut short'}.` };
 }
 
+/** Takes a worker's permit, runs the step that `prepare` gives once at most, and gives the permit up. */
+export async function runAsWorkerStep(
+  journal: Journal,
+  permit: Permit,
+  signal: AbortSignal,
+  prepare: () => Promise<Instruction>,
+): Promise<Pick<WorkerOutcome, 'state' | 'problem'>> {
+  async function attempt(): Promise<StepResult | undefined> {
+    try {
+      // Whoever holds the servers has fenced every earlier operation.
+      const earlier = (await journal.show()).permit?.operation;
+      await journal.permit(permit, earlier === undefined || earlier === permit.operation ? [] : [earlier]);
+    } catch (error) {
+      // An earlier attempt has been through this host, and has given its permit up.
+      if (hasCode(error, 'PERMIT_LOST')) return journal.report(STEP_KEY);
+      throw error;
+    }
+    try {
+      const result = await journal.run(STEP_KEY, await prepare());
+      await journal.revoke();
+      return result;
+    } catch (error) {
+      if (!isTransient(error) && !signal.aborted) await journal.revoke();
+      throw error;
+    }
+  }
+  return outcomeOf(await persist(attempt, RECONNECT_MS, signal));
+}
+
+/** A worker that fails is an outcome, and never an error. */
+export function eachWorker(
+  workers: Host[],
+  signal: AbortSignal,
+  work: (host: Host) => Promise<WorkerOutcome>,
+): Promise<WorkerOutcome[]> {
+  return Promise.all(
+    workers.map((host) =>
+      work(host).catch((error: unknown): WorkerOutcome => {
+        signal.throwIfAborted();
+        return { host: host.metadata.name, state: 'failed', problem: findingsOf(error)[0]?.message };
+      }),
+    ),
+  );
+}
+
 async function restartOne(
   pool: SshPool,
   request: RestartRequest & { accepted?: [string, ...string[]] },
@@ -65,38 +110,18 @@ async function restartOne(
     return true;
   }
 
-  async function restart(): Promise<StepResult | undefined> {
-    try {
-      // Whoever holds the servers has fenced every earlier operation.
-      const earlier = (await journal.show()).permit?.operation;
-      await journal.permit(permit, earlier === undefined || earlier === permit.operation ? [] : [earlier]);
-    } catch (error) {
-      // An earlier attempt has been through this host, and has given its permit up.
-      if (hasCode(error, 'PERMIT_LOST')) return journal.report(STEP_KEY);
-      throw error;
-    }
-    try {
-      const instruction =
-        (await own?.(host, journal)) ??
-        workers.restart(settings, stateDirOf(host), { killPods, newToken: await handOverToken() });
-      const result = await journal.run(STEP_KEY, instruction);
-      await journal.revoke();
-      return result;
-    } catch (error) {
-      if (!isTransient(error) && !signal.aborted) await journal.revoke();
-      throw error;
-    }
-  }
-
-  return {
-    host: host.metadata.name,
-    nodeName: settings.nodeName,
-    ...outcomeOf(await persist(restart, RECONNECT_MS, signal)),
-    keepsToken,
-  };
+  const outcome = await runAsWorkerStep(
+    journal,
+    permit,
+    signal,
+    async () =>
+      (await own?.(host, journal)) ??
+      workers.restart(settings, stateDirOf(host), { killPods, newToken: await handOverToken() }),
+  );
+  return { host: host.metadata.name, nodeName: settings.nodeName, ...outcome, keepsToken };
 }
 
-/** Restarts one batch, each worker once. A worker that fails is an outcome, and never an error. */
+/** Restarts one batch, each worker once. */
 export async function restartWorkers(
   pool: SshPool,
   request: RestartRequest,
@@ -105,12 +130,5 @@ export async function restartWorkers(
 ): Promise<WorkerOutcome[]> {
   await journalOf(pool, { operation: request.permit.operation, host: request.server }, signal).confirm();
   const batch = { ...request, accepted: request.token && (await acceptedTokens(pool, request.token, 'worker')) };
-  return Promise.all(
-    request.workers.map((host) =>
-      restartOne(pool, batch, host, signal, own).catch((error: unknown): WorkerOutcome => {
-        signal.throwIfAborted();
-        return { host: host.metadata.name, state: 'failed', problem: findingsOf(error)[0]?.message };
-      }),
-    ),
-  );
+  return eachWorker(request.workers, signal, (host) => restartOne(pool, batch, host, signal, own));
 }

@@ -5,6 +5,7 @@ import { onEach, type Distribution } from '../distribution.js';
 import { discover } from './discovery/discover.js';
 import { findStartup } from './discovery/startup.js';
 import { etcdStep, memberEnv, workFolder } from './member-env.js';
+import { rebuilding } from './rebuilding.js';
 import { initialClusterFlag, join, recover } from './stand-in.js';
 
 function service(name: string, args: string[], member: Member, operation?: string): Instruction {
@@ -37,6 +38,7 @@ export const etcd: Distribution = {
   check: () => [],
   warnings: () => [],
   upgradesRestoredData: false,
+  rebuilding,
 
   tools: {
     stage: ({ operation, members }, member, tool) =>

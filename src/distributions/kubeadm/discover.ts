@@ -18,9 +18,9 @@ import { findStaticPod, staticPodsOf, type StaticPod } from './static-pod.js';
 export const KUBELET_UNIT = 'kubelet.service';
 export const KUBERNETES_DIR = '/etc/kubernetes';
 const USUAL_MANIFESTS = `${KUBERNETES_DIR}/manifests`;
-const KUBELET_DIR = '/var/lib/kubelet';
+export const KUBELET_DIR = '/var/lib/kubelet';
 /** Where kubeadm, its packages and Kubespray keep the kubelet's flags. A later one wins. */
-const FLAG_FILES = [
+export const FLAG_FILES = [
   `${KUBELET_DIR}/kubeadm-flags.env`,
   '/etc/default/kubelet',
   '/etc/sysconfig/kubelet',

@@ -9,6 +9,7 @@ import { certificates } from './certificates.js';
 import { discover, discoverWorker, KUBELET_UNIT, programsFolder, recognise } from './discover.js';
 import { leads } from './leads.js';
 import { joining } from './joining.js';
+import { rebuilding } from './rebuilding.js';
 
 const SCRIPTS = ['host/hold', 'host/processes', 'etcd/common', 'kubeadm/static-pods'];
 
@@ -56,6 +57,7 @@ export const kubeadm: Distribution = {
   leads,
   joining,
   certificates,
+  rebuilding,
   check: ({ host, kubernetes }) =>
     kubernetes ? checkValidity(host, kubernetes.certificates, kubernetes.facts.clock) : [],
   warnings: (swap) => [

@@ -11,6 +11,7 @@ import { discover, discoverAgent } from './discover.js';
 import { findInstall, type Product } from './install.js';
 import { leads } from './leads.js';
 import { joining } from './joining.js';
+import { rancherRebuilding } from './rebuilding.js';
 import { filesFolder, privateFolder, serverToken } from './token.js';
 
 const SCRIPTS = [
@@ -83,6 +84,7 @@ export function rancherDistribution(product: Product): Distribution {
     token: serverToken(product),
     joining: joining(product),
     certificates: rancherCertificates(product),
+    rebuilding: rancherRebuilding(product),
 
     workers: {
       canKillPods: true,

@@ -10,6 +10,8 @@ import { checkCredentials, checkFits, checkOrigin, originOf } from './snapshot.j
 export interface Consents {
   fenced?: boolean;
   allowOtherCluster?: boolean;
+  /** The cluster has moved, and its old members were accounted for when the move was planned. */
+  map?: object;
 }
 
 export function peersBefore(situation: Situation, source: Source): Peer[] {
@@ -32,9 +34,10 @@ export function checkRestore(situation: Situation, source: Source, consents: Con
 
   return [
     ...checkOneCluster(situation),
-    ...checkNobodyForgotten(situation, peers),
+    ...(consents.map
+      ? []
+      : [...checkNobodyForgotten(situation, peers), ...checkFenced(situation, peers, consents.fenced ?? false)]),
     ...checkNotInside(serversOf(situation), worker),
-    ...checkFenced(situation, peers, consents.fenced ?? false),
     ...members.flatMap((member) => [
       ...checkHost(member),
       ...checkSwap(member, bytesToStage(source)),

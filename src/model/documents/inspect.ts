@@ -15,15 +15,7 @@ const UNSUPPORTED_CLUSTER_FIELDS = new Map([
   ['spec.controlPlane.replicas', 'every selected Host is a server.'],
   ['spec.workers.replicas', 'every selected Host is a worker.'],
   ['spec.network', 'the cluster is adopted as it is found.'],
-  ['spec.replicas', 'every selected Host is a member.'],
-  ['spec.artifacts', 'the cluster is adopted as it is found.'],
-  ['spec.extraArgs', "set etcd's flags on the hosts."],
-  ['spec.autoHeal', '`refloat member replace` brings a member back.'],
   ['spec.hostSelector.matchExpressions', 'select hosts with matchLabels.'],
-  ['spec.backup.store.s3', 'keep snapshots in a folder, with path.'],
-  ['spec.backup.schedule', 'run `refloat snapshot save` from cron or a timer.'],
-  ['spec.backup.keep', '`refloat snapshot delete` removes old snapshots.'],
-  ['spec.backup.encryption', 'keep the store on an encrypted disk.'],
 ]);
 
 function kindProblem(raw: unknown): Problem {

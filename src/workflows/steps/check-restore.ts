@@ -2,6 +2,8 @@ import type { Swap } from '../../distributions/distribution.js';
 import { checkKubernetesVersion, checkSameKind } from '../../model/checks/kubernetes.js';
 import { checkRestore } from '../../model/checks/restore.js';
 import { chooseTool, noTool, type ToolChoice } from '../../model/checks/tools.js';
+import type { ApiContact } from '../../model/contact.js';
+import type { WorkerOutcome } from '../../model/kubernetes.js';
 import { refuseIfAny, type Finding } from '../../model/errors.js';
 import type { Plan } from '../../model/operation.js';
 import { stepsOn } from '../../model/plans/common.js';
@@ -27,6 +29,8 @@ export interface CheckedRestore {
   /** For data folders it is known only once they have been read. */
   token?: TokenChoice;
   plan: Plan;
+  /** For a cluster that has moved: sees to its workers, in place of restarting them. */
+  moveWorkers?: (server: ApiContact) => Promise<WorkerOutcome[]>;
 }
 
 async function chooseTools(operation: RestoreOperation, members: Member[]): Promise<CheckedRestore['tools']> {

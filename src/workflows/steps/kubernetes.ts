@@ -10,7 +10,7 @@ import { listOf } from '../../model/units.js';
 import { allOf, asRefloatError } from '../engine/failures.js';
 import type { Operation } from '../engine/operation.js';
 import type { HeldCluster } from '../held-cluster.js';
-import type { RestoreOperation } from './check-restore.js';
+import type { CheckedRestore, RestoreOperation } from './check-restore.js';
 import { inWorkerBatches } from './worker-batches.js';
 
 /** Nothing for a server with no API. */
@@ -103,6 +103,7 @@ export async function settleKubernetes(
   operation: RestoreOperation,
   cluster: HeldCluster,
   token: TokenChoice | undefined,
+  moveWorkers?: CheckedRestore['moveWorkers'],
 ): Promise<Required<Pick<Report, 'hosts' | 'result'>>> {
   const [contact] = serversOf(cluster.situation).flatMap((server) => apiContact(operation, server) ?? []);
   if (operation.distribution.workers === undefined) return { hosts: [], result: {} };
@@ -110,11 +111,11 @@ export async function settleKubernetes(
     'The control plane is restored and verified. Not every worker has been restarted: do that by hand.',
   );
 
-  const workers = await restartWorkers(operation, cluster, token);
+  const workers = await (moveWorkers && contact ? moveWorkers(contact) : restartWorkers(operation, cluster, token));
   const failed = workers.filter(({ state }) => state === 'failed').map(({ host }) => host);
   cluster.keepsToken ||= workers.some(({ keepsToken }) => keepsToken);
   noteKeptToken(cluster);
-  adviseRestart(cluster, failed, token);
+  if (!moveWorkers) adviseRestart(cluster, failed, token);
   const known = namesInFile(
     cluster.situation,
     workers.flatMap(({ nodeName }) => nodeName ?? []),

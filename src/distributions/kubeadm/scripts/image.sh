@@ -37,11 +37,18 @@ from_engine() {
   [ -f "$fresh/etcd" ]
 }
 
+from_image() { from_containerd || from_engine podman || from_engine docker; }
+
+# A host that has never run etcd lacks the image. crictl knows the runtime's mirrors and credentials.
+pull_image() {
+  if command -v crictl >/dev/null; then crictl pull "$IMAGE"; else ctr -n k8s.io images pull "$IMAGE"; fi >/dev/null
+}
+
 take_programs() {
   fresh=$PROGRAMS.new
   rm -rf "$fresh"
   mkdir "$fresh"
-  from_running_etcd || from_containerd || from_engine podman || from_engine docker ||
+  from_running_etcd || from_image || { pull_image && from_image; } ||
     die "etcd is not running, and its image $IMAGE could not be opened: start the container runtime, and pull the image"
   # Kubernetes built some 3.5 images without etcdutl, and 3.4 has none.
   if [ -f "$fresh/etcdutl" ]; then tool=etcdutl; else tool=etcdctl; fi

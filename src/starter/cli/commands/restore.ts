@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { type RewindFlags, withExamples, withRewindFlags, rewindOptions } from '../options.js';
 import { snapshotArgument } from '../snapshot-argument.js';
 
@@ -7,6 +7,14 @@ interface RestoreFlags extends RewindFlags {
   fromMember?: string;
   allowOtherCluster?: boolean;
   allowDbFile?: boolean;
+  map?: Record<string, string>;
+}
+
+function addToMap(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, old, now] = /^\s*\[?([^=]*?)\]?\s*=\s*\[?([^=]*?)\]?\s*$/.exec(pair) ?? [];
+  if (!old || !now) throw new InvalidArgumentError('Write it as OLD=NEW, as in etcd-1=10.0.1.11, once for each host.');
+  if (Object.hasOwn(earlier, old)) throw new InvalidArgumentError(`${old} is mapped already.`);
+  return { ...earlier, [old]: now };
 }
 
 export function register(program: Command): void {
@@ -16,6 +24,7 @@ export function register(program: Command): void {
     .argument('[cluster]', 'needed when the file has several')
     .option('--snapshot <name|file|latest>', 'what to restore', snapshotArgument)
     .option('--from-member <host>', "restore this member's own data instead")
+    .option('--map <old=new>', 'rebuild on a blank host, at this address or Host (repeatable)', addToMap)
     .option('--allow-other-cluster', 'accept a snapshot of another cluster')
     .option('--allow-db-file', 'accept a db file copied from a data folder, which has no checksum');
   withExamples(
@@ -23,7 +32,10 @@ export function register(program: Command): void {
     'refloat restore --snapshot latest',
     'refloat restore --snapshot ./backup.db.gz --dry-run',
     'refloat restore --from-member etcd-1 --without etcd-3',
+    'refloat restore --snapshot latest --map etcd-1=10.0.1.11 --map etcd-2=10.0.1.12 --map etcd-3=10.0.1.13',
   ).action(async (cluster: string | undefined, flags: RestoreFlags) => {
+    const { map } = flags;
+    if (map) return (await import('../rebuild.js')).rebuild(cluster, flags, { ...rewindOptions(flags), map });
     const { runOperation } = await import('../run-operation.js');
     await runOperation('restore', cluster, flags, rewindOptions(flags));
   });

@@ -17,7 +17,7 @@ export interface Adoption extends Survey {
 const MEMBER_LABEL = { etcd: 'member' };
 
 const withRole = (role: string): { matchLabels: Record<string, string> } => ({ matchLabels: { role } });
-export const isWorker = ({ roles }: Listed): boolean => roles.join() === 'worker';
+export const isWorker = ({ roles }: Pick<Listed, 'roles'>): boolean => roles.join() === 'worker';
 
 function clustersFor(distribution: DistributionName, survey: Survey, draft: EtcdCluster): AnyCluster[] {
   if (distribution === 'etcd') return [draft];

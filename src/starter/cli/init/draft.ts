@@ -55,18 +55,21 @@ function present<Fields extends object>(fields: Fields): Fields | undefined {
 
 const fileAt = (file: string | undefined): { file: string } | undefined => (file === undefined ? undefined : { file });
 
-function draftHost(login: ReturnType<typeof parseLogin>, flags: InitFlags): Host {
-  const { address, user, port } = login;
-  const ssh = present({
-    user,
-    port,
+/** What the flags say of logging in. */
+export function sshOf(flags: InitFlags): NonNullable<Host['spec']['ssh']> {
+  return {
     privateKey: fileAt(flags.identity),
     knownHosts: fileAt(flags.knownHosts),
     jump: flags.jump?.flatMap((list) => list.split(',')).map(parseLogin),
     config: fileAt(flags.sshConfig),
     transport: flags.transport,
-    become: flags.sudo ? undefined : ('none' as const),
-  });
+    become: flags.sudo ? undefined : 'none',
+  };
+}
+
+function draftHost(login: ReturnType<typeof parseLogin>, flags: InitFlags): Host {
+  const { address, user, port } = login;
+  const ssh = present({ user, port, ...sshOf(flags) });
   const name = port === undefined ? address : `${address}:${port}`;
   return { apiVersion: API_VERSION, kind: 'Host', metadata: { name, labels: LABELS }, spec: { address, ssh } };
 }

@@ -3,7 +3,7 @@ import { relative, sep } from 'node:path';
 import { Document as YamlDocument, isMap, visit, type YAMLMap, type YAMLSeq } from 'yaml';
 import { mapWorkerPaths } from '../../../model/documents/references.js';
 import type { Document, Host } from '../../../model/resources.js';
-import { isWorker, type Adoption } from './documents.js';
+import { isWorker, type Adoption, type Listed } from './documents.js';
 
 const HEADING = `# Written by \`refloat init\`. Paths are relative to this file.
 # Units, folders, URLs and certificates are read from each host whenever they are needed.
@@ -11,7 +11,7 @@ const HEADING = `# Written by \`refloat init\`. Paths are relative to this file.
 const NOT_CHECKED = 'Not checked: init could not read this host. Correct its address and login if need be.';
 const ABOUT_STORE = 'Keep the store on a disk that is not lost with the hosts.';
 
-const ON_ONE_LINE = ['metadata', 'hostSelector', 'store', 'privateKey', 'knownHosts', 'config', 'password', 'etcdRef'];
+const ON_ONE_LINE = ['metadata', 'hostSelector', 'store', 'etcdRef'];
 
 /** The shortest way to name a path that still holds when the file's folder moves to another machine. */
 function portablePath(folder: string, path: string): string {
@@ -27,7 +27,12 @@ function renderDocument(document: Document, comment?: string): string {
   const yaml = new YamlDocument(document, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(yaml, {
     Pair(_, { key, value }) {
-      if (isMap(value) && ON_ONE_LINE.includes(String(key))) value.flow = true;
+      if (
+        isMap(value) &&
+        (ON_ONE_LINE.includes(String(key)) || value.has('file') || value.has('env')) &&
+        !value.has('s3')
+      )
+        value.flow = true;
     },
   });
   return (comment ? `# ${comment}\n` : '') + yaml.toString({ lineWidth: 0 });
@@ -46,8 +51,12 @@ function renderWorkers(workers: Host[]): string {
   return `# The workers. A restore restarts each over SSH.\n${yaml.toString({ lineWidth: 0 })}`;
 }
 
+interface Contents extends Pick<Adoption, 'clusters'> {
+  members: Pick<Listed, 'host' | 'isChecked' | 'roles'>[];
+}
+
 /** The text of a file in `folder`, from documents whose paths are absolute. */
-export function renderFile(folder: string, { members, clusters }: Pick<Adoption, 'members' | 'clusters'>): string {
+export function renderFile(folder: string, { members, clusters }: Contents): string {
   const portable = <One extends Document>(documents: One[]): One[] =>
     mapWorkerPaths(documents, (path) => portablePath(folder, path)) as One[];
   const servers = members.filter((one) => !isWorker(one));
@@ -57,7 +66,7 @@ export function renderFile(folder: string, { members, clusters }: Pick<Adoption,
       renderDocument(host, servers[index]!.isChecked ? undefined : NOT_CHECKED),
     ),
     ...(workers.length > 0 ? [renderWorkers(workers)] : []),
-    ...portable(clusters).map((cluster) => renderDocument(cluster, cluster.spec.backup && ABOUT_STORE)),
+    ...portable(clusters).map((cluster) => renderDocument(cluster, cluster.spec.backup?.store.path && ABOUT_STORE)),
   ];
   return HEADING + parts.join('---\n');
 }

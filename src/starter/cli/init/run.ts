@@ -1,43 +1,18 @@
-import { lstat, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { quote } from 'shlex';
 import { checkDocuments } from '../../../model/documents/target.js';
-import { messageOf, RefloatError } from '../../../model/errors.js';
 import { countOf } from '../../../model/units.js';
 import { renderFindings } from '../findings.js';
-import { fileOption } from '../options.js';
 import { emit, indent, note, table } from '../output.js';
 import { isWorker, type Adoption, type Listed } from './documents.js';
 import { draftDocuments, type InitFlags } from './draft.js';
+import { fileFlagOf, refuseIfExists, write } from './file.js';
 import { findCluster } from './find.js';
 import { renderFile } from './render.js';
 
-function fileExists(file: string): RefloatError {
-  return new RefloatError({
-    code: 'FILE_EXISTS',
-    message: `${file} already exists.`,
-    remedy: 'Name another file with -f, or replace it with --force.',
-  });
-}
-
-async function write({ file, force }: InitFlags, text: string): Promise<void> {
-  try {
-    await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, text, { flag: force ? 'w' : 'wx' });
-  } catch (error) {
-    const { code, syscall } = error as NodeJS.ErrnoException;
-    if (code === 'EEXIST' && syscall === 'open') throw fileExists(file);
-    throw new RefloatError({
-      code: 'FILE_UNWRITABLE',
-      message: `${file} cannot be written: ${messageOf(error)}.`,
-      remedy: 'Name another file with -f.',
-    });
-  }
-}
-
-function nextCommands({ file }: InitFlags, { source }: Adoption): string[] {
-  const fileFlag = file === fileOption().defaultValue ? '' : ` -f ${quote(file)}`;
-  return ['status', ...(source === 'live' ? ['snapshot save'] : [])].map((command) => `refloat ${command}${fileFlag}`);
+function nextCommands(flags: InitFlags, { source }: Adoption): string[] {
+  return ['status', ...(source === 'live' ? ['snapshot save'] : [])].map(
+    (command) => `refloat ${command}${fileFlagOf(flags)}`,
+  );
 }
 
 function etcdTable(members: Listed[]): string {
@@ -79,7 +54,7 @@ function summary({ file, name }: InitFlags, { distribution, members }: Adoption,
 
 export async function init(logins: string[], flags: InitFlags): Promise<void> {
   const { hosts: given, cluster } = draftDocuments(logins, flags);
-  if (!flags.force && !flags.dryRun && (await lstat(flags.file).catch(() => undefined))) throw fileExists(flags.file);
+  await refuseIfExists(flags);
 
   const found = await findCluster(given, cluster, flags);
   const documents = checkDocuments([...found.members.map(({ host }) => host), ...found.clusters]);
