@@ -1,30 +1,52 @@
 import { digestOf } from './digest.js';
 import { mapWorkerPaths, referencesIn } from './documents/references.js';
 import type { Finding } from './errors.js';
-import type { ClusterRecord } from './record.js';
+import type { Applied, ClusterRecord } from './record.js';
 import type { Target } from './resources.js';
 
-/** Of what the documents ask of a cluster. Paths, logins and where secrets come from differ by machine, and are left out. */
+/**
+ * Of what the documents ask of a cluster, as written and with its spares. Paths, logins and where secrets come from
+ * differ by machine, and are left out.
+ */
 export function specDigest({ cluster, hosts }: Target): string {
   const portable = mapWorkerPaths([cluster], () => '');
   for (const { reference } of referencesIn(portable)) {
     Object.assign(reference, { file: undefined, env: undefined, secretRef: undefined });
   }
   return digestOf({
+    name: cluster.metadata.name,
     spec: portable[0]?.spec,
     hosts: hosts.map(({ metadata, spec }) => [metadata.name, spec.address]),
   });
 }
 
+export function appliedIn(record: ClusterRecord | undefined, { cluster }: Target): Applied | undefined {
+  return record?.applied?.[cluster.kind];
+}
+
+export function withApplied(
+  record: ClusterRecord,
+  target: Target,
+  origin: Pick<Applied, 'operation' | 'at' | 'by'>,
+): ClusterRecord {
+  const applied = { ...record.applied, [target.cluster.kind]: { ...origin, digest: specDigest(target) } };
+  return { ...record, applied };
+}
+
+export function isSpecApplied(record: ClusterRecord | undefined, target: Target): boolean {
+  return appliedIn(record, target)?.digest === specDigest(target);
+}
+
 /** Whether the hosts last had other documents applied. Where none ever were, any will do. */
 export function isSpecSuperseded(record: ClusterRecord | undefined, target: Target): boolean {
-  return record?.applied !== undefined && record.applied.digest !== specDigest(target);
+  return checkApplied(record, target).length > 0;
 }
 
 /** Why nothing may be pruned or healed by these documents, if that is so. */
 export function checkApplied(record: ClusterRecord | undefined, target: Target): Finding[] {
-  if (!record?.applied || !isSpecSuperseded(record, target)) return [];
-  const { by, at } = record.applied;
+  const applied = appliedIn(record, target);
+  if (applied === undefined || isSpecApplied(record, target)) return [];
+  const { by, at } = applied;
   return [
     {
       code: 'SPEC_NOT_APPLIED',

@@ -45,6 +45,8 @@ const entry = z.looseObject({
   after: lineup,
 });
 
+const applied = z.looseObject({ digest: z.string(), operation: z.string(), at: z.string(), by: z.string() });
+
 /** What every host of a cluster remembers. Unknown fields are kept, so that a later release may add some. */
 export const recordSchema = z.looseObject({
   version: z.literal(1),
@@ -56,12 +58,13 @@ export const recordSchema = z.looseObject({
   current: lineup,
   entries: z.array(entry),
   requests: z.array(z.looseObject({ id: z.string(), operation: z.string(), verified: z.boolean() })),
-  /** The documents that were last applied. */
-  applied: z.looseObject({ digest: z.string(), operation: z.string(), at: z.string(), by: z.string() }).optional(),
+  /** The documents that were last applied, by their cluster's kind: a Cluster shares hosts with its external etcd. */
+  applied: z.record(z.string(), applied).optional(),
 });
 
 export type ClusterRecord = z.infer<typeof recordSchema>;
 export type RecordEntry = z.infer<typeof entry>;
+export type Applied = z.infer<typeof applied>;
 export type Lineup = z.infer<typeof lineup>;
 
 export function firstRecord(clusterId: string, current: Lineup): ClusterRecord {

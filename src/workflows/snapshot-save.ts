@@ -1,56 +1,31 @@
-import { uuid4 } from '@temporalio/workflow';
-import type { SaveRequest } from '../activities/backups/save.js';
-import { kubernetesVersionOf } from '../model/checks/kubernetes.js';
+import { describePruning } from '../model/backups/pruning.js';
 import { servingCluster } from '../model/checks/serving.js';
-import { RefloatError, refuseIfAny, type Finding } from '../model/errors.js';
+import { RefloatError, refuseIfAny } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
-import { firstRecord, type ClusterRecord } from '../model/record.js';
 import { checkSnapshotName, type Manifest } from '../model/snapshot.js';
-import type { LiveCluster } from '../model/survey.js';
 import { countOf, formatBytes } from '../model/units.js';
-import { asRefloatError, failuresOf } from './engine/failures.js';
+import { SKIPPED } from '../model/wanted-schedule.js';
+import { asRefloatError } from './engine/failures.js';
 import type { Conclusion, Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
-import { BRIEF_PATIENCE_MS, OPTIONAL } from './engine/steps.js';
-import { checkPermits, findRecord, survey } from './steps/observe.js';
+import { glance, type Glance } from './steps/backups/glance.js';
+import { objectionsToPruning, policyOf, pruneStore, requireSight } from './steps/backups/prune.js';
+import { saveSnapshotOf } from './steps/backups/save.js';
+import { describeKept } from './steps/site/keep.js';
 
 type Save = Operation<'snapshotSave'>;
 
-/** A cluster gets its id with its first snapshot. Hosts are asked in order, so that two first snapshots agree on it. */
-async function identify(operation: Save, live: LiveCluster, known: ClusterRecord | undefined): Promise<string> {
-  const members = live.listed.map(({ name, peerUrls }) => ({ name, peerUrls }));
-  let record = known ?? firstRecord(uuid4(), { etcdClusterId: live.etcdClusterId, members, leftOut: [] });
-  for (const { host } of live.serving.filter((member) => member.record === undefined)) {
-    // A host that cannot keep a record must not cost the cluster its backup.
-    const seeding = operation.quietly({ host, reconnectMs: 0 }).seedRecord({ ...operation.seat(host), record });
-    record = (await seeding.catch(() => undefined))?.record ?? record;
-  }
-  await failuresOf(operation.quietly(OPTIONAL).writeRecordCopy({ cluster: operation.target.cluster, record }));
-  return record.clusterId;
+/** A snapshot takes no permit, so that it never holds up a restore, which may therefore cut it short. */
+async function refuseIfOvertaken(operation: Save, before: Glance): Promise<void> {
+  const now = await glance(operation, 'look at the hosts again');
+  refuseIfAny(now.busy);
+  const last = now.record?.entries.at(-1)?.operation;
+  if (last === undefined || last === before.record?.entries.at(-1)?.operation) return;
+  const message = `${last} ran while the snapshot was being taken.`;
+  throw new RefloatError({ code: 'OPERATION_IN_PROGRESS', message, remedy: 'Save it again.' });
 }
 
-/** Followers go first, to spare the leader. */
-async function saveFromAny(
-  operation: Save,
-  live: LiveCluster,
-  origin: Pick<SaveRequest, 'name' | 'clusterId' | 'kubernetes'>,
-): Promise<Manifest> {
-  const failures: Finding[] = [];
-  const request = { cluster: operation.target.cluster, ...origin, etcdClusterId: live.etcdClusterId };
-  for (const member of live.serving.toSorted((a, b) => Number(a.status?.isLeader) - Number(b.status?.isLeader))) {
-    try {
-      return await operation
-        .step('stream a snapshot', { host: member.host, timeout: 'transfer', reconnectMs: BRIEF_PATIENCE_MS })
-        .saveSnapshot({ ...operation.contact(member), ...request });
-    } catch (error) {
-      failures.push(...asRefloatError(error).findings);
-      if (failures.some(({ code }) => code === 'CANCELLED' || code.startsWith('STORE_'))) break;
-    }
-  }
-  throw new RefloatError(failures);
-}
-
-async function save(operation: Save): Promise<Conclusion> {
+async function take(operation: Save): Promise<Manifest> {
   const { cluster } = operation.target;
   const name = operation.options.name ?? operation.id;
   checkSnapshotName(name);
@@ -59,29 +34,55 @@ async function save(operation: Save): Promise<Conclusion> {
     throw new RefloatError({ code: 'SNAPSHOT_EXISTS', message, remedy: 'Choose another name, or delete that one.' });
   }
 
-  const { members, apiOnly, failures } = await survey(operation, { title: 'look at the hosts', reconnectMs: 0 });
-  const record = await findRecord(operation, members);
-  refuseIfAny(await checkPermits(operation, { members, apiOnly, record }, false));
-  const live = servingCluster({ members, record }, failures);
+  const seen = await glance(operation, 'look at the hosts');
+  refuseIfAny(seen.busy);
+  const live = servingCluster(seen, seen.failures);
 
   operation.phase('save');
   operation.failure = { outcome: 'failed', summary: 'No snapshot was saved. The cluster was not changed.' };
-  const { distribution } = operation.target.layout;
-  const kubernetes =
-    distribution === 'etcd' ? undefined : { distribution, version: kubernetesVersionOf([...members, ...apiOnly]) };
-  const manifest = await saveFromAny(operation, live, {
-    name,
-    clusterId: await identify(operation, live, record),
-    kubernetes,
-  });
+  const manifest = await saveSnapshotOf(operation, seen, live, name, () => refuseIfOvertaken(operation, seen));
+  operation.next.push(...seen.failures.map(({ host, message }) => `${host} could not be looked at: ${message}`));
+  operation.next.push(...describeKept(manifest));
+  return manifest;
+}
 
-  operation.next.push(...failures.map(({ host, message }) => `${host} could not be looked at: ${message}`));
-  const { keyCount, revision, size, sourceHost } = manifest;
+function conclusionOf(manifest: Manifest): Conclusion {
+  const { name, keyCount, revision, size, sourceHost } = manifest;
   return {
     summary: `Saved ${name}: ${countOf(keyCount, 'key')} at revision ${revision}, ${formatBytes(size)}.`,
     hosts: [{ host: sourceHost, state: 'gave the snapshot' }],
     result: { ...manifest },
   };
+}
+
+async function pruneAfter(operation: Save, manifest: Manifest): Promise<Conclusion> {
+  const saved = conclusionOf(manifest);
+  const adding = (sentence: string): Conclusion => ({ ...saved, summary: `${saved.summary} ${sentence}` });
+  const keep = operation.target.cluster.spec.backup?.keep;
+  if (keep === undefined) return adding('Nothing was pruned, since the file has no backup.keep.');
+
+  operation.phase('prune');
+  operation.failure = { ...adding('Old snapshots could not be pruned.'), outcome: 'failed' };
+  // Streaming can take long enough for a restore to begin, or for someone to apply a longer retention.
+  const seen = await glance(operation, 'check that it is safe to prune');
+  if (seen.busy[0]) return adding(`Pruning is left for the next time. ${seen.busy[0].message}`);
+  requireSight(operation, seen);
+  refuseIfAny(objectionsToPruning(operation, seen));
+  const pruned = await pruneStore(operation, policyOf(operation, keep, manifest.cluster.id));
+  return { ...adding(describePruning(pruned)), result: { ...manifest, pruned: pruned.deleted } };
+}
+
+async function save(operation: Save): Promise<Conclusion> {
+  const { prune, scheduled } = operation.options;
+  let manifest: Manifest;
+  try {
+    manifest = await take(operation);
+  } catch (error) {
+    const busy = asRefloatError(error).findings.find(({ code }) => code === 'OPERATION_IN_PROGRESS');
+    if (!scheduled || !busy) throw error;
+    return { code: SKIPPED, summary: `No snapshot was taken. ${busy.message}`, result: { skipped: true } };
+  }
+  return prune ? pruneAfter(operation, manifest) : conclusionOf(manifest);
 }
 
 export function snapshotSave(input: unknown): Promise<Report> {

@@ -22,7 +22,7 @@ export function register(program: Command): void {
         await withOperation(id, flags, (await import('../operations/control.js'))[name]);
       });
 
-  command('list', 'list the open operations and the newest closed ones')
+  command('list', "list the open operations, the newest closed ones, and each schedule's last run")
     .option('--all', 'list every operation that Temporal remembers')
     .action(async (flags: OpsFlags) => (await import('../operations/inspect.js')).list(flags));
   command('show', "show an operation's plan, steps and report")

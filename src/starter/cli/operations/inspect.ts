@@ -1,5 +1,6 @@
 import type { Report } from '../../../model/operation.js';
 import { formatAge } from '../../../model/units.js';
+import { BY_SCHEDULE, SKIPPED } from '../../../model/wanted-schedule.js';
 import { awaitClose } from '../../operations/history.js';
 import { idOf, listOperations, type Operation } from '../../operations/operation.js';
 import { reportOf } from '../../operations/reports.js';
@@ -36,8 +37,10 @@ async function standingOf(session: Session, operation: Operation): Promise<Stand
 }
 
 async function listStandings(session: Session, { all }: OpsFlags): Promise<Standing[]> {
-  const operations = await listOperations(session.client);
-  const closed = operations.filter(({ isOpen }) => !isOpen).slice(0, all ? undefined : CLOSED_LISTED);
+  const operations = await listOperations(session.client, { all });
+  const ended = operations.filter(({ isOpen }) => !isOpen);
+  const tooOld = new Set(all ? [] : ended.filter(({ schedule }) => !schedule).slice(CLOSED_LISTED));
+  const closed = ended.filter((operation) => !tooOld.has(operation));
   const standings: Standing[] = [];
   for (const operation of [...operations.filter(({ isOpen }) => isOpen), ...closed]) {
     standings.push(await standingOf(session, operation));
@@ -46,6 +49,7 @@ async function listStandings(session: Session, { all }: OpsFlags): Promise<Stand
 }
 
 function describeStanding({ operation: { state }, served, report }: Standing): string {
+  if (report?.code === SKIPPED) return 'skipped';
   if (report) return report.code === 'OK' ? report.outcome : `${report.outcome} (${report.code})`;
   const waits = { approval: 'waiting for approval', resume: 'paused' };
   const doing = state?.waitingFor ? waits[state.waitingFor] : `open: ${state?.phase ?? 'not begun'}`;
@@ -63,6 +67,7 @@ function toJson({ operation, served, report }: Standing): object {
     kind,
     taskQueue,
     startedAt,
+    scheduled: operation.schedule !== undefined,
     waitingFor: report ? undefined : state?.waitingFor,
     outcome: report?.outcome ?? 'open',
     code: report?.code ?? 'OK',
@@ -78,7 +83,8 @@ export async function list(flags: OpsFlags): Promise<void> {
     : await withSession(findService(flags, note), (session) => listStandings(session, flags));
   const rows = standings.map((standing) => {
     const { operation } = standing;
-    const { cluster = '', startedBy = '' } = operation.state ?? {};
+    const { state, schedule } = operation;
+    const { cluster = schedule?.cluster ?? '', startedBy = schedule ? BY_SCHEDULE : '' } = state ?? {};
     return [idOf(operation), operation.kind, cluster, ageOf(operation), startedBy, describeStanding(standing)];
   });
   const text =
