@@ -1,0 +1,189 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fc from 'fast-check';
+import { packSecrets, unpackSecrets } from '../../../src/activities/site/archive.js';
+import { resolveTarget } from '../../../src/model/documents/target.js';
+import { chooseRenames, placesOf } from '../../../src/model/site/addresses.js';
+import { moveDocuments } from '../../../src/model/site/moves.js';
+import { pairHosts } from '../../../src/model/site/pairing.js';
+import { rewrite, rewritePaths } from '../../../src/model/site/renames.js';
+import { withChanges } from '../../../src/starter/cli/rebuild.js';
+import { resource, withRole } from '../../lab/lab.js';
+import { SEEDED } from '../../support/situations.js';
+
+const hostAt = (name, address, role = 'etcd') => resource('Host', { name, labels: { role } }, { address });
+const CLUSTER = resource('EtcdCluster', { name: 'main' }, { hostSelector: withRole('etcd') });
+const DOCUMENTS = [hostAt('a', '10.0.0.1'), hostAt('b', '10.0.0.2'), CLUSTER];
+const SITE = {
+  documents: DOCUMENTS,
+  servers: ['a', 'b'].map((host, index) => ({ host, address: `10.0.0.${index + 1}` })),
+};
+
+describe('rewriting addresses', () => {
+  it('replaces whole addresses, and names only where they are dialled', () => {
+    const renames = { '10.0.0.1': '10.9.9.9', 'etcd-1': 'new.example', 'fd00::1': 'fd00::2', '10.0.0.2': 'fd00::9' };
+    for (const [text, wanted] of [
+      ['etcd-1=https://etcd-1:2380,x=https://10.0.0.1:2380', 'etcd-1=https://new.example:2380,x=https://10.9.9.9:2380'],
+      ['--node-ip=10.0.0.1,fd00::1 host: "10.0.0.1".', '--node-ip=10.9.9.9,fd00::2 host: "10.9.9.9".'],
+      [
+        'https://[fd00::1]:6443 https://10.0.0.2:6443 10.0.0.2',
+        'https://[fd00::2]:6443 https://[fd00::9]:6443 fd00::9',
+      ],
+      [
+        'controlPlaneEndpoint: ETCD-1:6443\r\nserver: https://etcd-1/',
+        'controlPlaneEndpoint: new.example:6443\r\nserver: https://new.example/',
+      ],
+    ]) {
+      assert.equal(rewrite(text, renames), wanted);
+    }
+    const untouched =
+      '10.0.0.11 110.0.0.1 10.0.0.1/24 10.0.0.1.crt /pki/etcd-1.key name: etcd-1 https://etcd-10:1 fd00::11 12:30:00';
+    assert.equal(rewrite(untouched, renames), untouched);
+  });
+
+  it('is undone by the opposite renames, also when hosts swap their addresses', () => {
+    const addresses = fc.uniqueArray(fc.ipV4(), { minLength: 2, maxLength: 6 });
+    fc.assert(
+      fc.property(addresses, fc.string(), (all, noise) => {
+        const next = Object.fromEntries(all.map((address, index) => [address, all[(index + 1) % all.length]]));
+        const back = Object.fromEntries(Object.entries(next).map(([old, now]) => [now, old]));
+        const textOf = (list) => list.map((address) => `https://${address}:2380 ${noise} ip=${address}`).join('\n');
+        assert.equal(rewrite(textOf(all), next), textOf(all.map((address) => next[address])));
+        assert.equal(rewrite(rewrite(textOf(all), next), back), textOf(all));
+      }),
+      SEEDED,
+    );
+  });
+
+  it('replaces a program by its whole path', () => {
+    const text = 'ExecStart=/usr/bin/etcd --x=/usr/bin/etcdctl "/usr/bin/etcd"';
+    assert.equal(
+      rewritePaths(text, { '/usr/bin/etcd': '/opt/etcd' }),
+      'ExecStart=/opt/etcd --x=/usr/bin/etcdctl "/opt/etcd"',
+    );
+  });
+});
+
+describe("choosing a moved server's addresses", () => {
+  const moving = (more) => ({
+    host: 'a',
+    address: '10.1.0.1',
+    addresses: ['10.1.0.1'],
+    oldAddress: '10.0.0.1',
+    places: ['10.0.0.1'],
+    resolved: {},
+    ...more,
+  });
+
+  it('finds where a server listened, and not where everyone does', () => {
+    const etcd = {
+      peerUrls: ['https://a.example:2380'],
+      clientUrls: ['https://[fd00::1]:2379'],
+      flags: { 'listen-client-urls': 'http://0.0.0.0:1,http://localhost:1' },
+    };
+    const texts = [
+      '- --advertise-address=10.0.0.5\n- --bind-address=127.0.0.1',
+      '# node-ip: 10.0.0.6\nnode-ip: "10.0.0.7"',
+    ];
+    assert.deepEqual(placesOf({ etcd }, texts), ['a.example', 'fd00::1', '10.0.0.5', '10.0.0.7']);
+  });
+
+  it('asks about a second network, and takes only an address that the host has', () => {
+    const host = moving({ places: ['10.0.0.1', '10.5.0.1'], addresses: ['10.1.0.1', '10.6.0.1'] });
+    assert.match(
+      chooseRenames([host], {}).problems[0].remedy,
+      /--map 10\.5\.0\.1=ADDRESS, with one of 10\.1\.0\.1, 10\.6\.0\.1/,
+    );
+    assert.match(
+      chooseRenames([host], { '10.5.0.1': '10.6.0.2' }).problems[0].message,
+      /10\.6\.0\.2 is not an address of this host/,
+    );
+    assert.deepEqual(chooseRenames([host], { '10.5.0.1': '10.6.0.1' }), {
+      renames: { '10.0.0.1': '10.1.0.1', '10.5.0.1': '10.6.0.1' },
+      problems: [],
+    });
+  });
+
+  it('keeps a name that leads to the new host, and replaces one that does not', () => {
+    const named = (address) => moving({ places: ['a.example'], resolved: { 'a.example': [address] } });
+    assert.equal(chooseRenames([named('10.1.0.1')], {}).renames['a.example'], undefined);
+    assert.equal(chooseRenames([named('10.0.0.1')], {}).renames['a.example'], '10.1.0.1');
+  });
+
+  it("serves at the host's own address when SSH reaches it at a translated one", () => {
+    const { renames } = chooseRenames([moving({ address: '192.0.2.9', oldAddress: '192.0.2.1' })], {});
+    assert.deepEqual(renames, { '192.0.2.1': '192.0.2.9', '10.0.0.1': '10.1.0.1' });
+  });
+});
+
+describe('--map', () => {
+  function pairsOf(documents, map, without = []) {
+    const { servers, problems, others } = pairHosts(SITE, {
+      target: resolveTarget(moveDocuments(documents, map)),
+      map,
+      without,
+    });
+    const pairs = servers.map(({ host, saved }) => `${saved.host} ${host.metadata.name} ${host.spec.address}`);
+    return { pairs, others, problems: problems.map(({ message }) => message) };
+  }
+
+  it('takes names or addresses, on either side', () => {
+    const wanted = ['a a 10.1.0.1', 'b b 10.1.0.2'];
+    assert.deepEqual(pairsOf(DOCUMENTS, { a: '10.1.0.1', '10.0.0.2': '10.1.0.2', lb: 'lb2' }), {
+      pairs: wanted,
+      others: { lb: 'lb2' },
+      problems: [],
+    });
+    assert.deepEqual(pairsOf(DOCUMENTS, { a: '10.0.0.2', b: '10.0.0.1' }).pairs, ['a a 10.0.0.2', 'b b 10.0.0.1']);
+    assert.deepEqual(pairsOf([hostAt('a', '10.1.0.1'), hostAt('b', '10.1.0.2'), CLUSTER], { a: 'a' }).pairs, wanted);
+  });
+
+  it('takes new Hosts of the file, beside the old or in their place', () => {
+    const wanted = ['b b 10.0.0.2', 'a c 10.1.0.3'];
+    assert.deepEqual(pairsOf([...DOCUMENTS, hostAt('c', '10.1.0.3', 'spare')], { a: 'c' }).pairs, wanted);
+    assert.deepEqual(pairsOf([...DOCUMENTS.slice(1), hostAt('c', '10.1.0.3')], { a: '10.1.0.3' }).pairs, wanted);
+  });
+
+  it('leaves no saved server out unless --without names it, and sets up no host twice or from nothing', () => {
+    assert.deepEqual(pairsOf(DOCUMENTS.slice(1), {}).problems, ['No Host of the cluster replaces a.']);
+    assert.deepEqual(pairsOf(DOCUMENTS.slice(1), {}, ['a']).problems, []);
+    assert.deepEqual(pairsOf([...DOCUMENTS, hostAt('c', '10.1.0.3')], {}).problems, [
+      'The backup holds no settings for it.',
+    ]);
+    assert.deepEqual(pairsOf([...DOCUMENTS, hostAt('c', '10.1.0.3')], { '10.0.0.1': 'c', b: 'c' }).problems, [
+      'No Host of the cluster replaces b.',
+    ]);
+    assert.match(pairsOf(DOCUMENTS, {}, ['c']).problems[0], /"c" is not among/);
+  });
+
+  it("changes only the addresses in the file's text", () => {
+    const text = `# ours\r\nkind: Host\r\nmetadata: { name: no }\r\nspec:\r\n  address: 10.0.0.1 # rack a\r\n---\r\n- { kind: Host, metadata: { name: 1.30 }, spec: { address: '10.0.0.2' } }\r\n`;
+    const change = (name, value) => ({ kind: 'Host', name, path: ['spec', 'address'], value });
+    assert.equal(
+      withChanges(text, [change('no', '10.1.0.1'), change('1.30', 'fd00::2')]),
+      text.replace('10.0.0.1', '10.1.0.1').replace("'10.0.0.2'", '"fd00::2"'),
+    );
+  });
+});
+
+describe("the archive of a cluster's secrets", () => {
+  const path = `/etc/${'long/'.repeat(30)}ü it's.key`;
+  const files = [
+    { path: '/etc', kind: 'folder', mode: 0o755, owner: 'root:root', content: '' },
+    { path, kind: 'file', mode: 0o600, owner: 'etcd:etcd', content: '\uFEFFtext\r\n' },
+    { path: '/etc/bytes', kind: 'file', mode: 0o640, owner: 'root:etcd', content: Buffer.from([0xff, 0]) },
+  ];
+  const secrets = {
+    hosts: new Map([['../a b', new Map(files.map((file) => [file.path, file]))]]),
+    authorityKeys: ['key'],
+  };
+
+  it('reads back as it was written, and opens with tar', async () => {
+    const archive = await packSecrets(secrets);
+    assert.deepEqual(await unpackSecrets(archive), secrets);
+    assert.equal(
+      String(execFileSync('tar', ['-xO', `hosts/%2E.%2Fa%20b${path}`], { input: archive })),
+      files[1].content,
+    );
+  });
+});
