@@ -28,8 +28,6 @@ const CHANNEL_OPTIONS = {
   // Repeating a call is Temporal's job.
   'grpc.enable_retries': 0,
   'grpc.enable_channelz': 0,
-  // The shared pool never forgets an address, and each link has a new one.
-  'grpc.use_local_subchannel_pool': 1,
   // The default of 64 KiB would make a snapshot wait for a round trip after every second message.
   'grpc-node.flow_control_window': 8 << 20,
 };
