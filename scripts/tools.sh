@@ -6,6 +6,8 @@
 set -euo pipefail
 
 readonly TEMPORAL_VERSION=1.7.0 SHELLCHECK_VERSION=0.10.0 COREDNS_VERSION=1.8.4
+# Later versions take no upload in their first 15 s.
+readonly SEAWEEDFS_VERSION=4.09
 readonly KUBERNETES_PROGRAMS=(kubeadm kubelet kubectl kube-apiserver kube-controller-manager kube-scheduler kube-proxy)
 declare -rA ETCD_VERSION=([3.4]=3.4.23 [3.5]=3.5.16) ETCD_SUITE=([3.4]=bookworm [3.5]=trixie)
 declare -rA ETCD_PROGRAMS=([3.4]='etcd etcdctl' [3.5]='etcd etcdctl etcdutl')
@@ -176,12 +178,12 @@ packaged() {
   if has "$1"; then
     :
   elif [ "$source" = conda ] && has micromamba; then
-    conda_unpack "$scratch/$package.package" "$package"
-    from=$scratch/$package.package/bin
+    conda_unpack "$scratch/$1.package" "$package"
+    from=$scratch/$1.package/bin
   else
     # Newer releases have promtool in a package of its own.
-    apt_unpack "$scratch/apt" "$(os_release VERSION_CODENAME)" "$scratch/$package.package" "$package" "?exact-name(${!#})"
-    from=$scratch/$package.package/usr/bin
+    apt_unpack "$scratch/apt" "$(os_release VERSION_CODENAME)" "$scratch/$1.package" "$package" "?exact-name(${!#})"
+    from=$scratch/$1.package/usr/bin
   fi
   for ((index = $#; index > 0; index--)); do
     install -m 755 "$(PATH=$from command -v "${!index}")" "$scratch/"
@@ -189,7 +191,7 @@ packaged() {
   done
 }
 
-get_seaweedfs() { packaged conda seaweedfs version weed; }
+get_seaweedfs() { packaged conda "seaweedfs=$SEAWEEDFS_VERSION" version weed; }
 get_age() { packaged conda age --version age age-keygen; }
 get_rclone() { packaged conda rclone version rclone; }
 get_prometheus() { packaged apt prometheus --version prometheus promtool; }

@@ -8,11 +8,11 @@ export interface HostSnapshot {
   createdAt: string;
   /** Of the file as it is, which may be zipped. */
   size?: number;
-  /** Only one on a `host` was seen there. Of the others, an ETCDSnapshotFile object tells. */
+  /** Of one that is `unreachable`, only an ETCDSnapshotFile object tells. */
   where: 'host' | 'unreachable' | 's3';
   /** HOST:/PATH, as `--snapshot` takes it, or a URL. */
   location: string;
-  /** The Host's name, or the Node's where no Host is known to be that Node. */
+  /** The Host's name, or the Node's where no Host is known to be that Node. In S3, the server that took it. */
   host?: string;
   path?: string;
 }
@@ -34,11 +34,32 @@ export function isListed({ name }: HostSnapshot): boolean {
   return !name.startsWith('.') && !name.endsWith('.part');
 }
 
+const TIME_IN_NAME = /-([0-9]{10})(\.zip)?$/;
+
 /** The time in its name counts, since copying a file changes the file's own. */
 export function snapshotOnHost(host: string, path: string, size: number | undefined, changedMs: number): HostSnapshot {
-  const seconds = /-([0-9]{10})(\.zip)?$/.exec(path)?.[1];
+  const seconds = TIME_IN_NAME.exec(path)?.[1];
   const createdAt = new Date(seconds === undefined ? changedMs : Number(seconds) * 1000).toISOString();
   return { name: fileNameOf(path), createdAt, size, where: 'host', location: `${host}:${path}`, host, path };
+}
+
+/** They are named NAME-NODE-SECONDS. Any other object is someone else's. */
+export function snapshotInBucket(
+  url: string,
+  size: number,
+  hostsByNode: Map<string, string>,
+): HostSnapshot | undefined {
+  const seconds = TIME_IN_NAME.exec(url)?.[1];
+  if (seconds === undefined || size === 0) return undefined;
+  const nodes = [...hostsByNode.keys()].filter((node) => url.replace(TIME_IN_NAME, '').endsWith(`-${node}`));
+  const host = hostsByNode.get(nodes.toSorted((a, b) => b.length - a.length)[0] ?? '');
+  const createdAt = new Date(Number(seconds) * 1000).toISOString();
+  return { name: fileNameOf(url), createdAt, size, where: 's3', location: url, host };
+}
+
+/** Clusters may share a folder in S3, so only what one of this cluster's servers took counts there. */
+export function countsAsLatest({ where, host }: HostSnapshot): boolean {
+  return where === 'host' || (where === 's3' && host !== undefined);
 }
 
 export function newestFirst<One extends { createdAt: string }>(snapshots: One[]): One[] {
@@ -70,12 +91,7 @@ export function chooseNamed(snapshots: HostSnapshot[], wanted: string): HostSnap
       remedy: `Say which: ${usable.map(({ location }) => JSON.stringify(location)).join(' or ')}.`,
     });
   }
-  const [copy] = [...usable, ...copies];
-  if (copy === undefined || copy.where === 'host') return copy;
-  if (copy.where === 'unreachable') throw outOfReach(copy.location, `${copy.host} is out of reach, or left out.`);
-  throw new RefloatError({
-    code: 'SNAPSHOT_URL_UNSUPPORTED',
-    message: `${quoted(wanted)} is only at ${copy.location}, and this version of Refloat does not read S3.`,
-    remedy: 'Download the snapshot, and give the path of the file.',
-  });
+  const [copy] = [...usable, ...copies.filter(({ where }) => where === 's3'), ...copies];
+  if (copy?.where === 'unreachable') throw outOfReach(copy.location, `${copy.host} is out of reach, or left out.`);
+  return copy;
 }

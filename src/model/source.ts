@@ -17,6 +17,8 @@ export interface SnapshotSource {
   manifest?: Manifest;
   /** Where it was fetched from, when the distribution took it by itself. */
   holder?: { host: string; path: string; createdAt: string };
+  /** When it was taken, for one that the distribution put in S3. */
+  createdAt?: string;
   /** What `latest` could not take into account. */
   warnings?: string[];
   /** The highest revision of any snapshot in the store. */

@@ -108,7 +108,7 @@ describe('snapshot sync', function () {
     findingOf(await verify(removed.name, 2), 'SNAPSHOT_NOT_FOUND');
   });
 
-  it('lists what is in S3 or on a silent host as such, soon, and refuses to use it', async () => {
+  it('lists what is in an unknown bucket or on a silent host as such, soon, and refuses to use it', async () => {
     const location = 's3://bucket/folder/remote-server-1-4000000000.zip';
     const object = {
       apiVersion: 'k3s.cattle.io/v1',
@@ -118,7 +118,7 @@ describe('snapshot sync', function () {
       status: { size: '5243k', creationTime: '2096-10-02T07:06:40Z', readyToUse: true },
     };
     await lab.kubectl(['create', '-f', '-'], { input: JSON.stringify(object) });
-    findingOf(await verify(basename(location), 2), 'SNAPSHOT_URL_UNSUPPORTED');
+    findingOf(await verify(basename(location), 2), 'SNAPSHOT_OUT_OF_REACH');
     const { plan } = await restore('latest', 0, '--dry-run');
     assert.ok(
       plan.warnings.some((line) => line.startsWith(`${location} is newer`)),

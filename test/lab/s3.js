@@ -1,7 +1,7 @@
 // A real S3 server, SeaweedFS, on a loopback address of its own. It checks credentials.
 import { spawn } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
-import { openSync, readFileSync } from 'node:fs';
+import { randomBytes, randomInt } from 'node:crypto';
+import { existsSync, openSync, readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { claimSubnet } from './loopback/addresses.js';
@@ -9,7 +9,6 @@ import { ensurePackage } from './tools.js';
 import { until } from './until.js';
 import { makeWorkspace } from './workspace.js';
 
-const PORT = 18333;
 const REGION = 'us-east-1';
 
 const newKeys = () => ({
@@ -21,6 +20,14 @@ const identity = (name, keys, actions) => ({
   credentials: [{ accessKey: keys.accessKeyId, secretKey: keys.secretAccessKey }],
   actions,
 });
+
+/** In newer versions its parts also talk through sockets in /tmp that are named by port alone, so two servers must share no port. */
+function choosePorts() {
+  const first = 10_000 + 4 * randomInt(2500);
+  const parts = ['master', 'volume', 'filer', 's3'].map((part, index) => [part, first + index]);
+  const sockets = parts.map(([part, port]) => `/tmp/seaweedfs-${part}-grpc-${port + 10_000}.sock`);
+  return sockets.some(existsSync) ? choosePorts() : { ports: Object.fromEntries(parts), sockets };
+}
 
 async function referencesTo(keys, dir, name) {
   const references = {};
@@ -37,7 +44,8 @@ async function referencesTo(keys, dir, name) {
  */
 export async function startS3({ bucket: Bucket = 'backups', address } = {}) {
   const { weed } = await ensurePackage('seaweedfs');
-  const { dir, mark, remove } = makeWorkspace();
+  const { ports, sockets } = choosePorts();
+  const { dir, mark, remove } = makeWorkspace({ teardown: ['rm', '-f', ...sockets] });
   const subnet = address ? undefined : await claimSubnet();
   address ??= subnet.address(0);
   const [keys, readOnlyKeys] = [newKeys(), newKeys()];
@@ -54,7 +62,7 @@ export async function startS3({ bucket: Bucket = 'backups', address } = {}) {
     'volume.max': 100,
     'volume.minFreeSpace': 0,
     s3: true,
-    's3.port': PORT,
+    ...Object.fromEntries(Object.entries(ports).map(([part, port]) => [`${part}.port`, port])),
     's3.port.iceberg': 0,
     's3.config': join(dir, 's3.json'),
     's3.localSocket': join(dir, 's3.sock'),
@@ -62,12 +70,13 @@ export async function startS3({ bucket: Bucket = 'backups', address } = {}) {
   };
   const log = openSync(join(dir, 'log'), 'w');
   const args = ['server', ...Object.entries(flags).map(([flag, value]) => `-${flag}=${value}`)];
-  const env = { ...mark, HOME: dir, TMPDIR: dir, WEED_S3_SSE_KEK: randomBytes(32).toString('hex') };
+  // In its first 15 s it makes only one volume, and an upload would wait for the other six.
+  const env = { ...mark, HOME: dir, TMPDIR: dir, WEED_MASTER_VOLUME_GROWTH_COPY_1: '1' };
   spawn(weed, args, { cwd: dir, env, stdio: ['ignore', log, log] }).unref();
 
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   const { S3, paginateListObjectsV2 } = await import('@aws-sdk/client-s3');
-  const endpoint = `http://${address}:${PORT}`;
+  const endpoint = `http://${address}:${ports.s3}`;
   const client = new S3({
     endpoint,
     region: REGION,
@@ -80,7 +89,7 @@ export async function startS3({ bucket: Bucket = 'backups', address } = {}) {
   const s3 = {
     ...place,
     address,
-    port: PORT,
+    port: ports.s3,
     keys,
     client,
     spec: { ...place, ...(await referencesTo(keys, dir, 'admin')) },

@@ -48,6 +48,22 @@ export async function ensurePackage(name) {
   return Object.fromEntries(paths);
 }
 
+/** Like `ensurePackage` for several, in a `before` hook. But where one cannot be had it skips a suite, and says why. */
+export async function needsPackages(context, ...names) {
+  const programs = {};
+  for (const name of names) {
+    const found = await ensurePackage(name).catch((error) => {
+      if (process.env.CI === 'true') throw error;
+      const suite = context.runnable().parent;
+      suite.skipReason = error.stderr?.trim().split('\n').at(-1);
+      console.warn(`SKIPPED: ${suite.skipReason}`);
+      context.skip();
+    });
+    Object.assign(programs, found);
+  }
+  return programs;
+}
+
 export const KUBERNETES_VERSION = '1.33.4';
 
 /** Fetches one version's programs unless they are there, and gives their paths. `dir` can be mounted into a host. */

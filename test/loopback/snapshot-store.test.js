@@ -6,15 +6,16 @@ import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { gzipSync } from 'node:zlib';
-import { Draft } from '../../src/activities/store/drafts.js';
-import { FolderStore } from '../../src/activities/store/folder-store.js';
+import { draftFile, newDraft } from '../../src/activities/store/draft-names.js';
 import { locateSnapshot } from '../../src/activities/store/locate.js';
+import { openStore } from '../../src/activities/store/open.js';
 import { verifySnapshot } from '../../src/activities/store/verify.js';
 import { scratchDir } from '../lab/index.js';
 import { start } from '../lab/run.js';
 import { refusal } from '../support/refusal.js';
 import { fileOf, manifestOf, publishBytes, sampleSnapshots, sha256 } from '../support/snapshots.js';
 
+const storeIn = (path, cluster) => openStore({ store: { path } }, cluster);
 const day = (number) => ({ createdAt: `2026-01-0${number}T00:00:00.000Z` });
 
 /** Runs module code in a process of its own, with `store`, `bytes` and the functions under test in scope. */
@@ -22,12 +23,12 @@ function inAnotherProcess(store, path, code, { limit = 'unlimited' } = {}) {
   const from = (file) => JSON.stringify(new URL(`../../src/activities/${file}`, import.meta.url).href);
   const script = `
     import { readFileSync } from 'node:fs';
-    import { FolderStore } from ${from('store/folder-store.js')};
+    import { openStore } from ${from('store/open.js')};
     import { plainSnapshot } from ${from('snapshots/unpack.js')};
     const [storePath, path] = process.argv.slice(1);
-    const [store, bytes] = [new FolderStore(storePath, 'main'), readFileSync(path)];
+    const [store, bytes] = [openStore({ store: { path: storePath } }, 'main'), readFileSync(path)];
     ${code}`;
-  const node = [process.execPath, '--import=tsx', '--input-type=module', '-e', script, dirname(store.folder), path];
+  const node = [process.execPath, '--import=tsx', '--input-type=module', '-e', script, dirname(store.location), path];
   // Under the limit, tsx would leave cut files in the cache that it shares with every other test.
   const env = { ...process.env, ...(limit !== 'unlimited' && { TSX_DISABLE_CACHE: '1' }) };
   return start('sh', ['-c', `ulimit -f ${limit} && exec "$@"`, 'sh', ...node], { env });
@@ -37,11 +38,13 @@ describe('a folder store', function () {
   this.timeout(60_000);
   let snapshot, older, store;
   before(async () => ({ snapshot, older } = await sampleSnapshots()));
-  beforeEach(() => (store = new FolderStore(join(scratchDir(), 'my backups'), 'main')));
+  beforeEach(() => (store = storeIn(join(scratchDir(), 'my backups'), 'main')));
 
   const publish = (name, changes, bytes = snapshot) => publishBytes(store, name, bytes, changes);
   const names = async () => (await store.list()).snapshots.map(({ name }) => name);
-  const files = () => readdirSync(store.folder).sort();
+  const files = () => readdirSync(store.location).sort();
+  const pathOf = (name) => join(store.location, `${name}.db`);
+  const manifestPathOf = (name) => join(store.location, `${name}.json`);
   const locate = (wanted) => locateSnapshot(store, wanted);
 
   describe('publishing', () => {
@@ -52,8 +55,8 @@ describe('a folder store', function () {
       const manifest = await store.publish(name, (into) => pipeline(Readable.from(chunks), into), manifestOf, {});
 
       assert.deepEqual(files(), [`${name}.db`, `${name}.json`]);
-      assert.ok(readFileSync(store.pathOf(name)).equals(snapshot));
-      assert.equal(statSync(store.pathOf(name)).mode & 0o777, 0o600);
+      assert.ok(readFileSync(pathOf(name)).equals(snapshot));
+      assert.equal(statSync(pathOf(name)).mode & 0o777, 0o600);
       assert.equal(manifest.sha256, sha256(snapshot).toString('hex'));
       assert.deepEqual(await store.find(name), manifest);
       assert.equal(await store.find('other'), undefined);
@@ -61,10 +64,10 @@ describe('a folder store', function () {
 
     it('never overwrites a snapshot, or a file of someone else', async () => {
       await publish('taken');
-      await writeFile(store.pathOf('foreign'), 'theirs');
+      await writeFile(pathOf('foreign'), 'theirs');
       for (const name of ['taken', 'foreign']) await refusal(publish(name, {}, older), 'SNAPSHOT_EXISTS');
-      assert.ok(readFileSync(store.pathOf('taken')).equals(snapshot));
-      assert.equal(readFileSync(store.pathOf('foreign'), 'utf8'), 'theirs');
+      assert.ok(readFileSync(pathOf('taken')).equals(snapshot));
+      assert.equal(readFileSync(pathOf('foreign'), 'utf8'), 'theirs');
     });
 
     it('lets one of several saves of a name win, with its own manifest', async () => {
@@ -95,7 +98,7 @@ describe('a folder store', function () {
         const say = (error) => console.log(error.findings[0].code);
         const { gunzipSync } = await import('node:zlib');
         await store.publish('a', async (into) => void into.write(gunzipSync(bytes)), () => ({})).catch(say);
-        await plainSnapshot(path, store.folder).catch(say);`;
+        await plainSnapshot(path, store.location).catch(say);`;
       const { stdout, stderr } = await inAnotherProcess(store, await fileOf(gzipSync(snapshot)), code, { limit: 64 })
         .done;
       assert.equal(stdout, 'STORE_FULL\nSCRATCH_FULL\n', stderr);
@@ -103,7 +106,7 @@ describe('a folder store', function () {
     });
 
     it('says so when the store is not a folder', async () => {
-      store = new FolderStore(await fileOf('a file'), 'main');
+      store = storeIn(await fileOf('a file'), 'main');
       await refusal(publish('a'), 'STORE_UNUSABLE', /spec\.backup\.store\.path/);
       await refusal(store.list(), 'STORE_UNUSABLE');
     });
@@ -123,21 +126,26 @@ describe('a folder store', function () {
         child.kill('SIGKILL');
         await done;
       }
-      await writeFile(join(store.folder, 'etcdctl.db.part'), 'not ours');
+      await writeFile(join(store.location, 'etcdctl.db.part'), 'not ours');
       await publish('slow');
       assert.deepEqual(files(), ['etcdctl.db.part', 'first.db', 'first.json', 'slow.db', 'slow.json']);
     });
 
     it('finishes a save that crashed between its data and its manifest, but not one that lost the name', async () => {
       const manifest = await publish('crashed');
-      const [winner, loser] = [new Draft(store.folder), new Draft(store.folder)];
-      await link(store.pathOf('crashed'), winner.dataPath);
-      await copyFile(store.pathOf('crashed'), loser.dataPath);
-      await writeFile(loser.manifestPath, JSON.stringify({ ...manifest, operation: 'loser' }));
-      await rm(store.manifestPathOf('crashed'));
+      const text = readFileSync(manifestPathOf('crashed'));
+      async function leaveDraft(putData, content) {
+        const draft = newDraft();
+        const rest = [{ file: 'crashed.json', base64: content.toString('base64') }];
+        const plan = { data: { file: 'crashed.db', size: manifest.size }, rest };
+        await putData(pathOf('crashed'), join(store.location, draftFile(draft, 'db')));
+        await writeFile(join(store.location, draftFile(draft, 'json')), JSON.stringify(plan));
+      }
+      await rm(manifestPathOf('crashed'));
+      await leaveDraft(copyFile, Buffer.from(JSON.stringify({ ...manifest, operation: 'loser' })));
       assert.equal(await store.find('crashed'), undefined);
 
-      await writeFile(winner.manifestPath, JSON.stringify(manifest));
+      await leaveDraft(link, text);
       assert.deepEqual(await store.find('crashed'), manifest);
     });
   });
@@ -151,9 +159,9 @@ describe('a folder store', function () {
       await publish('b', day(1));
       await publish('a', day(3));
       await publish('record', day(2));
-      await publishBytes(new FolderStore(dirname(store.folder), 'main-2'), 'theirs', snapshot);
-      for (const file of ['x.db.part', 'y.db', 'notes.json']) await writeFile(join(store.folder, file), '{}');
-      mkdirSync(join(store.folder, 'folder.json'));
+      await publishBytes(storeIn(dirname(store.location), 'main-2'), 'theirs', snapshot);
+      for (const file of ['x.db.part', 'y.db', 'notes.json']) await writeFile(join(store.location, file), '{}');
+      mkdirSync(join(store.location, 'folder.json'));
 
       assert.equal(await store.readRecord(), undefined);
       await store.writeRecord('old');
@@ -166,17 +174,17 @@ describe('a folder store', function () {
     it('reports each snapshot that cannot be used, lists the rest, and can delete them all', async () => {
       const all = ['whole', 'garbled', 'future', 'gone', 'cut'];
       for (const name of all) await publish(name, { addedLater: true });
-      await writeFile(store.manifestPathOf('garbled'), '{"version": 1');
-      await writeFile(store.manifestPathOf('future'), '{"version": 2}');
-      await rm(store.pathOf('gone'));
-      await truncate(store.pathOf('cut'), 100);
+      await writeFile(manifestPathOf('garbled'), '{"version": 1');
+      await writeFile(manifestPathOf('future'), '{"version": 2}');
+      await rm(pathOf('gone'));
+      await truncate(pathOf('cut'), 100);
 
       const codes = (await store.list()).problems.map(({ code }) => code).sort();
       assert.deepEqual(codes, ['MANIFEST_DAMAGED', 'MANIFEST_TOO_NEW', 'SNAPSHOT_MISSING', 'SNAPSHOT_TRUNCATED']);
       assert.deepEqual(await names(), ['whole']);
       await refusal(store.find('garbled'), 'MANIFEST_DAMAGED');
 
-      await writeFile(store.pathOf('foreign'), 'theirs');
+      await writeFile(pathOf('foreign'), 'theirs');
       for (const name of [...all, 'whole', 'foreign']) await store.delete(name);
       assert.deepEqual(files(), ['foreign.db']);
     });
@@ -186,9 +194,10 @@ describe('a folder store', function () {
     it('takes latest, a name with or without .db, or a path, and brings the manifest', async () => {
       await publish('old', day(1), older);
       const manifest = await publish('new one', day(2));
-      const path = store.pathOf('new one');
+      const path = pathOf('new one');
       for (const wanted of ['latest', 'new one', 'new one.db', path]) {
-        assert.deepEqual(await locate(wanted), { path, name: 'new one', manifest });
+        const found = await locate(wanted);
+        assert.deepEqual([found.path, found.name, found.manifest], [path, 'new one', manifest]);
       }
       assert.deepEqual((await locateSnapshot(undefined, path)).manifest, manifest);
 
@@ -197,9 +206,9 @@ describe('a folder store', function () {
       assert.equal(facts.sha256, manifest.sha256);
     });
 
-    it('refuses an empty name, a blank one, a URL, and latest with an empty store or none', async () => {
+    it('refuses an empty name, a blank one, a URL of another kind, and latest with an empty store or none', async () => {
       for (const blank of ['', ' \t']) await refusal(locate(blank), 'SNAPSHOT_NAME_INVALID');
-      await refusal(locate('s3://bucket/key'), 'SNAPSHOT_URL_UNSUPPORTED', /s3:\/\/ is not supported by this version/);
+      await refusal(locate('ftp://127.0.0.1/key'), 'SNAPSHOT_URL_UNSUPPORTED', /Give s3:/);
       await refusal(locate('latest'), 'STORE_EMPTY');
       await refusal(locateSnapshot(undefined, 'latest'), 'STORE_NOT_SET');
       await refusal(locateSnapshot(undefined, 'nightly'), 'SNAPSHOT_MISSING');
@@ -214,20 +223,21 @@ describe('a folder store', function () {
     it('does not let latest fall back past a damaged snapshot, but is not stopped by an older one', async () => {
       await publish('whole', day(2));
       await publish('damaged', day(3));
-      await writeFile(store.manifestPathOf('damaged'), '');
-      const writtenOn = (number) => utimes(store.pathOf('damaged'), new Date(), new Date(day(number).createdAt));
+      await writeFile(manifestPathOf('damaged'), '');
+      const writtenOn = (number) => utimes(pathOf('damaged'), new Date(), new Date(day(number).createdAt));
 
       await writtenOn(3);
       await refusal(locate('latest'), 'MANIFEST_DAMAGED', /LATEST_UNCERTAIN.*name it: "whole"/);
-      assert.deepEqual(await locate(store.pathOf('damaged')), { path: store.pathOf('damaged'), name: 'damaged.db' });
+      const byPath = await locate(pathOf('damaged'));
+      assert.deepEqual([byPath.path, byPath.name, byPath.manifest], [pathOf('damaged'), 'damaged.db', undefined]);
       await writtenOn(1);
       assert.equal((await locate('latest')).name, 'whole');
     });
 
     it('refuses a whole snapshot that is not the one in the manifest', async () => {
       await publish('swapped');
-      await rename(await fileOf(older), store.pathOf('swapped'));
-      await refusal(verifySnapshot(await locate(store.pathOf('swapped')), scratchDir()), 'SNAPSHOT_MISMATCH');
+      await rename(await fileOf(older), pathOf('swapped'));
+      await refusal(verifySnapshot(await locate(pathOf('swapped')), scratchDir()), 'SNAPSHOT_MISMATCH');
     });
   });
 });

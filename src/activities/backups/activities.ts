@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Contact } from '../../model/contact.js';
 import type { Seat, UploadSeat } from '../../model/permit.js';
 import type { ClusterRecord } from '../../model/record.js';
@@ -8,18 +7,18 @@ import type { Manifest } from '../../model/snapshot.js';
 import type { SnapshotSource } from '../../model/source.js';
 import { journalOf } from '../planner/activities.js';
 import type { SshPool } from '../ssh/pool.js';
+import type { LocatedSnapshot } from '../store/locate.js';
 import { durable, type Activity } from '../temporal/durable.js';
 import { checkEncryption, type EncryptionRequest } from './encryption/check.js';
 import { fetchDatabase } from './fetch.js';
+import { beginUse, endUse } from './leases.js';
 import { readRecordCopy, writeRecordCopy } from './record-copy.js';
 import { captureSnapshot, saveSnapshot, type SaveRequest } from './save.js';
-import { removeScratchFolder, scratchFolder } from './scratch.js';
-import { requireStore, storeOf } from './store-of.js';
+import { scratchFolder } from './scratch.js';
+import { ifStoreAnswers, requireStore, storeOf } from './store-of.js';
 import type { Servers } from './sync/choose.js';
 import { obtainSnapshot } from './sync/obtain.js';
 import { openWithProgress, PreparedUploads, type Upload } from './uploads.js';
-
-const STORE_PATIENCE_MS = 10_000;
 
 export interface BackupActivities {
   checkSnapshot: Activity<
@@ -43,12 +42,11 @@ export function backupActivities(pool: SshPool): BackupActivities {
     checkSnapshot: durable(async ({ operation, cluster, servers, wanted, allowDbFile }, call) => {
       const store = storeOf(cluster);
       const scratch = await scratchFolder(operation);
-      const snapshot = await obtainSnapshot(pool, { store, servers, wanted }, scratch, { ...call, allowDbFile });
-      // A store that cannot be read, or hangs, must not keep a file from being restored.
-      const stored = await Promise.race([
-        store?.list().catch(() => undefined),
-        sleep(STORE_PATIENCE_MS, undefined, { ref: false }),
-      ]);
+      const onChosen = (located: LocatedSnapshot): Promise<void> => beginUse(operation, cluster, located);
+      const listing = store?.list().catch(() => undefined);
+      const request = { store, servers, wanted, onChosen };
+      const snapshot = await obtainSnapshot(pool, request, scratch, { ...call, allowDbFile });
+      const stored = await ifStoreAnswers(listing);
       const storeRevision = highestOf(stored?.snapshots.map(({ revision }) => revision) ?? []);
       return { kind: 'snapshot', ...snapshot, storeRevision };
     }),
@@ -66,7 +64,7 @@ export function backupActivities(pool: SshPool): BackupActivities {
     writeRecordCopy: durable(({ cluster, record }) => writeRecordCopy(cluster, record)),
     removeScratch: durable((operation) => {
       uploads.forget(operation);
-      return removeScratchFolder(operation);
+      return endUse(operation);
     }),
   };
 }

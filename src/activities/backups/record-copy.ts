@@ -1,12 +1,12 @@
 import { recordSchema, type ClusterRecord } from '../../model/record.js';
 import type { AnyCluster } from '../../model/resources.js';
 import { parseStored } from '../planner/host-state.js';
-import { storeOf } from './store-of.js';
+import { ifStoreAnswers, storeOf } from './store-of.js';
 
 /** The store's copy of the hosts' record. Nothing depends on it, so one that cannot be read counts as none. */
 export async function readRecordCopy(cluster: AnyCluster): Promise<ClusterRecord | undefined> {
   try {
-    const text = await storeOf(cluster)?.readRecord();
+    const text = await ifStoreAnswers(storeOf(cluster)?.readRecord());
     return text === undefined ? undefined : parseStored(recordSchema, text, "The store's copy of the record");
   } catch {
     return undefined;

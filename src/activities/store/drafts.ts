@@ -58,12 +58,10 @@ export async function tidyDrafts(shelf: Shelf, files: Map<string, Item>, { sweep
     try {
       const planFile = draftFile(draft, 'json');
       const plan = files.has(planFile) ? planSchema.safeParse(parseJson(await shelf.read(planFile))).data : undefined;
-      const isOver = sweep && isAbandoned(draft, time);
       if (plan && (await shelf.isFrom(draft, plan.data.file, plan.data.size))) {
-        if (await carryOut(shelf, plan)) completed = true;
-        else if (isOver) await shelf.remove(plan.data.file);
+        completed = (await carryOut(shelf, plan)) || completed;
       }
-      if (isOver) await discard(shelf, draft);
+      if (sweep && isAbandoned(draft, time)) await discard(shelf, draft);
     } catch {
       // A store that cannot be written to must still be readable.
     }

@@ -24,17 +24,22 @@ export interface Form {
 /** Where some of the bytes go. `failure` is what went wrong there, explained. */
 class Outlet {
   failure: unknown;
+  private resume = (): void => undefined;
 
   constructor(
     private readonly stream: Writable,
     private readonly explain: (error: unknown) => unknown,
   ) {
-    stream.on('error', () => undefined);
+    // A stream that fails may never call its last write back.
+    stream.on('error', () => this.resume());
   }
 
   /** Waits only while the stream is full. */
   async write(chunk: Buffer): Promise<void> {
-    await new Promise<void>((resolve) => void (this.stream.write(chunk, () => resolve()) && resolve()));
+    await new Promise<void>((resolve) => {
+      this.resume = resolve;
+      if (this.stream.write(chunk, () => resolve())) resolve();
+    });
     if (this.stream.errored) this.fail(this.stream.errored);
   }
 

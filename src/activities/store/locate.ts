@@ -23,6 +23,8 @@ export interface LocatedSnapshot {
   path: string;
   name: string;
   manifest?: Manifest;
+  /** Of one that has no manifest, as its name tells. */
+  createdAt?: string;
   warnings?: string[];
   /** Gives the path of a plain copy, for one that may need a download or a key. */
   fetch?: (scratchDir: string, transfer: Transfer) => Promise<string>;
@@ -144,7 +146,7 @@ export function objectAt(bucket: Bucket, key: string, keys?: AgeKeys): Promise<L
 /** An object in any bucket, read with the store's endpoint and keys, or else the worker's own. */
 function urlAt(store: SnapshotStore | undefined, url: string): Promise<LocatedSnapshot> {
   const place = s3PlaceIn(url);
-  if (place && /[^/]$/.test(place.key)) {
+  if (place?.key) {
     return objectAt(new Bucket({ ...store?.s3, bucket: place.bucket }), place.key, store?.keys);
   }
   // The rest of a URL may hold credentials.

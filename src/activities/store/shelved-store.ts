@@ -1,9 +1,10 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { RefloatError, type Finding } from '../../model/errors.js';
+import { findingsOf, RefloatError, type Finding } from '../../model/errors.js';
 import { checkSnapshotName, snapshotNameFault, type Drill, type Manifest } from '../../model/snapshot.js';
 import type { S3Spec, Storage } from '../../model/spec/store.js';
 import { AgeKeys } from '../snapshots/age-keys.js';
+import { corrupt } from '../snapshots/errors.js';
 import type { Transfer } from '../snapshots/transfer.js';
 import { readCompanion } from './companions.js';
 import { tidyDrafts } from './drafts.js';
@@ -79,8 +80,12 @@ export class ShelvedStore implements SnapshotStore {
   }
 
   async fetch(manifest: Manifest, scratchDir: string, transfer: Transfer = {}): Promise<string> {
-    if (manifest.encryption) await this.keys.checkOpens(this.pathOf(manifest), manifest.encryption.recipients);
-    return fetchPlain(this.shelf, dataFile(manifest.name, manifest), scratchDir, { ...transfer, keys: this.keys });
+    const [file, path] = [dataFile(manifest.name, manifest), this.pathOf(manifest)];
+    if (manifest.encryption) await this.keys.checkOpens(path, manifest.encryption.recipients);
+    return fetchPlain(this.shelf, file, scratchDir, { ...transfer, keys: this.keys }).catch((error: unknown) => {
+      if (findingsOf(error)[0]?.code !== 'BACKUP_KEY_WRONG') throw error;
+      throw corrupt(path, 'the key that it was saved with does not open it');
+    });
   }
 
   async readSite(manifest: Manifest): Promise<string | undefined> {

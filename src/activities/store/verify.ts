@@ -34,7 +34,14 @@ export async function verified(
   scratchDir: string,
   options: { allowDbFile?: boolean } & Transfer,
 ): Promise<Omit<SnapshotSource, 'kind'>> {
-  const { name, path, manifest, warnings } = located;
+  const { name, path, manifest, createdAt, warnings } = located;
   const { plainPath, facts } = await verifySnapshot(located, scratchDir, options);
-  return { name, manifest, warnings, facts, ...(schemeOf(path) ? { path: plainPath, url: path } : { path }) };
+  return {
+    name,
+    manifest,
+    createdAt,
+    warnings,
+    facts,
+    ...(schemeOf(path) ? { path: plainPath, url: path } : { path }),
+  };
 }

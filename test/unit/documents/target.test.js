@@ -74,7 +74,6 @@ describe('checkDocuments', () => {
     'a reference to two things': [withHost({ ssh: { password: { file: 'a', env: 'B' } } }), /exactly one/],
     'a duration with no unit': [withCluster({ timeouts: { start: '30' } }), /such as 90s/],
     'a field of a later version': [withCluster({ replicas: 3 }), /^NOT_SUPPORTED.*does not support spec\.replicas/],
-    'a store of a later version': [withCluster({ backup: { store: { s3: {} } } }), /path is missing/, /^NOT_SUPPORTED/],
     'a kind of a later version': [[{ kind: 'HostedCluster' }], /^NOT_SUPPORTED.*kind HostedCluster/],
     'more than 500 hosts': [Array.from({ length: 501 }, (_, index) => host(`h${index}`)), /^DOCUMENTS_TOO_LARGE/],
   };

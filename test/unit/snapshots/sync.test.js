@@ -2,7 +2,13 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { chooseLatest } from '../../../src/activities/backups/sync/choose.js';
 import { snapshotsInObjects } from '../../../src/activities/backups/sync/objects.js';
-import { chooseNamed, hostPathIn, newestFirst, snapshotOnHost } from '../../../src/model/host-snapshot.js';
+import {
+  chooseNamed,
+  hostPathIn,
+  newestFirst,
+  snapshotInBucket,
+  snapshotOnHost,
+} from '../../../src/model/host-snapshot.js';
 import { snapshotArgument } from '../../../src/starter/cli/snapshot-argument.js';
 import { refusal } from '../../support/refusal.js';
 
@@ -21,7 +27,7 @@ describe("naming a server's snapshot", () => {
     assert.equal(chooseNamed(copies, 's').host, 'c');
     assert.equal(chooseNamed([...copies, on('d', '/x/s')], 's').host, 'd');
     assert.equal(chooseNamed(copies, 'other'), undefined);
-    assert.throws(() => chooseNamed(copies.slice(0, 1), 's'), /SNAPSHOT_URL_UNSUPPORTED/);
+    assert.equal(chooseNamed(copies.slice(0, 2), 's').where, 's3');
     assert.throws(() => chooseNamed(copies.slice(1, 2), 's'), /SNAPSHOT_OUT_OF_REACH/);
   });
 
@@ -59,7 +65,7 @@ describe('ETCDSnapshotFile objects', () => {
 });
 
 describe('`latest` among the store and the servers', () => {
-  const storeAt = (time) => ({ entries: async () => [{ name: 'stored', time }], pathOf: (name) => name });
+  const storeAt = (time) => ({ entries: async () => [{ name: 'stored', time }] });
 
   it('is the newest that can be fetched, with a warning exactly when another is newer', async () => {
     const files = fc.array(fc.tuple(fc.constantFrom('host', 'unreachable', 's3'), fc.nat(20)), { maxLength: 6 });
@@ -67,15 +73,26 @@ describe('`latest` among the store and the servers', () => {
       const snapshots = newestFirst(all.map(([where, time], index) => on('a', `/${index}`, where, time)));
       const found = { snapshots, problems: [], apiAnswered: true };
       const { snapshot, warnings } = await chooseLatest(storeAt(storedAt), found, []);
-      const best = Math.max(storedAt, ...all.flatMap(([where, time]) => (where === 'host' ? time : [])));
+      const best = Math.max(storedAt, ...all.flatMap(([where, time]) => (where === 'unreachable' ? [] : time)));
       assert.equal(snapshot.name === 'stored' ? storedAt : Date.parse(snapshot.createdAt), best);
-      assert.equal(snapshot.where ?? 'host', 'host');
+      assert.notEqual(snapshot.where, 'unreachable');
       assert.equal(
         warnings.length > 0,
         all.some(([, time]) => time > best),
       );
     });
     await fc.assert(property, { seed: 1 });
+  });
+
+  it("passes over, with a warning, another cluster's object and a bucket that cannot be listed", async () => {
+    const nodes = new Map([['node-1', 'a']]);
+    const snapshots = ['x-other-1800000002', 'x-node-1-1800000001.zip', 'notes.txt'].flatMap(
+      (name) => snapshotInBucket(`s3://bucket/${name}`, 1, nodes) ?? [],
+    );
+    const problems = [{ code: 'STORE_REFUSED', message: 'Access was denied.' }];
+    const { snapshot, warnings } = await chooseLatest(undefined, { snapshots, problems, apiAnswered: true }, []);
+    assert.deepEqual([snapshots.length, snapshot.name, snapshot.host], [2, 'x-node-1-1800000001.zip', 'a']);
+    assert.match(warnings.join('\n'), /x-other-1800000002 is newer.*not known to be this cluster's.\n.*was denied/);
   });
 
   it('is refused while a server that takes part cannot be asked, and when there is none', async () => {

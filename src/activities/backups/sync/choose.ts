@@ -1,14 +1,22 @@
 import { hostsBesides } from '../../../model/documents/selection.js';
 import { nearest, quoted, suggestOneOf } from '../../../model/documents/suggest.js';
 import { findingsOf, RefloatError, type Finding } from '../../../model/errors.js';
-import { chooseNamed, hostPathIn, outOfReach, type HostSnapshot } from '../../../model/host-snapshot.js';
+import {
+  chooseNamed,
+  countsAsLatest,
+  hostPathIn,
+  outOfReach,
+  type HostSnapshot,
+} from '../../../model/host-snapshot.js';
 import type { Target } from '../../../model/resources.js';
 import { LATEST } from '../../../model/snapshot.js';
+import { s3PlaceIn, type S3Place } from '../../../model/store-url.js';
 import { listOf } from '../../../model/units.js';
 import { isTransient, persist } from '../../patience.js';
 import type { SshPool } from '../../ssh/pool.js';
 import type { SnapshotStore } from '../../store/store.js';
-import { locateSnapshot, type LocatedSnapshot } from '../../store/locate.js';
+import { locateSnapshot, objectAt, type LocatedSnapshot } from '../../store/locate.js';
+import { bucketOf, s3On } from './buckets.js';
 import { filesOn } from './files.js';
 import { findHostSnapshots, type Found } from './find.js';
 
@@ -58,16 +66,21 @@ export async function unknownName(
   const unseen = [...new Set(problems.flatMap(({ host }) => host ?? []))];
   return notFound(
     `There is no snapshot ${quoted(wanted)} ${store ? `in ${store.location} or ` : ''}on the servers` +
-      (unseen.length > 0 ? `, of which ${listOf(unseen)} could not be looked at.` : '.'),
+      (unseen.length > 0 ? `, of which ${listOf(unseen)} could not be looked at.` : '.') +
+      problems.map(({ host, message }) => (host === undefined ? ` ${message}` : '')).join(''),
     `${meant === undefined ? '' : `Did you mean ${quoted(meant)}? `}See \`refloat snapshot list\`.`,
   );
 }
 
+const whyPassedOver = ({ where }: HostSnapshot): string =>
+  where === 's3' ? "is not known to be this cluster's" : 'cannot be fetched';
+
 /** Never an older one unless that is said: a host that cannot be asked is a refusal, and what is passed over a warning. */
 export async function chooseLatest(store: SnapshotStore | undefined, found: Found, without: string[]): Promise<Choice> {
-  if (found.problems.length > 0) {
+  const unseen = found.problems.filter(({ host }) => host !== undefined);
+  if (unseen.length > 0) {
     throw new RefloatError(
-      found.problems.map(({ host, message }) => ({
+      unseen.map(({ host, message }) => ({
         code: 'LATEST_UNCERTAIN',
         host,
         message: `It may hold the latest snapshot, and could not be looked at. ${message}`,
@@ -76,11 +89,12 @@ export async function chooseLatest(store: SnapshotStore | undefined, found: Foun
     );
   }
   const [stored] = (await store?.entries()) ?? [];
-  const onHost = found.snapshots.find(({ where }) => where === 'host');
-  const time = Math.max(stored?.time ?? -Infinity, onHost ? Date.parse(onHost.createdAt) : -Infinity);
+  const own = found.snapshots.find(countsAsLatest);
+  const time = Math.max(stored?.time ?? -Infinity, own ? Date.parse(own.createdAt) : -Infinity);
   const newer = found.snapshots.find(({ createdAt }) => Date.parse(createdAt) > time);
   const warnings = [
-    ...(newer ? [`${newer.location} is newer, from ${newer.createdAt}, and cannot be fetched.`] : []),
+    ...(newer ? [`${newer.location} is newer, from ${newer.createdAt}, and ${whyPassedOver(newer)}.`] : []),
+    ...found.problems.map(({ message }) => `The servers' snapshots in S3 do not count for \`latest\`. ${message}`),
     ...without.map((host) => `${host} is left out, so its snapshots do not count for \`latest\`.`),
     ...(found.apiAnswered
       ? []
@@ -88,7 +102,7 @@ export async function chooseLatest(store: SnapshotStore | undefined, found: Foun
   ];
 
   if (stored?.time === time) return { snapshot: await locateSnapshot(store, LATEST), warnings };
-  if (onHost === undefined) {
+  if (own === undefined) {
     throw new RefloatError({
       code: 'STORE_EMPTY',
       message: [
@@ -98,12 +112,45 @@ export async function chooseLatest(store: SnapshotStore | undefined, found: Foun
       remedy: 'Give the path of a snapshot file.',
     });
   }
-  const message = `${onHost.location} seems to be the latest snapshot, and it cannot be used.`;
+  const message = `${own.location} seems to be the latest snapshot, and it cannot be used.`;
   const remedy = 'To use an older one, name it. See `refloat snapshot list`.';
-  return { snapshot: onHost, warnings, ifDamaged: { code: 'LATEST_UNCERTAIN', message, remedy } };
+  return { snapshot: own, warnings, ifDamaged: { code: 'LATEST_UNCERTAIN', message, remedy } };
 }
 
-/** Settles what `locateLocally` could not: HOST:/PATH, `latest`, or a name that is not in the store. */
+/** An object, read as the servers would. Undefined if none that answers has S3 settings. */
+async function inServersBucket(
+  pool: SshPool,
+  store: SnapshotStore | undefined,
+  { hosts, layout, without = [] }: Servers,
+  { bucket, key }: S3Place,
+): Promise<LocatedSnapshot | undefined> {
+  const asking = hostsBesides(hosts, without).map((host) =>
+    s3On(pool.shell(host), host, layout).catch(() => undefined),
+  );
+  const all = (await Promise.all(asking)).flatMap((one) => one ?? []);
+  const server = all.find((one) => one.bucket === bucket) ?? (store?.s3?.bucket === bucket ? undefined : all[0]);
+  return server && objectAt(bucketOf({ ...server, bucket }, store?.s3), key, store?.keys);
+}
+
+async function chooseListed(
+  pool: SshPool,
+  store: SnapshotStore | undefined,
+  servers: Servers,
+  wanted: string,
+): Promise<Choice> {
+  const { layout, without = [] } = servers;
+  const hosts = hostsBesides(servers.hosts, without);
+  const found = await findHostSnapshots(pool, { hosts, layout, patienceMs: PATIENCE_MS, s3: store?.s3 });
+  if (wanted === LATEST) {
+    const leftOut = servers.hosts.filter((host) => !hosts.includes(host)).map(({ metadata }) => metadata.name);
+    return chooseLatest(store, found, leftOut);
+  }
+  const snapshot = chooseNamed(found.snapshots, wanted);
+  if (snapshot === undefined) throw await unknownName(store, found, wanted);
+  return { snapshot, warnings: [] };
+}
+
+/** Settles what `locateLocally` could not: HOST:/PATH, a URL, `latest`, or a name that is not in the store. */
 export async function chooseSnapshot(
   pool: SshPool,
   store: SnapshotStore | undefined,
@@ -112,15 +159,17 @@ export async function chooseSnapshot(
 ): Promise<Choice> {
   const given = hostPathIn(wanted);
   if (given) return { snapshot: await atPath(pool, servers, given.host, given.path), warnings: [] };
-
-  const { layout, without = [] } = servers;
-  const hosts = hostsBesides(servers.hosts, without);
-  const found = await findHostSnapshots(pool, { hosts, layout, patienceMs: PATIENCE_MS });
-  if (wanted === LATEST) {
-    const leftOut = servers.hosts.filter((host) => !hosts.includes(host)).map(({ metadata }) => metadata.name);
-    return chooseLatest(store, found, leftOut);
+  const url = s3PlaceIn(wanted);
+  if (url) {
+    const snapshot = (await inServersBucket(pool, store, servers, url)) ?? (await locateSnapshot(store, wanted));
+    return { snapshot, warnings: [] };
   }
-  const snapshot = chooseNamed(found.snapshots, wanted);
-  if (snapshot === undefined) throw await unknownName(store, found, wanted);
-  return { snapshot, warnings: [] };
+
+  const choice = await chooseListed(pool, store, servers, wanted);
+  if (!('where' in choice.snapshot) || choice.snapshot.where !== 's3') return choice;
+  const { location, createdAt } = choice.snapshot;
+  const place = s3PlaceIn(location);
+  const located = place && (await inServersBucket(pool, store, servers, place));
+  if (located) return { ...choice, snapshot: { ...located, createdAt } };
+  throw outOfReach(location, 'No server that answers has settings for that bucket.');
 }

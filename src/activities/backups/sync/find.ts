@@ -1,19 +1,21 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { findingsOf, RefloatError, type Finding } from '../../../model/errors.js';
+import type { ServerS3 } from '../../../distributions/rancher/s3.js';
+import { findingsOf, type Finding } from '../../../model/errors.js';
 import { isListed, newestFirst, type HostSnapshot } from '../../../model/host-snapshot.js';
 import type { KubernetesSettings, Layout } from '../../../model/kubernetes.js';
 import type { Host } from '../../../model/resources.js';
+import type { S3Spec } from '../../../model/spec/store.js';
 import { discoverServer } from '../../hosts/discovery.js';
 import { KubernetesApi } from '../../kubernetes/api.js';
 import { persist } from '../../patience.js';
 import type { SshPool } from '../../ssh/pool.js';
+import { listBucket, s3On } from './buckets.js';
 import { filesOn } from './files.js';
 import { OBJECTS_PATH, snapshotsInObjects } from './objects.js';
+import { API_WAIT_MS, within } from './within.js';
 
-/** An API server that has lost its etcd accepts a request, and never answers. */
-const API_WAIT_MS = 4000;
 /** For a folder on a hung mount. */
 const FOLDER_WAIT_MS = 15_000;
+const BUCKET_WAIT_MS = 10_000;
 
 export interface Search {
   hosts: Host[];
@@ -22,25 +24,36 @@ export interface Search {
   patienceMs?: number;
   /** By host, from a caller that has discovered them already. */
   known?: Map<string, KubernetesSettings | undefined>;
+  /** The store's bucket, whose keys serve where the servers have none for the same endpoint. */
+  s3?: S3Spec;
 }
 
 export interface Found {
   /** Newest first. */
   snapshots: HostSnapshot[];
-  /** Of the hosts whose files could not be listed. */
+  /** Of the hosts whose files could not be listed and, with no `host`, of their bucket. */
   problems: Finding[];
   apiAnswered: boolean;
 }
 
-function within<T>(work: Promise<T>, waitMs: number, what: string): Promise<T> {
-  const late = sleep(waitMs, undefined, { ref: false }).then(() => {
-    const message = `${what} gave no answer within ${waitMs / 1000} s.`;
-    throw new RefloatError({ code: 'SNAPSHOT_UNREADABLE', message, remedy: 'Check the disk that holds it.' });
-  });
-  return Promise.race([work, late]);
+/** Each folder once, however many servers upload to it. */
+async function inBuckets(
+  uploads: ServerS3[],
+  store: S3Spec | undefined,
+  hostsByNode: Map<string, string>,
+  problems: Finding[],
+): Promise<{ folder: string; snapshots: HostSnapshot[] }[]> {
+  const distinct = new Map(uploads.map((one) => [JSON.stringify([one.endpoint, one.bucket, one.prefix]), one]));
+  const listings = [...distinct.values()].map((one) =>
+    within(listBucket(one, store, hostsByNode), BUCKET_WAIT_MS, `s3://${one.bucket}`).catch((error: unknown) => {
+      problems.push(...findingsOf(error));
+      return [];
+    }),
+  );
+  return (await Promise.all(listings)).flat();
 }
 
-/** Lists each server's snapshot folder, and then what any API server knows besides. It changes nothing. */
+/** Lists each server's snapshot folder and bucket, and then what any API server knows besides. It changes nothing. */
 export async function findHostSnapshots(pool: SshPool, search: Search): Promise<Found> {
   const { hosts, layout, known, patienceMs = 0 } = search;
   const problems: Finding[] = [];
@@ -54,7 +67,13 @@ export async function findHostSnapshots(pool: SshPool, search: Search): Promise<
     const shell = pool.shell(host);
     const discover = async (): Promise<KubernetesSettings | undefined> =>
       known?.get(shell.host) ?? (await discoverServer(shell, host, layout)).kubernetes;
-    return { host, shell, discovering: ask(host, discover) };
+    const discovering = ask(host, discover);
+    return {
+      host,
+      shell,
+      discovering,
+      uploading: discovering.then((found) => found && ask(host, () => s3On(shell, host, layout))),
+    };
   });
   const objects = await Promise.any(
     servers.map(async ({ shell, discovering }) => {
@@ -80,10 +99,19 @@ export async function findHostSnapshots(pool: SshPool, search: Search): Promise<
     }),
   );
 
-  // A host's own word outranks the objects, which lag, and which a restore takes back in time.
+  const hostsByNode = new Map(
+    settings.flatMap((one) => (one ? [[one.nodeName, hostOfNode(one.nodeName)] as const] : [])),
+  );
+  const uploads = (await Promise.all(servers.map(({ uploading }) => uploading))).flatMap((one) => one ?? []);
+  const buckets = await inBuckets(uploads, search.s3, hostsByNode, problems);
+  const isInListedBucket = ({ name, location }: HostSnapshot): boolean =>
+    buckets.some(({ folder }) => location === folder + name);
+
+  // A host's or bucket's own word outranks the objects, which lag, and which a restore takes back in time.
   const all = [
     ...servers.flatMap(({ shell }) => listed.get(shell.host) ?? []),
-    ...told.filter(({ host }) => !listed.has(host)),
+    ...buckets.flatMap(({ snapshots }) => snapshots),
+    ...told.filter((one) => !listed.has(one.host) && !isInListedBucket(one)),
   ];
   const distinct = new Map(all.filter(isListed).map((one) => [one.location, one]));
   return { snapshots: newestFirst([...distinct.values()]), problems, apiAnswered: objects !== undefined };

@@ -2,7 +2,7 @@ import { findingsOf, RefloatError } from '../../../model/errors.js';
 import { hostPathIn, takesOwnSnapshots } from '../../../model/host-snapshot.js';
 import type { Layout } from '../../../model/kubernetes.js';
 import { LATEST } from '../../../model/snapshot.js';
-import { schemeOf } from '../../../model/store-url.js';
+import { s3PlaceIn, schemeOf } from '../../../model/store-url.js';
 import type { SnapshotStore } from '../../store/store.js';
 import { look } from '../../store/files.js';
 import { locateSnapshot, type LocatedSnapshot } from '../../store/locate.js';
@@ -16,9 +16,12 @@ export async function locateLocally(
   if (hostPathIn(wanted)) return undefined;
   if (!takesOwnSnapshots(layout)) return locateSnapshot(store, wanted);
   if (wanted === LATEST) return undefined;
+  if (s3PlaceIn(wanted)?.key && !(store && wanted.startsWith(`${store.location}/`))) return undefined;
 
   const located = await locateSnapshot(store, wanted).catch((error: unknown) => {
-    if (findingsOf(error)[0]?.code === (store ? 'SNAPSHOT_NOT_FOUND' : 'SNAPSHOT_MISSING')) return undefined;
+    const code = findingsOf(error)[0]?.code ?? '';
+    // The servers' snapshots matter most when the store is lost.
+    if (code.startsWith('STORE_') || code === (store ? 'SNAPSHOT_NOT_FOUND' : 'SNAPSHOT_MISSING')) return undefined;
     throw error;
   });
   if (located === undefined || schemeOf(located.path) || (await look(located.path).catch(() => true))) return located;

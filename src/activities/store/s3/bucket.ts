@@ -1,12 +1,15 @@
 import type * as Sdk from '@aws-sdk/client-s3';
-import { RefloatError } from '../../../model/errors.js';
+import { findingsOf, RefloatError } from '../../../model/errors.js';
 import type { S3Spec } from '../../../model/spec/store.js';
 import { parseCertificates } from '../../local/pem.js';
 import { resolveReference } from '../../local/references.js';
+import { persist } from '../../patience.js';
 import { explainS3 } from './failures.js';
 
 const FIELD = 'spec.backup.store.s3';
-const ATTEMPTS = 5;
+const ATTEMPTS = 4;
+/** A transfer under way is worth waiting for, as while a server restarts. */
+const OUTAGE_MS = 60_000;
 const CONNECT_MS = 4000;
 /** How long a connection may carry nothing. */
 export const SILENCE_MS = 30_000;
@@ -58,6 +61,8 @@ async function connect(access: Access): Promise<Sdk.S3> {
     // Many servers know nothing of the SDK's newer checksums.
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
+    // The SDK sends such requests through an agent of its own, which lacks the CA.
+    expectContinueHeader: false,
     logger: { debug: ignore, info: ignore, warn: ignore, error: ignore },
     requestHandler: {
       connectionTimeout: CONNECT_MS,
@@ -90,6 +95,18 @@ export class Bucket {
     return request(client, this.spec.bucket).catch((error: unknown) => {
       throw this.explain(what, error);
     });
+  }
+
+  /** Repeats a call while the server is out of reach. */
+  async throughOutage<T>(call: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    let failure: unknown;
+    const attempt = (): Promise<T> =>
+      call().catch((error: unknown) => {
+        const findings = findingsOf((failure = error));
+        throw new RefloatError(findings, { transient: findings[0]?.code === 'STORE_UNREACHABLE' });
+      });
+    // As a transient error, it would make the whole activity begin again.
+    return persist(attempt, OUTAGE_MS, signal).catch(() => Promise.reject(failure as Error));
   }
 
   explain(what: string, error: unknown): unknown {

@@ -3,6 +3,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import type { GetObjectOutput } from '@aws-sdk/client-s3';
 import { RefloatError } from '../../../model/errors.js';
 import { s3UrlOf } from '../../../model/store-url.js';
 import { refuseIfTooLarge, scratchFailure, systemCode } from '../../snapshots/errors.js';
@@ -36,13 +37,15 @@ export async function* objectChunks(
   transfer: Transfer = {},
 ): AsyncGenerator<Buffer, boolean> {
   const url = s3UrlOf({ bucket: bucket.spec.bucket, key: Key });
-  let first: { ETag?: string; ContentLength?: number } | undefined;
+  let first: GetObjectOutput | undefined;
   let [bytes, breaks] = [0, 0];
   for (;;) {
     const rest = bytes > 0 ? { Range: `bytes=${bytes}-`, IfMatch: first?.ETag } : {};
-    const answer = await bucket.call(`read ${url}`, (s3, Bucket) =>
-      s3.getObject({ Bucket, Key, ...rest }, { abortSignal: transfer.signal }).catch(ifAbsent),
-    );
+    const ask = (): Promise<GetObjectOutput | undefined> =>
+      bucket.call(`read ${url}`, (s3, Bucket) =>
+        s3.getObject({ Bucket, Key, ...rest }, { abortSignal: transfer.signal }).catch(ifAbsent),
+      );
+    const answer = await (first ? bucket.throughOutage(ask, transfer.signal) : ask());
     if (!answer) return false;
     first ??= answer;
     try {

@@ -58,7 +58,8 @@ function diagnose(error: unknown, { bucket, settings }: Call): [Finding['code'],
     return ['STORE_UNUSABLE', 'it does not speak TLS', `Check the endpoint's scheme and port in ${settings}.`];
   }
   if (status === undefined || status === 429 || (status >= 500 && status !== 501)) {
-    const cause = status === undefined ? `it does not answer (${code || said})` : `it keeps failing (${said})`;
+    const cause =
+      status === undefined ? `it does not answer (${code || messageOf(error)})` : `it keeps failing (${said})`;
     return ['STORE_UNREACHABLE', cause, `Check the server, the network, and the endpoint in ${settings}.`];
   }
   const remedy = `Check the endpoint, the region and the server-side encryption in ${settings}.`;

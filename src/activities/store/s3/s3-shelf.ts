@@ -13,6 +13,8 @@ import { inParts } from './upload.js';
 
 const DRAFT_TAG = 'refloat-draft';
 const SIGN_OF_LIFE_MS = 300_000;
+/** Nearly everything begins with a listing, so this is how long a silent server is waited for. */
+const PAGE_WAIT_MS = 20_000;
 
 /** Notes an upload as a draft's, since those of other programs must be left alone. */
 const uploadSchema = z.object({ file: z.string(), uploadId: z.string() });
@@ -108,8 +110,10 @@ export class S3Shelf implements Shelf {
     const Parts: CompletedPart[] = [];
     let size = 0;
     const stream = inParts(async (PartNumber, Body) => {
-      const { ETag } = await this.on('write', file, (s3, object) =>
-        s3.uploadPart({ ...object, UploadId, PartNumber, Body, ContentMD5: md5(Body) }, { abortSignal }),
+      const part = { UploadId, PartNumber, Body, ContentMD5: md5(Body) };
+      const { ETag } = await this.bucket.throughOutage(
+        () => this.on('write', file, (s3, object) => s3.uploadPart({ ...object, ...part }, { abortSignal })),
+        abortSignal,
       );
       Parts[PartNumber - 1] = { PartNumber, ETag };
       size += Body.length;
@@ -157,9 +161,13 @@ export class S3Shelf implements Shelf {
   private async *pages(prefix: string): AsyncGenerator<ListObjectsV2Output> {
     let ContinuationToken: string | undefined;
     do {
-      const page = await this.bucket.call(`list ${this.location}`, (s3, Bucket) =>
-        s3.listObjectsV2({ Bucket, Prefix: this.prefix + prefix, Delimiter: '/', ContinuationToken }),
-      );
+      const page = await this.bucket.call(`list ${this.location}`, (s3, Bucket) => {
+        const abortSignal = AbortSignal.timeout(PAGE_WAIT_MS);
+        const request = { Bucket, Prefix: this.prefix + prefix, Delimiter: '/', ContinuationToken };
+        return s3.listObjectsV2(request, { abortSignal }).catch((error: unknown) => {
+          throw abortSignal.aborted ? new Error(`nothing came for ${PAGE_WAIT_MS / 1000} s`) : error;
+        });
+      });
       yield page;
       ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined;
     } while (ContinuationToken !== undefined);

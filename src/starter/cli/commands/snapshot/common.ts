@@ -27,5 +27,10 @@ export function takenRow(snapshot: { createdAt: string }): string[] {
 
 /** Rows for a table of facts. */
 export function originOf(manifest: Manifest): string[][] {
-  return [takenRow(manifest), ['Origin', `cluster ${manifest.cluster.name}, host ${manifest.sourceHost}`]];
+  const { cluster, sourceHost, encryption } = manifest;
+  return [
+    takenRow(manifest),
+    ['Origin', `cluster ${cluster.name}, host ${sourceHost}`],
+    ...(encryption ? [['Encrypted to', encryption.recipients.join(', ')]] : []),
+  ];
 }

@@ -4,21 +4,25 @@ import { required } from '../../../../activities/store/locate.js';
 import { describeFinding, findingsOf } from '../../../../model/errors.js';
 import { newestFirst, takesOwnSnapshots, type HostSnapshot } from '../../../../model/host-snapshot.js';
 import type { Target } from '../../../../model/resources.js';
-import type { Manifest } from '../../../../model/snapshot.js';
+import type { Drill, Manifest } from '../../../../model/snapshot.js';
 import { formatBytes } from '../../../../model/units.js';
 import type { CommonFlags } from '../../options.js';
 import { emit, note, table } from '../../output.js';
 import { ageOf, loadStore, timeOf } from './common.js';
 
-type Listed = HostSnapshot | (Manifest & { where: 'store'; path: string });
+type Listed = HostSnapshot | (Manifest & { where: 'store'; path: string; drill?: Drill; usedBy: string[] });
 
-const REMARKS = { host: '', unreachable: ' (out of reach)', s3: ' (download it to use it)' };
+const REMARKS = { host: '', unreachable: ' (out of reach)', s3: '' };
+
+function provenCell(drill: Drill | undefined): string {
+  return drill ? `${drill.passed ? '' : 'FAILED '}${ageOf({ createdAt: drill.at })} ago` : 'never';
+}
 
 /** The rest is known of a server's file only once it has been read. */
 function cellsOf(snapshot: Listed): Record<string, string | undefined> {
-  const { name, size } = snapshot;
+  const size = snapshot.where === 'store' ? (snapshot.storedSize ?? snapshot.size) : snapshot.size;
   const common = {
-    NAME: name,
+    NAME: snapshot.name,
     TAKEN: timeOf(snapshot),
     AGE: ageOf(snapshot),
     SIZE: size === undefined ? undefined : formatBytes(size),
@@ -32,6 +36,8 @@ function cellsOf(snapshot: Listed): Record<string, string | undefined> {
     ETCD: snapshot.etcdVersion,
     KUBERNETES: snapshot.kubernetes?.version,
     HOST: snapshot.sourceHost,
+    ENCRYPTED: snapshot.encryption ? 'yes' : 'no',
+    PROVEN: provenCell(snapshot.drill),
     WHERE: 'store',
   };
 }
@@ -48,14 +54,21 @@ function render(snapshots: Listed[], withPlaces: boolean): string {
     'ETCD',
     'KUBERNETES',
     'HOST',
+    'ENCRYPTED',
+    'PROVEN',
     ...(withPlaces ? ['WHERE'] : []),
   ].filter((column) => rows.some((row) => row[column] !== undefined));
   return table([columns, ...rows.map((row) => columns.map((column) => row[column] ?? '-'))]);
 }
 
 async function inStore(store: SnapshotStore): Promise<{ snapshots: Listed[]; problems: Found['problems'] }> {
-  const { snapshots, problems } = await store.list();
-  return { snapshots: snapshots.map((one) => ({ ...one, where: 'store', path: store.pathOf(one) })), problems };
+  const entries = await store.entries();
+  return {
+    snapshots: entries.flatMap(({ manifest, problem, path, drill, usedBy }) =>
+      manifest && !problem ? { ...manifest, where: 'store' as const, path, drill, usedBy } : [],
+    ),
+    problems: entries.flatMap(({ problem }) => problem ?? []),
+  };
 }
 
 /** The servers' snapshots matter most when the store is lost, so that is only a warning here. */
@@ -82,7 +95,7 @@ export async function list(clusterName: string | undefined, flags: CommonFlags):
 
   for (const problem of listing.problems) note(`Warning: ${describeFinding(problem)}`);
   if ('apiAnswered' in listing && !listing.apiAnswered) {
-    note("No API server answered, so snapshots outside the servers' usual folder, or in S3, are not listed.");
+    note("No API server answered, so snapshots outside the servers' usual folder and bucket are not listed.");
   }
   const places = [...(store ? [`in ${store.location}`] : []), ...(withHosts ? ['on the servers'] : [])].join(' or ');
   emit(

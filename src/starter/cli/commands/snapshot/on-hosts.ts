@@ -19,7 +19,7 @@ async function withHosts<T>(hosts: Host[], use: (pool: SshPool) => Promise<T>): 
   return use(pool).finally(() => pool.close());
 }
 
-export function listOnHosts({ hosts: servers, layout }: Target): Promise<Found> {
+export function listOnHosts({ hosts: servers, layout, cluster }: Target): Promise<Found> {
   const hosts = servers.map((host) => ({
     ...host,
     spec: {
@@ -27,7 +27,7 @@ export function listOnHosts({ hosts: servers, layout }: Target): Promise<Found> 
       ssh: { ...host.spec.ssh, connectTimeout: host.spec.ssh?.connectTimeout ?? BRIEF_CONNECT_TIMEOUT },
     },
   }));
-  return withHosts(hosts, (pool) => findHostSnapshots(pool, { hosts, layout }));
+  return withHosts(hosts, (pool) => findHostSnapshots(pool, { hosts, layout, s3: cluster.spec.backup?.store.s3 }));
 }
 
 export function verifyOnHosts(

@@ -24,7 +24,7 @@ export interface VerifyFlags extends CommonFlags {
 
 export async function verify(cluster: string | undefined, wanted: string, flags: VerifyFlags): Promise<void> {
   const { facts, ...snapshot } = await withScratch((dir) => obtain(cluster, wanted, dir, flags));
-  const { manifest, holder, warnings = [] } = snapshot;
+  const { manifest, holder, createdAt = holder?.createdAt, warnings = [] } = snapshot;
 
   for (const warning of warnings) note(`Warning: ${warning}`);
   const verdict = facts.hasChecksum
@@ -32,7 +32,7 @@ export async function verify(cluster: string | undefined, wanted: string, flags:
     : 'is a well-formed etcd database. It has no checksum, so its values could not be checked.';
   const origin = manifest
     ? originOf(manifest)
-    : [holder ? takenRow(holder) : ['Origin', 'unknown: it has no manifest']];
+    : [createdAt ? takenRow({ createdAt }) : ['Origin', 'unknown: it has no manifest']];
   const path = holder?.path ?? snapshot.url ?? snapshot.path;
   emit(
     flags,
