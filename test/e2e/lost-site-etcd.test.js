@@ -133,7 +133,7 @@ inLab('rebuilding etcd from a backup that is not encrypted', { tls: true, spareH
     const { next } = await expectExit(lab, 0, 'snapshot', 'save');
     assert.match(next.join('\n'), /lacks etcd's certificates and CA, since backup.encryption is not set/);
     await destroy(lab.hosts);
-    await lab.spareHosts[1].sh('mv /usr/bin/etcd /usr/local/bin/ && userdel etcd');
+    await lab.spareHosts[1].sh('mv /usr/bin/etcd /usr/local/bin/ && userdel etcd && rm -r /var/lib/etcd');
 
     const laptop = await newLaptop(lab, {});
     const command = [...rebuilding(lab.hosts.slice(0, 2), lab.spareHosts), '--yes'];
