@@ -183,6 +183,18 @@ describe('stores', function () {
         assert.deepEqual([await place.files(), await names(open({}, 'main-2'))], [foreign, ['b']]);
       });
 
+      it('delete many at once, but none that was leased or saved anew since it was listed', async () => {
+        const store = sealed();
+        for (const name of ['old', 'leased', 'anew']) await withCompanions(store, name, small);
+        const entries = await store.entries();
+        await store.lease('leased', 'restore-1', Date.now() + 60_000);
+        await store.delete('anew');
+        await publishBytes(store, 'anew', small);
+        assert.deepEqual(await store.deleteEntries(entries), ['anew', 'leased']);
+        assert.deepEqual(await names(store), ['anew', 'leased']);
+        assert.ok(!(await place.files()).some((file) => file.startsWith('old')));
+      });
+
       it('keep a leased snapshot until it is released or the lease runs out, and remember its drill', async () => {
         const store = open();
         await publishBytes(store, 'a', small);

@@ -7,7 +7,7 @@ import type { Item, Shelf } from './shelf.js';
 import type { StoreEntry } from './store.js';
 
 /** A snapshot's files that are there. The manifest is last, so that a delete cut short can be made again. */
-export function filesOf(name: string, manifest: Manifest | undefined, listed: Map<string, Item>): string[] {
+function filesOf(name: string, manifest: Manifest | undefined, listed: Map<string, Item>): string[] {
   const data = manifest
     ? dataFile(name, manifest)
     : DATA_SUFFIXES.map((suffix) => name + suffix).find((file) => listed.has(file));

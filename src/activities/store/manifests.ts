@@ -19,8 +19,8 @@ export function parseJson(content: Buffer | undefined): unknown {
 
 export const jsonFile = (value: unknown): Buffer => Buffer.from(`${JSON.stringify(value, undefined, 2)}\n`);
 
-/** Undefined when there is no such file. */
-export async function readManifest(shelf: Shelf, file: string, size: number): Promise<ManifestReading | undefined> {
+/** Undefined when there is no such file. `size` is from a listing. */
+export async function readManifest(shelf: Shelf, file: string, size = 0): Promise<ManifestReading | undefined> {
   const path = shelf.placeOf(file);
   const damaged = (fault: string): ManifestReading => ({
     problem: {

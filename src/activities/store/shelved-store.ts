@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { findingsOf, RefloatError, type Finding } from '../../model/errors.js';
+import { fileNameOf } from '../../model/host-snapshot.js';
 import { checkSnapshotName, snapshotNameFault, type Drill, type Manifest } from '../../model/snapshot.js';
 import type { S3Spec, Storage } from '../../model/spec/store.js';
 import { AgeKeys } from '../snapshots/age-keys.js';
@@ -8,14 +9,14 @@ import { corrupt } from '../snapshots/errors.js';
 import type { Transfer } from '../snapshots/transfer.js';
 import { readCompanion } from './companions.js';
 import { tidyDrafts } from './drafts.js';
-import { filesOf, readEntry } from './entries.js';
+import { readEntry } from './entries.js';
 import { fetchPlain } from './fetch-plain.js';
 import { inParallel } from './in-parallel.js';
 import { COMPANION_SUFFIXES, dataFile, DRILL_SUFFIX, HIDDEN, MANIFEST_SUFFIX, RECORD_FILE } from './layout.js';
 import { readLeases, refuseIfInUse, removeLeases, writeLease } from './leases.js';
-import { jsonFile } from './manifests.js';
+import { jsonFile, readManifest } from './manifests.js';
 import { publish } from './publish.js';
-import type { Item, Shelf } from './shelf.js';
+import type { Shelf } from './shelf.js';
 import type { SnapshotStore, StoreEntry } from './store.js';
 
 /** One cluster's snapshots, on a shelf of either kind. */
@@ -62,7 +63,11 @@ export class ShelvedStore implements SnapshotStore {
   }
 
   async entry(name: string): Promise<StoreEntry | undefined> {
-    return (await this.look(name)).entry;
+    checkSnapshotName(name);
+    const hidden = await this.shelf.list(HIDDEN);
+    await tidyDrafts(this.shelf, hidden);
+    const [files, leases] = await Promise.all([this.shelf.list(`${name}.`), readLeases(this.shelf, hidden)]);
+    return readEntry(this.shelf, name, files, leases);
   }
 
   async find(name: string): Promise<Manifest | undefined> {
@@ -99,10 +104,23 @@ export class ShelvedStore implements SnapshotStore {
   }
 
   async delete(name: string): Promise<void> {
-    const { entry, files } = await this.look(name);
+    const entry = await this.entry(name);
     if (!entry) return;
     refuseIfInUse(entry);
-    for (const file of filesOf(name, entry.manifest, files)) await this.shelf.remove(file);
+    await this.removeFiles(entry);
+  }
+
+  async deleteEntries(entries: StoreEntry[]): Promise<string[]> {
+    const leases = await readLeases(this.shelf, await this.shelf.list(HIDDEN));
+    const spared = await inParallel(entries, async (entry) => {
+      const { name, manifest } = entry;
+      const now = await readManifest(this.shelf, name + MANIFEST_SUFFIX);
+      if (now === undefined) return [];
+      if (now.manifest?.createdAt !== manifest?.createdAt || leases.some((lease) => lease.name === name)) return [name];
+      await this.removeFiles(entry);
+      return [];
+    });
+    return spared.flat();
   }
 
   async recordDrill(name: string, drill: Drill): Promise<void> {
@@ -125,11 +143,7 @@ export class ShelvedStore implements SnapshotStore {
     return this.shelf.write(RECORD_FILE, Buffer.from(text));
   }
 
-  private async look(name: string): Promise<{ entry?: StoreEntry; files: Map<string, Item> }> {
-    checkSnapshotName(name);
-    const hidden = await this.shelf.list(HIDDEN);
-    await tidyDrafts(this.shelf, hidden);
-    const [files, leases] = await Promise.all([this.shelf.list(`${name}.`), readLeases(this.shelf, hidden)]);
-    return { entry: await readEntry(this.shelf, name, files, leases), files };
+  private async removeFiles({ files }: StoreEntry): Promise<void> {
+    for (const place of files) await this.shelf.remove(fileNameOf(place));
   }
 }

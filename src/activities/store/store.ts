@@ -64,6 +64,8 @@ export interface SnapshotStore {
   readSecrets(manifest: Manifest): Promise<Buffer | undefined>;
   /** Removes a snapshot, damaged or not, and refuses one in use. A name that is not a snapshot's is left alone. */
   delete(name: string): Promise<void>;
+  /** Removes what `entries` found, with no new listing. Gives the names that it spared as in use, or as saved anew. */
+  deleteEntries(entries: StoreEntry[]): Promise<string[]>;
 
   recordDrill(name: string, drill: Drill): Promise<void>;
   /** Keeps retention from a snapshot until `release`, or until the time `until` if the operation dies. */
