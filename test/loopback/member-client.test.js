@@ -4,10 +4,12 @@ import { copyFile, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { getSubchannelPool } from '@grpc/grpc-js/build/src/subchannel-pool.js';
 import { readCertificates } from '../../src/activities/etcd/certificates.js';
 import { withMember } from '../../src/activities/etcd/member-client.js';
 import { inspectSnapshot } from '../../src/activities/snapshots/inspect.js';
 import { SshPool } from '../../src/activities/ssh/pool.js';
+import { connect } from '../lab/etcd-data.js';
 import { environmentFile } from '../lab/etcd-settings.js';
 import { makeAuthority, scratchDir, startLoopbackLab, until } from '../lab/index.js';
 import { refusal } from '../support/refusal.js';
@@ -101,6 +103,24 @@ for (const etcd of ['3.4', '3.5']) {
         assert.equal(new Set(hashes).size, 1);
         assert.equal(await ask(1, (member) => member.countKeys(revision)), 1);
         assert.equal(await ask(1, (member) => member.countKeys(String(revision - 1))), 2);
+      });
+
+      it('leaves nothing with gRPC, since a worker asks again and again for months', async () => {
+        const remembered = () => Object.keys(getSubchannelPool(true).pool).length;
+        const before = remembered();
+        assert.equal((await ask(0, status)).hasQuorum, true);
+        assert.equal(remembered(), before);
+      });
+
+      it('lifts one kind of alarm, and leaves the other', async () => {
+        const client = await connect(rig.lab, rig.lab.hosts[0]);
+        const { memberId: memberID } = await ask(0, status);
+        for (const alarm of ['Nospace', 'Corrupt'])
+          await client.maintenance.alarm({ action: 'Activate', memberID, alarm });
+        client.close();
+        const leftAfter = (kind) => ask(0, (member) => member.maintenance.disarm(kind).then(() => member.status()));
+        assert.deepEqual((await leftAfter('NOSPACE')).alarms, ['CORRUPT']);
+        assert.deepEqual((await leftAfter('CORRUPT')).alarms, []);
       });
 
       it('answers without a quorum, and says that it has none', async () => {

@@ -28,6 +28,8 @@ const CHANNEL_OPTIONS = {
   // Repeating a call is Temporal's job.
   'grpc.enable_retries': 0,
   'grpc.enable_channelz': 0,
+  // The shared pool never forgets an address, and each link has a new one.
+  'grpc.use_local_subchannel_pool': 1,
   // The default of 64 KiB would make a snapshot wait for a round trip after every second message.
   'grpc-node.flow_control_window': 8 << 20,
 };
@@ -162,8 +164,10 @@ export class MemberConnection {
   }
 
   private clientFor(tunnel: Tunnel, credentials = ChannelCredentials.createInsecure()): Etcd3 {
+    // etcd3 asks for a channel for each service, and the tunnel takes one connection.
+    let channel: Channel | undefined;
     const grpcOptions: ClientOptions = {
-      channelFactoryOverride: (address) => new Channel(address, credentials, CHANNEL_OPTIONS),
+      channelFactoryOverride: (address) => (channel ??= new Channel(address, credentials, CHANNEL_OPTIONS)),
       interceptors: [hideExpiredToken],
       callInvocationTransformer: (call) => {
         if (this.token !== undefined) call.metadata.set('token', this.token);
