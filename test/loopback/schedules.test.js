@@ -17,7 +17,7 @@ describe('scheduled backups', function () {
   });
 
   it('are set by apply, which says that they need a worker, and changes nothing the second time', async () => {
-    await writeBackup(lab, { schedule: '@every 2s', keep: { last: 2 } });
+    writeBackup(lab, { schedule: '@every 2s', keep: { last: 2 } });
 
     const first = await expectExit(lab, 0, 'apply', '--yes');
     const second = await expectExit(lab, 0, 'apply');
@@ -48,7 +48,7 @@ describe('scheduled backups', function () {
 
   it('are not pruned from cron by a file that was edited and never applied, and the snapshot is reported', async () => {
     const before = storedNames(lab);
-    await writeBackup(lab, { keep: { last: 1 } });
+    writeBackup(lab, { keep: { last: 1 } });
 
     const { code, clusters } = await expectExit(lab, 1, 'snapshot', 'save', '--all', '--prune');
 

@@ -105,7 +105,9 @@ export async function putSchedule(client: Client, definition: Definition, mark: 
   const options = optionsOf(definition, mark);
   const old = await describe(client, options.scheduleId);
   if (old === undefined) {
-    await client.schedule.create({ ...options, state: { triggerImmediately: definition.lasting } });
+    const created = await client.schedule.create(options);
+    // Temporal keeps no track of a run that `triggerImmediately` starts, and would start a second beside it.
+    if (definition.lasting) await created.trigger('SKIP');
     return;
   }
   const outdated = await outdatedRuns(client, old, definition.taskQueue);
