@@ -23,7 +23,13 @@ describe('pruning', function () {
 
   const agoBy = (hours) => new Date(Date.now() - hours * HOUR).toISOString();
   const publish = (store, name, hours, changes) =>
-    publishBytes(store, name, bytes, { name, operation: name, createdAt: agoBy(hours), cluster: sample.cluster, ...changes });
+    publishBytes(store, name, bytes, {
+      name,
+      operation: name,
+      createdAt: agoBy(hours),
+      cluster: sample.cluster,
+      ...changes,
+    });
   const prune = (code, ...args) => expectExit(lab, code, 'snapshot', 'prune', ...args);
 
   it('is refused for a file that has no keep', async () => {
@@ -102,7 +108,11 @@ describe('pruning', function () {
     const [host, main] = lab.documents();
     main.spec.backup.keep = { last: 1 };
     const labels = { role: 'gone' };
-    const spec = { ...host.spec, stateDir: `${host.spec.stateDir}-gone`, ssh: { ...host.spec.ssh, user: 'nobody-here' } };
+    const spec = {
+      ...host.spec,
+      stateDir: `${host.spec.stateDir}-gone`,
+      ssh: { ...host.spec.ssh, user: 'nobody-here' },
+    };
     const gone = [
       { ...host, metadata: { name: 'gone-1', labels }, spec },
       { ...main, metadata: { name: 'gone' }, spec: { ...main.spec, hostSelector: { matchLabels: labels } } },

@@ -7,7 +7,10 @@ describe("the worker's systemd unit", () => {
   it('passes systemd-analyze without a remark', function () {
     const unit = join(checkout, 'deploy/systemd/refloat-worker.service');
     const { error, status, stderr } = spawnSync('systemd-analyze', ['verify', unit], { encoding: 'utf8' });
-    if (error) skip(this, 'systemd-analyze is not installed');
+    if (error) {
+      this.test.skipReason = 'systemd-analyze is not installed';
+      this.skip();
+    }
     assert.deepEqual([status, stderr.split('\n').filter((line) => line.includes('refloat-worker'))], [0, []]);
   });
 });

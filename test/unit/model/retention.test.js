@@ -119,7 +119,11 @@ describe('retention, of any store', () => {
     'never deletes the newest good one, the newest proven one, one in use, or one that is not its own',
     holds((entries, policy) => {
       const good = goodOf(entries);
-      const sacred = [good[0], good.find(({ drill }) => drill), ...entries.filter((one) => !isOurs(one) || one.usedBy[0])];
+      const sacred = [
+        good[0],
+        good.find(({ drill }) => drill),
+        ...entries.filter((one) => !isOurs(one) || one.usedBy[0]),
+      ];
       const kept = keptOf(entries, policy);
       for (const one of sacred.filter(Boolean)) assert.ok(kept.includes(one.name), one.name);
     }),
