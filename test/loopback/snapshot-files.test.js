@@ -200,7 +200,7 @@ describe('a snapshot file', function () {
         [Buffer.alloc(100_000), /zeros/],
         [Buffer.concat([Buffer.of(0), randomBytes(100_000).fill(1, 0, 5000)]), /does not begin as a database/],
         [Buffer.from('28b52ffd0000', 'hex'), /zstd/],
-        ['age-encryption.org/v1\n', /encrypted with age/],
+        ['-----BEGIN AGE ENCRYPTED FILE-----\n', /encrypted with age/],
         [tar, /tar archive/],
         [gzipSync(tar), /The file in .* tar archive/],
         [gzipSync(gzipSync(snapshot)), /The file in .* gzip/],

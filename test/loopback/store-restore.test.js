@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { openStore } from '../../src/activities/store/open.js';
 import { startLoopbackLab, until } from '../lab/index.js';
@@ -53,7 +54,9 @@ describe('an encrypted store in S3, from the command line', function () {
     assert.deepEqual([await usedBy(), readdirSync(join(lab.env.REFLOAT_HOME, 'scratch'))], [[], []]);
   });
 
-  it("leaves no key and no plain value in the worker's files", () => {
+  it("leaves no key and no plain value in the worker's files", async () => {
+    // The worker is winding up, so a file may go meanwhile.
+    const read = ({ parentPath, name }) => readFile(join(parentPath, name)).catch(() => Buffer.alloc(0));
     const secrets = [
       s3.keys.secretAccessKey,
       /AGE-SECRET-KEY-\w+/.exec(readFileSync(key.identity.file, 'utf8'))[0],
@@ -62,7 +65,7 @@ describe('an encrypted store in S3, from the command line', function () {
     const files = readdirSync(lab.env.REFLOAT_HOME, { recursive: true, withFileTypes: true }).filter((one) =>
       one.isFile(),
     );
-    const contents = Buffer.concat(files.map(({ parentPath, name }) => readFileSync(join(parentPath, name))));
+    const contents = Buffer.concat(await Promise.all(files.map(read)));
     assert.ok(contents.includes(s3.endpoint), 'the history is among them');
     assert.deepEqual(
       secrets.filter((secret) => contents.includes(secret)),

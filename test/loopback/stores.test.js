@@ -266,6 +266,12 @@ describe('stores', function () {
       assert.deepEqual(['part', 'complete', 'get a.db'].map(count), [11, 2, 5]);
     });
 
+    it('publish no part that was changed on its way', async () => {
+      front.fault = onFirst('part', 'change a byte');
+      await refusal(publishBytes(open(), 'a', small), 'STORE_UNUSABLE', /MD5/);
+      assert.deepEqual(await place.files(), []);
+    });
+
     it('say so, and leave nothing, when the bucket is full or the manifest is refused', async () => {
       for (const form of [{}, { compression: 'gzip', encryption: { identity: key.identity } }]) {
         front.fault = (kind) => kind === 'part' && [507, 'XMinioStorageFull'];

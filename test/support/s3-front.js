@@ -14,7 +14,8 @@ function kindOf({ method, url }) {
 
 /**
  * A proxy before the lab's S3 server, with TLS if it is given `{cert, key}`. It notes each request's kind in `seen`.
- * `fault(kind)` may give `[status, code]` to answer with, or `hang`, `drop`, `lose the answer` or `cut the answer`.
+ * `fault(kind)` may give `[status, code]` to answer with, or `hang`, `drop`, `change a byte`,
+ * `lose the answer` or `cut the answer`.
  */
 export async function startS3Front(s3, tls) {
   const front = { seen: [], fault: () => undefined };
@@ -38,6 +39,7 @@ export async function startS3Front(s3, tls) {
         response.write(chunk, () => request.socket.end());
       });
     });
+    if (fault === 'change a byte') request.once('data', (chunk) => (chunk[0] ^= 0xff));
     request.on('error', () => onward.destroy()).pipe(onward.on('error', () => response.destroy()));
   }
 

@@ -20,6 +20,8 @@ import type { Servers } from './sync/choose.js';
 import { obtainSnapshot } from './sync/obtain.js';
 import { openWithProgress, PreparedUploads, type Upload } from './uploads.js';
 
+const LONG_LISTING_MS = 30_000;
+
 export interface BackupActivities {
   checkSnapshot: Activity<
     { operation: string; cluster: AnyCluster; servers: Servers; wanted: string; allowDbFile: boolean },
@@ -46,7 +48,9 @@ export function backupActivities(pool: SshPool): BackupActivities {
       const listing = store?.list().catch(() => undefined);
       const request = { store, servers, wanted, onChosen };
       const snapshot = await obtainSnapshot(pool, request, scratch, { ...call, allowDbFile });
-      const stored = await ifStoreAnswers(listing);
+      // A store that has just given the snapshot is slow only because it holds many.
+      const isFromStore = store && (snapshot.url ?? snapshot.path).startsWith(`${store.location}/`);
+      const stored = await ifStoreAnswers(listing, isFromStore ? LONG_LISTING_MS : undefined);
       const storeRevision = highestOf(stored?.snapshots.map(({ revision }) => revision) ?? []);
       return { kind: 'snapshot', ...snapshot, storeRevision };
     }),

@@ -15,6 +15,6 @@ export function requireStore(cluster: AnyCluster): SnapshotStore {
 }
 
 /** For what a restore can do without: a store that is read-only, cannot be read or hangs must not stop one. */
-export function ifStoreAnswers<T>(asking: Promise<T> | undefined): Promise<T | undefined> {
-  return Promise.race([asking?.catch(() => undefined), sleep(PATIENCE_MS, undefined, { ref: false })]);
+export function ifStoreAnswers<T>(asking: Promise<T> | undefined, waitMs = PATIENCE_MS): Promise<T | undefined> {
+  return Promise.race([asking?.catch(() => undefined), sleep(waitMs, undefined, { ref: false })]);
 }

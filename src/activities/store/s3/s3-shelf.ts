@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { CompletedPart, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
 import { z } from 'zod';
 import { keyOf, s3UrlOf } from '../../../model/store-url.js';
@@ -8,8 +7,9 @@ import { jsonFile, parseJson } from '../manifests.js';
 import type { Incoming, Item, Shelf } from '../shelf.js';
 import type { Bucket } from './bucket.js';
 import { download, readObject } from './download.js';
-import { ifAbsent, statusOf } from './failures.js';
+import { ifAbsent } from './failures.js';
 import { inParts } from './upload.js';
+import { checkReceipt, md5, unlessTaken } from './writes.js';
 
 const DRAFT_TAG = 'refloat-draft';
 const SIGN_OF_LIFE_MS = 300_000;
@@ -18,21 +18,6 @@ const PAGE_WAIT_MS = 20_000;
 
 /** Notes an upload as a draft's, since those of other programs must be left alone. */
 const uploadSchema = z.object({ file: z.string(), uploadId: z.string() });
-
-/** The server checks it, and a bucket with Object Lock demands it. */
-const md5 = (content: Buffer): string => createHash('md5').update(content).digest('base64');
-
-/** False if the name is taken. On a server that cannot refuse that, the look taken earlier has to do. */
-async function unlessTaken(request: (condition: { IfNoneMatch?: string }) => Promise<unknown>): Promise<boolean> {
-  try {
-    await request({ IfNoneMatch: '*' });
-  } catch (error) {
-    if ([409, 412].includes(statusOf(error) ?? 0)) return false;
-    if (statusOf(error) !== 501) throw error;
-    await request({});
-  }
-  return true;
-}
 
 export class S3Shelf implements Shelf {
   readonly location: string;
@@ -111,11 +96,12 @@ export class S3Shelf implements Shelf {
     let size = 0;
     const stream = inParts(async (PartNumber, Body) => {
       const part = { UploadId, PartNumber, Body, ContentMD5: md5(Body) };
-      const { ETag } = await this.bucket.throughOutage(
+      const receipt = await this.bucket.throughOutage(
         () => this.on('write', file, (s3, object) => s3.uploadPart({ ...object, ...part }, { abortSignal })),
         abortSignal,
       );
-      Parts[PartNumber - 1] = { PartNumber, ETag };
+      if (!this.bucket.spec.serverSideEncryption) checkReceipt(this.placeOf(file), part.ContentMD5, receipt);
+      Parts[PartNumber - 1] = { PartNumber, ETag: receipt.ETag };
       size += Body.length;
     });
 
