@@ -3,7 +3,8 @@ import { servingCluster } from '../model/checks/serving.js';
 import { RefloatError, refuseIfAny } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
 import { checkSnapshotName, type Manifest } from '../model/snapshot.js';
-import { countOf, formatBytes } from '../model/units.js';
+import { serversOf } from '../model/survey.js';
+import { countOf, formatAge, formatBytes } from '../model/units.js';
 import { SKIPPED } from '../model/wanted-schedule.js';
 import { asRefloatError } from './engine/failures.js';
 import type { Conclusion, Operation } from './engine/operation.js';
@@ -25,6 +26,17 @@ async function refuseIfOvertaken(operation: Save, before: Glance): Promise<void>
   throw new RefloatError({ code: 'OPERATION_IN_PROGRESS', message, remedy: 'Save it again.' });
 }
 
+/** A forgotten operation must not stop the backups in silence. */
+function refuseIfHeldTooLong(operation: Save, seen: Glance): void {
+  for (const { host, permit } of serversOf(seen)) {
+    const busy = seen.busy.find((finding) => finding.host === host);
+    const heldMs = permit ? Date.now() - Date.parse(permit.startedAt) : 0;
+    if (busy === undefined || heldMs <= operation.timeouts.transfer) continue;
+    const message = `No snapshot could be taken for ${formatAge(heldMs)}. ${busy.message}`;
+    throw new RefloatError({ code: 'BACKUPS_BLOCKED', host, message, remedy: busy.remedy });
+  }
+}
+
 async function take(operation: Save): Promise<Manifest> {
   const { cluster } = operation.target;
   const name = operation.options.name ?? operation.id;
@@ -35,6 +47,7 @@ async function take(operation: Save): Promise<Manifest> {
   }
 
   const seen = await glance(operation, 'look at the hosts');
+  if (operation.options.scheduled) refuseIfHeldTooLong(operation, seen);
   refuseIfAny(seen.busy);
   const live = servingCluster(seen, seen.failures);
 

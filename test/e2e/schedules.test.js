@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startLoopbackLab, until } from '../lab/index.js';
@@ -84,6 +85,24 @@ describe('a backup schedule', function () {
     assert.deepEqual(storedNames(lab), ['base', result.name]);
   });
 
+  it('fails, and is no longer skipped, once an operation has held the cluster for hours', async () => {
+    const file = join(lab.hosts[0].stateDir, 'permit');
+    const startedAt = new Date(Date.now() - 3 * 3_600_000).toISOString();
+    const permit = {
+      version: 1,
+      operation: 'restore-1',
+      startedBy: 'bob',
+      startedAt,
+      workflowId: 'w',
+      runId: randomUUID(),
+    };
+    writeFileSync(file, `restore-1\n${JSON.stringify(permit)}\n`);
+
+    const { outcome, code } = await fire(temporal.client).finally(() => rmSync(file));
+
+    assert.deepEqual([outcome, code], ['refused', 'BACKUPS_BLOCKED']);
+  });
+
   it('saves but does not prune once a colleague has applied a longer retention through another Temporal', async () => {
     const names = storedNames(lab);
     const file = writeBackup(lab, { keep: { last: 9 } }, 'theirs.yaml');
@@ -110,7 +129,7 @@ describe('a backup schedule', function () {
     assert.deepEqual((await schedule().describe()).action.args, action.args);
   });
 
-  it('catches up once on the times that Temporal was away for', async () => {
+  it('takes one snapshot for all the times at which no worker or no Temporal ran', async () => {
     writeBackup(lab, { schedule: '@every 1s' });
     await apply('--yes');
     worker.child.kill();

@@ -18,7 +18,6 @@ const KINDS = Object.keys(optionSchemas);
 const OF_OUR_KINDS = `WorkflowType IN (${KINDS.map((kind) => `"${kind}"`).join(', ')})`;
 /** Temporal sets this on every run that a schedule starts. */
 const SCHEDULED_BY = 'TemporalScheduledById';
-const UNSCHEDULED = `${SCHEDULED_BY} IS NULL`;
 
 const newestFirst = (a: Operation, b: Operation): number => b.startedAt.getTime() - a.startedAt.getTime();
 
@@ -76,6 +75,13 @@ async function search(client: Client, condition?: string, limit?: number): Promi
   return operations;
 }
 
+/** A server too old for the query costs time, and must not cost the operator their `ops` commands. */
+function unscheduled(client: Client): Promise<Operation[]> {
+  return search(client, `${SCHEDULED_BY} IS NULL`).catch(async () =>
+    (await search(client)).filter(({ schedule }) => schedule === undefined),
+  );
+}
+
 /** Any run that is open, and the last that ended: Temporal lists them in that order. */
 async function latestScheduledRuns(client: Client): Promise<Operation[]> {
   const runs: Operation[] = [];
@@ -89,7 +95,9 @@ async function latestScheduledRuns(client: Client): Promise<Operation[]> {
 
 /** Newest first. Schedules leave thousands of runs, so unless `all` is asked for only their latest are among them. */
 export async function listOperations(client: Client, { all = false } = {}): Promise<Operation[]> {
-  const found = await Promise.all(all ? [search(client)] : [search(client, UNSCHEDULED), latestScheduledRuns(client)]);
+  const found = await Promise.all(
+    all ? [search(client)] : [unscheduled(client), latestScheduledRuns(client).catch(() => [])],
+  );
   return found.flat().sort(newestFirst);
 }
 
@@ -116,7 +124,7 @@ export async function findOperation(client: Client, id?: string, { orNewest = fa
     return found;
   }
 
-  const operations = (await search(client, UNSCHEDULED)).sort(newestFirst);
+  const operations = (await unscheduled(client)).sort(newestFirst);
   const open = operations.filter(({ isOpen }) => isOpen);
   if (open.length > 1) {
     throw new RefloatError({

@@ -10,6 +10,8 @@ import type { Operation } from '../../engine/operation.js';
 import { BRIEF_PATIENCE_MS, OPTIONAL } from '../../engine/steps.js';
 import { siteRequestOf } from '../site/keep.js';
 
+const NOT_THE_MEMBERS_FAULT = /^(CANCELLED|REFERENCE_UNRESOLVED|(STORE|BACKUP_KEY|SCRATCH)_.*)$/;
+
 /** A cluster gets its id with its first snapshot. Hosts are asked in order, so that two first snapshots agree on it. */
 async function identify(operation: Operation, live: LiveCluster, known: ClusterRecord | undefined): Promise<string> {
   const members = live.listed.map(({ name, peerUrls }) => ({ name, peerUrls }));
@@ -52,7 +54,7 @@ export async function saveSnapshotOf(
         .saveSnapshot({ ...operation.contact(member), ...request });
     } catch (error) {
       failures.push(...asRefloatError(error).findings);
-      if (failures.some(({ code }) => /^(CANCELLED$|STORE_|BACKUP_KEY_)/.test(code))) break;
+      if (failures.some(({ code }) => NOT_THE_MEMBERS_FAULT.test(code))) break;
       await afterFailure?.();
     }
   }
