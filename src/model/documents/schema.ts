@@ -28,6 +28,9 @@ export function conform(schema: Schema | undefined, value: unknown): unknown {
   if (schema instanceof z.ZodNumber && typeof value === 'string' && /^(0|-?[1-9][0-9]*)$/.test(value)) {
     return Number(value);
   }
+  if (schema instanceof z.ZodBoolean && typeof value === 'string' && /^(true|false)$/i.test(value)) {
+    return value.toLowerCase() === 'true';
+  }
   if (schema instanceof z.ZodArray && Array.isArray(value)) {
     return value.map((item, index) => conform(childOf(schema, index), item));
   }
