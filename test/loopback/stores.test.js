@@ -334,6 +334,23 @@ describe('stores', function () {
       await refusal(save(), 'STORE_UNREACHABLE', /ECONNREFUSED/);
     });
 
+    it("use the worker's own AWS variables when given no keys", async () => {
+      const { accessKeyId: AWS_ACCESS_KEY_ID, secretAccessKey: AWS_SECRET_ACCESS_KEY } = s3.keys;
+      const usual = process.env;
+      process.env = {
+        REFLOAT_HOME: usual.REFLOAT_HOME,
+        AWS_ACCESS_KEY_ID,
+        AWS_SECRET_ACCESS_KEY,
+        AWS_EC2_METADATA_DISABLED: 'true',
+      };
+      try {
+        await publishBytes(open({ accessKeyId: undefined, secretAccessKey: undefined }), 'a', small);
+      } finally {
+        process.env = usual;
+      }
+      assert.deepEqual(await place.files(), ['a.db', 'a.json']);
+    });
+
     it('trust a private CA only when given it, and ask for server-side encryption', async () => {
       const authority = await makeAuthority();
       front.close();

@@ -44,7 +44,7 @@ export async function readManifest(shelf: Shelf, file: string, size = 0): Promis
   const json = parseJson(content);
   if (json === undefined) return damaged('is not JSON');
 
-  const version = (json as { version?: unknown } | null)?.version;
+  const version = json instanceof Object && 'version' in json ? json.version : undefined;
   if (typeof version === 'number' && version > 1) {
     return {
       problem: {
