@@ -73,7 +73,9 @@ export async function measure() {
       row(title('History'), 'events', [late.events], sooner, [early.events], 1),
       row(title('Worker memory'), 'MB', [late.memory], sooner, [early.memory], 1.1),
       row(title('Worker memory'), 'MB', [late.memory], 'the limit', [500], 1),
-      row("Worker's processor time for one check", 'ms', [perCheck], 'the first checks', [early.processorMs / early.checks]),
+      row("Worker's processor time for one check", 'ms', [perCheck], 'the first checks', [
+        early.processorMs / early.checks,
+      ]),
     ];
   } finally {
     await lab.down();

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { startLoopbackLab } from '../lab/index.js';
 import { assertExit, assertTidy, expectExit } from '../support/cluster.js';
 import { churn, defragSteps, leaderOf, MIB, statusesOf } from '../support/space.js';
+import { startWatching } from '../support/watching.js';
 
 describe('looking after an adopted cluster', function () {
   this.timeout(120_000);
@@ -30,5 +31,17 @@ describe('looking after an adopted cluster', function () {
     assert.deepEqual(await lab.digest(), data);
     await lab.put('after', 'the alarm');
     await assertTidy(lab);
+  });
+
+  it('starts a member that stays stopped, once it is applied with autoHeal', async () => {
+    const watcher = await startWatching(lab);
+    const stopped = lab.hosts[2];
+    await stopped.killEtcd();
+
+    const [heal] = await watcher.healsEnded(1);
+
+    assert.deepEqual([heal.kind, heal.outcome], ['start', 'done']);
+    await lab.awaitHealthy();
+    await watcher.stop();
   });
 });

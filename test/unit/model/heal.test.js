@@ -21,7 +21,9 @@ function sightOf(states, { minute = 0, spare = false, permit, applied, mute, fac
     const shown = state === 'serving' && !hasQuorum ? 'no-quorum' : state;
     return member(index + 1, shown, { size, permit, facts });
   });
-  const unseen = upTo(size).map((n) => `h${n}`).filter((name) => !members.some(({ host }) => host === name));
+  const unseen = upTo(size)
+    .map((n) => `h${n}`)
+    .filter((name) => !members.some(({ host }) => host === name));
   const record = { ...recordOf(), applied: applied && { digest: applied, by: 'ann', at: 'noon' } };
   return {
     ...situation(members, { without: unseen, record }),
@@ -122,7 +124,10 @@ describe('autoHeal', () => {
         minute += spell.away ?? 0;
         return upTo(spell.minutes).map(() => ({ ...spell, minute: minute++ }));
       });
-      const decisions = run(moments.map((moment) => sightOf(moment.states, moment)), { ending: () => code });
+      const decisions = run(
+        moments.map((moment) => sightOf(moment.states, moment)),
+        { ending: () => code },
+      );
       let before = -Infinity;
       for (const { heal, minute: now } of decisions.filter((decision) => decision.heal)) {
         const index = Number(heal.memberId) - 1;

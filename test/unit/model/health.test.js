@@ -45,7 +45,10 @@ describe('health checks', () => {
 
   it('do not take members that were asked at different instants for lagging', () => {
     const later = { leaderId: '1', raftIndex: '90000', appliedIndex: '90000' };
-    const seen = situation([member(1, 'serving', { status: later }), member(2, 'serving', { status: { leaderId: '1' } })]);
+    const seen = situation([
+      member(1, 'serving', { status: later }),
+      member(2, 'serving', { status: { leaderId: '1' } }),
+    ]);
     assert.ok(!codes(diagnose(seen, [], SNAPSHOT).problems).includes('MEMBER_LAGGING'));
   });
 
@@ -108,14 +111,22 @@ describe('a defragmentation', () => {
 
   it('takes the leader last', () => {
     const seen = situation(upTo(3).map((n) => member(n, 'serving', { status: { isLeader: n === 1 } })));
-    assert.deepEqual(chooseDefragmentation(seen).members.map(({ host }) => host), ['h2', 'h3', 'h1']);
+    assert.deepEqual(
+      chooseDefragmentation(seen).members.map(({ host }) => host),
+      ['h2', 'h3', 'h1'],
+    );
   });
 
   it('announces an outage exactly when the members that keep serving are no quorum', () => {
     for (const size of upTo(7)) {
       for (let up = Math.floor(size / 2) + 1; up <= size; up++) {
-        const without = upTo(size).slice(up).map((n) => `h${n}`);
-        const seen = situation(upTo(up).map((n) => member(n, 'serving', { size })), { without });
+        const without = upTo(size)
+          .slice(up)
+          .map((n) => `h${n}`);
+        const seen = situation(
+          upTo(up).map((n) => member(n, 'serving', { size })),
+          { without },
+        );
         assert.equal(/stops serving/.test(warningsOf(seen)), 2 * (up - 1) <= size, `${up} of ${size}`);
       }
     }
