@@ -35,8 +35,9 @@ const inputSchema = z.strictObject({
 });
 
 function operationId(kind: OperationKind): string {
-  const { startTime, firstExecutionRunId } = workflowInfo();
-  const time = startTime.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
+  const { firstExecutionRunId } = workflowInfo();
+  // Not its start time: a scheduled run may have waited days for a worker.
+  const time = new Date().toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
   return `${ID_PREFIXES[kind] ?? kind}-${time}-${firstExecutionRunId.slice(-6)}`;
 }
 
@@ -47,7 +48,8 @@ async function prepare<Kind extends OperationKind>(
 ): Promise<OperationParts<Kind>> {
   const input = checkAgainst(inputSchema, raw, 'input');
   const options = checkAgainst(optionSchemas[kind], input.options ?? {}, 'options') as OptionsOf<Kind>;
-  const target = resolveTarget(checkDocuments(input.documents), input.cluster);
+  const documents = checkDocuments(input.documents);
+  const target = resolveTarget(documents, input.cluster);
   const timeouts = resolveTimeouts(target.cluster.spec.timeouts, options.timeouts);
   const steps = new Steps(timeouts);
 
@@ -73,7 +75,7 @@ async function prepare<Kind extends OperationKind>(
       })),
     );
   }
-  return { id, kind, startedBy, target, options, timeouts, worker, steps, operator };
+  return { id, kind, startedBy, documents, target, options, timeouts, worker, steps, operator };
 }
 
 /** Checks a public workflow's input, runs its runbook, and turns whatever happens into a report. */
