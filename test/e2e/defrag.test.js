@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import { connect } from '../lab/etcd-data.js';
 import { environmentFile } from '../lab/etcd-settings.js';
-import { killProcesses, needsSystemdLab, startLoopbackLab, startSystemdLab, until } from '../lab/index.js';
+import { killProcesses, needsSystemdLab, until } from '../lab/index.js';
+import { startKubeadmLab, startLoopbackLab, startRancherLab, startSystemdLab } from '../lab/index.js';
 import { assertExit, assertTidy, expectExit, findingOf } from '../support/cluster.js';
+import { inKubernetesLab } from '../support/kubernetes.js';
 import { runnerPid } from '../support/processes.js';
 import { churn, defragSteps, leaderOf, MIB, statusesOf } from '../support/space.js';
+import { checkOnce } from '../support/watching.js';
 
 const sizesOf = async (lab, hosts) => (await statusesOf(lab, hosts)).map(({ bytes }) => bytes);
 
@@ -138,3 +141,25 @@ describe('defrag, on a nearly full disk', function () {
     assert.ok(result.members.every(({ bytesBefore, bytesAfter }) => bytesAfter < bytesBefore - 2 * MIB));
   });
 });
+
+for (const [title, start, members] of [
+  ['a kubeadm cluster of one host', startKubeadmLab, 1],
+  ['k3s on three servers', () => startRancherLab({ distribution: 'k3s' }), 3],
+]) {
+  inKubernetesLab(`defrag and health checks, on ${title}`, start, (lab) => {
+    it('compacts and defragments its etcd, and keeps its objects', async () => {
+      await lab().kubectl(['create', 'configmap', 'precious']);
+      const { plan, result } = await expectExit(lab(), 0, 'defrag', '--compact', '--yes');
+      assert.equal(result.members.length, members);
+      assert.equal(/whole cluster stops serving/.test(plan.warnings.join()), members === 1);
+      assert.match(await lab().kubectl(['get', 'configmap', 'precious']), /precious/);
+    });
+
+    it('is checked once by the public workflow, which refuses an unknown option', async () => {
+      const input = { version: 1, documents: lab().documents() };
+      const [found, refused] = await checkOnce(lab(), input, { ...input, options: { wach: true } });
+      assert.deepEqual([found.health, found.problems, found.hosts.length], ['healthy', [], members]);
+      assert.deepEqual([refused.outcome, refused.code], ['refused', 'FIELD_UNKNOWN']);
+    });
+  });
+}

@@ -15,13 +15,30 @@ export function changeSpec(lab, change) {
   writeFileSync(lab.file, documents.map((document) => stringify(document)).join('---\n'));
 }
 
+async function connectTo({ address, namespace }) {
+  return new Client({ connection: await Connection.connect({ address }), namespace });
+}
+
+/** Runs the workflow once for each input, on a worker of its own. Gives the reports, a refusal's too. */
+export async function checkOnce(lab, ...inputs) {
+  const worker = await whenUp(lab.spawnRefloat('worker', '-o', 'json'));
+  const client = await connectTo(worker);
+  const run = (input, index) =>
+    client.workflow
+      .execute('healthCheck', { workflowId: `once-${index}`, taskQueue: worker.taskQueue, args: [input] })
+      .catch((error) => error.cause.details[0]);
+  return Promise.all(inputs.map(run)).finally(() => {
+    worker.child.kill();
+    return client.connection.close();
+  });
+}
+
 export async function startWatching(lab, healthCheck = {}) {
   const startWorker = () => whenUp(lab.spawnRefloat('worker', '-o', 'json'));
   changeSpec(lab, { autoHeal: true, healthCheck: { ...QUICKLY, ...healthCheck } });
   let worker = await startWorker();
   await expectExit(lab, 0, 'apply', '--yes');
-  const connection = await Connection.connect({ address: worker.address });
-  const client = new Client({ connection, namespace: worker.namespace });
+  const client = await connectTo(worker);
 
   async function runsOf(query) {
     const runs = [];
@@ -64,6 +81,6 @@ export async function startWatching(lab, healthCheck = {}) {
       worker.child.kill('SIGKILL');
       worker = next;
     },
-    stop: () => connection.close(),
+    stop: () => client.connection.close(),
   };
 }

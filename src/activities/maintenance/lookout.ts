@@ -1,7 +1,7 @@
 import { RefloatError } from '../../model/errors.js';
 import { silentSeats, soleCluster, type Sight } from '../../model/health/sight.js';
 import type { Host } from '../../model/resources.js';
-import { membersOnly, nameOf, type PooledTarget } from '../../model/spares.js';
+import { membersOnly, nameOf, poolRequestOf, type PooledTarget } from '../../model/spares.js';
 import { chooseRecord, type Member, type Survey } from '../../model/survey.js';
 import { withMember } from '../etcd/member-client.js';
 import { connectedPeers } from '../etcd/peers.js';
@@ -67,7 +67,9 @@ export class Lookout {
   private async survey(target: PooledTarget, key: string): Promise<Survey> {
     const shells = { shell: (host: Host) => withDeadlines(this.pool.shell(host)) };
     this.surveys.delete(key);
-    const survey = await surveyHosts(shells as SshPool, surveyOf(target));
+    // A spare that is merely slow must not pass for dead, or a more drastic fix would be chosen.
+    const request = { ...surveyOf(target), pool: poolRequestOf(target, [], { thorough: true }) };
+    const survey = await surveyHosts(shells as SshPool, request);
     if (isWhole(survey)) {
       const kept = new WeakRef(survey);
       this.surveys.set(key, survey);
