@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { makeAgeKey } from '../lab/age.js';
 import { run, startLoopbackLab } from '../lab/index.js';
 import { startS3 } from '../lab/s3.js';
 import { ensurePackage } from '../lab/tools.js';
 import { fileWith } from '../support/cluster.js';
-import { makeAgeKey } from '../support/stores.js';
 import { runnerPeakMemory } from './memory.js';
 import { interleave, row } from './sampling.js';
 import { timed } from './trial.js';

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { openStore } from '../../src/activities/store/open.js';
+import { makeAgeKey } from '../lab/age.js';
 import { startLoopbackLab } from '../lab/index.js';
 import { startS3 } from '../lab/s3.js';
 import { needsPackages } from '../lab/tools.js';
 import { assertServes, expectExit, fileWith, findingOf } from '../support/cluster.js';
 import { startS3Front } from '../support/s3-front.js';
 import { fileOf, QUICK_ETCD } from '../support/snapshots.js';
-import { makeAgeKey } from '../support/stores.js';
 
 describe('a store in S3 that fails', function () {
   this.timeout(180_000);

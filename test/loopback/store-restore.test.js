@@ -3,12 +3,13 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { openStore } from '../../src/activities/store/open.js';
+import { makeAgeKey } from '../lab/age.js';
 import { startLoopbackLab, until } from '../lab/index.js';
 import { startS3 } from '../lab/s3.js';
 import { needsPackages } from '../lab/tools.js';
 import { assertExit, assertServes, expectExit, fileWith } from '../support/cluster.js';
 import { fileOf, QUICK_ETCD } from '../support/snapshots.js';
-import { makeAgeKey, MARKER } from '../support/stores.js';
+import { MARKER } from '../support/stores.js';
 
 describe('an encrypted store in S3, from the command line', function () {
   this.timeout(120_000);

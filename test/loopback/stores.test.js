@@ -6,6 +6,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { locateSnapshot } from '../../src/activities/store/locate.js';
 import { clustersIn, openStore } from '../../src/activities/store/open.js';
+import { makeAgeKey } from '../lab/age.js';
 import { makeAuthority } from '../lab/certificates.js';
 import { run, scratchDir, until } from '../lab/index.js';
 import { start } from '../lab/run.js';
@@ -14,7 +15,7 @@ import { needsPackages } from '../lab/tools.js';
 import { refusal } from '../support/refusal.js';
 import { onFirst, startS3Front } from '../support/s3-front.js';
 import { fileOf, manifestOf, publishBytes } from '../support/snapshots.js';
-import { makeAgeKey, markedSnapshots, MARKER, readBack, withOwnHome } from '../support/stores.js';
+import { markedSnapshots, MARKER, readBack, withOwnHome } from '../support/stores.js';
 
 const COMPANIONS = { site: '{"hosts": []}', secrets: Buffer.from(`a tar archive with ${MARKER}`) };
 const FAILED_DRILL = {

@@ -6,7 +6,7 @@ import { verifySnapshot } from '../../src/activities/store/verify.js';
 import { connect, fill } from '../lab/etcd-data.js';
 import { claimSubnet, PORTS } from '../lab/loopback/addresses.js';
 import { run } from '../lab/run.js';
-import { ensurePackage, ensureTools, tools } from '../lab/tools.js';
+import { ensureTools, tools } from '../lab/tools.js';
 import { until } from '../lab/until.js';
 import { makeWorkspace, scratchDir } from '../lab/workspace.js';
 
@@ -37,14 +37,6 @@ export function markedSnapshots() {
       subnet.release();
     }
   })());
-}
-
-/** A key from the stock program: a reference to its file, and its public key. */
-export async function makeAgeKey() {
-  const { 'age-keygen': keygen } = await ensurePackage('age');
-  const file = join(scratchDir(), 'age.key');
-  await run(keygen, ['-o', file]);
-  return { identity: { file }, recipient: (await run(keygen, ['-y', file])).trim() };
 }
 
 /** The plain bytes of a snapshot, found and checked as a restore would. */
