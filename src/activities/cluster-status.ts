@@ -16,7 +16,7 @@ import {
   type Survey,
 } from '../model/survey.js';
 import { readRecordCopy } from './backups/record-copy.js';
-import { storeOf } from './backups/store-of.js';
+import { storeOf } from './store/store-of.js';
 import { findHostSnapshots, type Found } from './backups/sync/find.js';
 import { SshPool } from './ssh/pool.js';
 import { surveyHosts, surveyOf } from './hosts/survey.js';

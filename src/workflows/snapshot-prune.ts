@@ -28,7 +28,7 @@ async function prune(operation: Operation<'snapshotPrune'>): Promise<Conclusion>
   if (planned.deleted.count === 0 && !dryRun) return { summary: describePruning(planned), result: { ...planned } };
 
   const warnings = objections.map(({ message, remedy }) => `A prune would be refused. ${message} ${remedy}`);
-  if (!(await (operation as unknown as Operation<'start'>).agree(prunePlan(name, policy, planned, warnings))))
+  if (!(await operation.agree(prunePlan(name, policy, planned, warnings))))
     return { ...PLANNED, result: { ...planned } };
   if (!yes) {
     const now = await glance(operation, 'check that the plan still holds');

@@ -15,7 +15,7 @@ import { beginUse, endUse } from './leases.js';
 import { readRecordCopy, writeRecordCopy } from './record-copy.js';
 import { captureSnapshot, saveSnapshot, type SaveRequest } from './save.js';
 import { scratchFolder } from './scratch.js';
-import { ifStoreAnswers, requireStore, storeOf } from './store-of.js';
+import { ifStoreAnswers, requireStore, storeOf } from '../store/store-of.js';
 import type { Servers } from './sync/choose.js';
 import { obtainSnapshot } from './sync/obtain.js';
 import { openWithProgress, PreparedUploads, type Upload } from './uploads.js';

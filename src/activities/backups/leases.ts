@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { AnyCluster } from '../../model/resources.js';
 import type { LocatedSnapshot } from '../store/locate.js';
 import { removeScratchFolder, scratchFolder } from './scratch.js';
-import { ifStoreAnswers, storeOf } from './store-of.js';
+import { ifStoreAnswers, storeOf } from '../store/store-of.js';
 
 const LEASE_MS = 24 * 3_600_000;
 /** Says whose store holds the lease, since the worker that ends the operation may be a new one. */

@@ -2,7 +2,7 @@ import { recordSchema, type ClusterRecord } from '../../model/record.js';
 import type { AnyCluster } from '../../model/resources.js';
 import { parseStored } from '../planner/host-state.js';
 import type { SnapshotStore } from '../store/store.js';
-import { ifStoreAnswers, storeOf } from './store-of.js';
+import { ifStoreAnswers, storeOf } from '../store/store-of.js';
 
 const LEFT_ALONE_MS = 60_000;
 

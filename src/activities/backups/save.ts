@@ -15,7 +15,7 @@ import type { Transfer } from '../snapshots/transfer.js';
 import { gatherSite, type Kept, type SiteRequest } from '../site/gather.js';
 import type { SshPool } from '../ssh/pool.js';
 import { scratchFolder } from './scratch.js';
-import { requireStore } from './store-of.js';
+import { requireStore } from '../store/store-of.js';
 
 export interface SaveRequest extends Contact {
   cluster: AnyCluster;

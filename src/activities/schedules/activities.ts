@@ -6,7 +6,7 @@ import type { Definition, ExistingSchedule, ScheduleMark } from '../../model/bac
 import { RefloatError } from '../../model/errors.js';
 import type { AnyCluster } from '../../model/resources.js';
 import type { SchedulePurpose } from '../../model/wanted-schedule.js';
-import { requireStore } from '../backups/store-of.js';
+import { requireStore } from '../store/store-of.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
 import { isPolled } from '../temporal/pollers.js';

@@ -8,7 +8,7 @@ import type { AnyCluster } from '../../model/resources.js';
 import type { Relocation, Renames } from '../../model/site/site.js';
 import type { Manifest } from '../../model/snapshot.js';
 import { stateDirOf } from '../../model/survey.js';
-import { requireStore } from '../backups/store-of.js';
+import { requireStore } from '../store/store-of.js';
 import { uploadFiles } from '../hosts/files.js';
 import { KubernetesApi } from '../kubernetes/api.js';
 import { resolveReference } from '../local/references.js';

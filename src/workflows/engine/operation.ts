@@ -22,7 +22,7 @@ export interface OperationParts<Kind extends OperationKind> {
   id: string;
   kind: Kind;
   startedBy: string;
-  documents?: Document[];
+  documents: Document[];
   target: PooledTarget;
   options: OptionsOf<Kind>;
   timeouts: Timeouts;
@@ -31,10 +31,15 @@ export interface OperationParts<Kind extends OperationKind> {
   operator: OperatorConsole;
 }
 
-/** The operations that show a plan and take permits. */
-export type ChangeKind = {
-  [Kind in OperationKind]: 'takeOver' extends keyof OptionsOf<Kind> ? Kind : never;
+type KindWith<Option extends string> = {
+  [Kind in OperationKind]: Option extends keyof OptionsOf<Kind> ? Kind : never;
 }[OperationKind];
+
+/** The operations that show a plan. */
+type PlannedKind = KindWith<'dryRun'> & KindWith<'yes'>;
+
+/** Those of them that also take permits. */
+export type ChangeKind = KindWith<'takeOver'>;
 
 /** One run of a runbook: its checked input, and what it would report if it ended now. */
 export class Operation<Kind extends OperationKind = OperationKind> {
@@ -70,7 +75,7 @@ export class Operation<Kind extends OperationKind = OperationKind> {
 
   /** As they were given, once checked. */
   get documents(): Document[] {
-    return this.parts.documents ?? [];
+    return this.parts.documents;
   }
 
   /** From here on the target is the members' hosts alone, also for whoever holds it already. */
@@ -96,7 +101,7 @@ export class Operation<Kind extends OperationKind = OperationKind> {
   }
 
   /** Shows the plan, and waits for a person unless they agreed beforehand. False for a dry run. */
-  async agree(this: Operation<ChangeKind>, plan: Plan): Promise<boolean> {
+  async agree(this: Operation<PlannedKind>, plan: Plan): Promise<boolean> {
     this.parts.operator.showPlan(plan);
     if (this.options.dryRun) return false;
     if (!this.options.yes) await this.parts.operator.awaitApproval(this.timeouts.approval);

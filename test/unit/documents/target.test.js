@@ -73,7 +73,10 @@ describe('checkDocuments', () => {
     'a user that reads as an option': [withHost({ ssh: { user: '-l' } }), /spec\.ssh\.user/],
     'a reference to two things': [withHost({ ssh: { password: { file: 'a', env: 'B' } } }), /exactly one/],
     'a duration with no unit': [withCluster({ timeouts: { start: '30' } }), /such as 90s/],
-    'a field of a later version': [withCluster({ replicas: 3 }), /^NOT_SUPPORTED.*does not support spec\.replicas/],
+    'a field of a later version': [
+      withCluster({ hostSelector: { matchLabels: { role: 'etcd' }, matchExpressions: [] } }),
+      /^NOT_SUPPORTED.*does not support spec\.hostSelector\.matchExpressions/,
+    ],
     'a kind of a later version': [[{ kind: 'HostedCluster' }], /^NOT_SUPPORTED.*kind HostedCluster/],
     'more than 500 hosts': [Array.from({ length: 501 }, (_, index) => host(`h${index}`)), /^DOCUMENTS_TOO_LARGE/],
   };

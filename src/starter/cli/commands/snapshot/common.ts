@@ -1,4 +1,4 @@
-import { storeOf } from '../../../../activities/backups/store-of.js';
+import { storeOf } from '../../../../activities/store/store-of.js';
 import { loadTarget } from '../../../../activities/local/documents.js';
 import type { SnapshotStore } from '../../../../activities/store/store.js';
 import type { Target } from '../../../../model/resources.js';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AnyCluster } from '../../model/resources.js';
-import { required } from '../store/locate.js';
-import { openStore } from '../store/open.js';
-import type { SnapshotStore } from '../store/store.js';
+import { required } from './locate.js';
+import { openStore } from './open.js';
+import type { SnapshotStore } from './store.js';
 
 const PATIENCE_MS = 4000;
 
