@@ -63,7 +63,13 @@ export function situation(members, { without = [], record, worker = { machineId:
   const names = [...members.map(({ host }) => host), ...without.filter((name) => /^h\d$/.test(name))];
   const hosts = names.map((name) => ({ metadata: { name }, spec: { address: `192.0.2.${name.slice(1)}` } }));
   return {
-    target: { name: 'main', cluster: { spec: {} }, layout: { distribution: 'etcd' }, hosts, workers: [] },
+    target: {
+      name: 'main',
+      cluster: { kind: 'EtcdCluster', metadata: { name: 'main' }, spec: {} },
+      layout: { distribution: 'etcd' },
+      hosts,
+      workers: [],
+    },
     members,
     apiOnly: [],
     without,

@@ -24,7 +24,7 @@ function sightOf(states, { minute = 0, spare = false, permit, applied, mute, fac
   const unseen = upTo(size)
     .map((n) => `h${n}`)
     .filter((name) => !members.some(({ host }) => host === name));
-  const record = { ...recordOf(), applied: applied && { digest: applied, by: 'ann', at: 'noon' } };
+  const record = { ...recordOf(), applied: applied && { EtcdCluster: { digest: applied, by: 'ann', at: 'noon' } } };
   return {
     ...situation(members, { without: unseen, record }),
     without: [],
