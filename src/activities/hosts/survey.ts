@@ -1,7 +1,7 @@
 import { parseSurvey, surveyInstruction } from '../../distributions/etcd/survey.js';
 import { parseServerSurvey, serverSurvey } from '../../distributions/host/server-survey.js';
 import { hostsBesides } from '../../model/documents/selection.js';
-import { findingsOf, RefloatError, type Finding } from '../../model/errors.js';
+import { findingsOf, RefloatError } from '../../model/errors.js';
 import type { Instruction } from '../../model/instruction.js';
 import type { KubernetesServer, KubernetesSettings, Layout } from '../../model/kubernetes.js';
 import type { MemberSettings } from '../../model/member.js';

@@ -51,7 +51,7 @@ async function signerOf(pem: string): Promise<{ signingKey: CryptoKey; signingAl
   const signingAlgorithm = { name, namedCurve, hash: 'SHA-256' };
   const der = key.export({ type: 'pkcs8', format: 'der' });
   const signingKey = await webcrypto.subtle.importKey('pkcs8', der, signingAlgorithm, false, ['sign']);
-  return { signingKey: signingKey as CryptoKey, signingAlgorithm };
+  return { signingKey, signingAlgorithm };
 }
 
 const asLibrarys = ({ raw }: X509Certificate): x509.X509Certificate => new x509.X509Certificate(new Uint8Array(raw));
