@@ -15,7 +15,7 @@ import { resolveReference } from '../local/references.js';
 import { journalOf } from '../planner/activities.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
-import { keysOnWorker } from './gather.js';
+import { keysOnWorker } from '../pki/find-authority.js';
 import type { InspectRequest } from './inspect.js';
 import { rewriteObjects } from './objects.js';
 import { readSaved, type Saved } from './saved.js';

@@ -3,12 +3,13 @@ import { distributionOf } from '../../distributions/index.js';
 import { textIn, type Files } from '../../distributions/rebuilding.js';
 import { findingsOf } from '../../model/errors.js';
 import type { Layout } from '../../model/kubernetes.js';
-import type { AnyCluster, Host, Reference } from '../../model/resources.js';
+import type { AnyCluster, Host } from '../../model/resources.js';
 import type { SavedServer, Site } from '../../model/site/site.js';
 import { listOf } from '../../model/units.js';
 import { withProbe } from '../hosts/discovery.js';
 import { resolveReference } from '../local/references.js';
 import { persist } from '../patience.js';
+import { keysOnWorker } from '../pki/find-authority.js';
 import { keyMatches } from '../pki/matching.js';
 import type { SshPool } from '../ssh/pool.js';
 import type { Companions } from '../store/store.js';
@@ -30,10 +31,6 @@ export interface SiteRequest {
 export interface Kept {
   secrets: string[];
   missing: string[];
-}
-
-export function keysOnWorker({ spec }: AnyCluster): Reference[] {
-  return spec.backup?.authorityKeys ?? [];
 }
 
 async function readServer(

@@ -17,7 +17,7 @@ export const authorityFiles = (settings: MemberSettings): string[] => [
 export const newAuthorityKey = (caFile: string): string => `${folderOf(caFile)}/refloat-ca.key`;
 
 /** As kubeadm, etcdadm, cfssl and Kubespray name a CA's key. */
-function likelyKeys(caFile: string): string[] {
+export function likelyKeys(caFile: string): string[] {
   const stem = caFile.replace(/\.\w+$/, '');
   return [`${stem}.key`, `${stem}-key.pem`, `${folderOf(caFile)}/ca.key`, newAuthorityKey(caFile)];
 }

@@ -3,7 +3,7 @@ import { isRecord, type Path } from './problem.js';
 
 function referencesUnder(value: unknown, path: Path): { path: Path; reference: Reference }[] {
   if (Array.isArray(value)) return value.flatMap((item, index) => referencesUnder(item, [...path, index]));
-  if (!isRecord(value) || path.at(-1) === 'matchLabels') return [];
+  if (!isRecord(value) || ['matchLabels', 'extraArgs'].includes(String(path.at(-1)))) return [];
   if ('file' in value || 'env' in value || 'secretRef' in value) return [{ path, reference: value }];
   return Object.entries(value).flatMap(([key, field]) => referencesUnder(field, [...path, key]));
 }
@@ -19,7 +19,8 @@ export function mapWorkerPaths(documents: Document[], change: (path: string) => 
   for (const { reference } of referencesIn(copy)) if (reference.file) reference.file = change(reference.file);
   for (const { kind, spec } of copy) {
     const store = kind === 'Host' ? undefined : spec.backup?.store;
-    if (store?.path !== undefined) store.path = change(store.path);
+    const artifacts = kind === 'EtcdCluster' ? spec.artifacts : undefined;
+    for (const folder of [store, artifacts]) if (folder?.path !== undefined) folder.path = change(folder.path);
   }
   return copy;
 }
