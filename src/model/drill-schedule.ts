@@ -1,4 +1,9 @@
 import type { Target } from './resources.js';
 import type { WantedSchedule } from './wanted-schedule.js';
 
-export const drillSchedules: (target: Target) => WantedSchedule[] = () => [];
+export function drillSchedules({ cluster }: Target): WantedSchedule[] {
+  const { drill, timeZone } = cluster.spec.backup ?? {};
+  if (drill?.schedule === undefined) return [];
+  const when = { cron: drill.schedule, timeZone };
+  return [{ purpose: 'drill', workflow: 'snapshotDrill', options: { scheduled: true }, when }];
+}

@@ -1,9 +1,16 @@
 import { z } from 'zod';
 import { assuranceFields } from './assurance.js';
+import { drillFields } from './drill.js';
 import { upkeepFields } from './schedule.js';
 import { siteFields } from './site.js';
 import { storeFields } from './store.js';
 
-export const backupSpec = z.strictObject({ ...storeFields, ...upkeepFields, ...assuranceFields, ...siteFields });
+export const backupSpec = z.strictObject({
+  ...storeFields,
+  ...upkeepFields,
+  ...drillFields,
+  ...assuranceFields,
+  ...siteFields,
+});
 
 export type BackupSpec = z.infer<typeof backupSpec>;
