@@ -15,6 +15,7 @@ const { RESTORE } = faults;
 /** In order, on one cluster. The last operation of each is recorded. */
 const ETCD = {
   'snapshot-save': (lab) => expectExit(lab, 0, 'snapshot', 'save'),
+  'snapshot-drill': (lab) => expectExit(lab, 0, 'snapshot', 'drill'),
   'restore-refused': (lab) => expectExit(lab, 2, 'restore', '--snapshot', 'missing', '--yes'),
   async 'restore-approved'(lab) {
     const { operation } = await expectExit(lab, 0, 'restore', '--snapshot', 'base', '--detach');
