@@ -7,7 +7,7 @@ import type { AnyCluster, Host } from '../../model/resources.js';
 import type { Drill } from '../../model/snapshot.js';
 import { stateDirOf } from '../../model/survey.js';
 import { scratchFolder } from '../backups/scratch.js';
-import { requireStore } from '../backups/store-of.js';
+import { requireStore } from '../store/store-of.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity, type Call } from '../temporal/durable.js';
 import { choose, fetchVerified, type Chosen, type Drilled } from './fetch.js';

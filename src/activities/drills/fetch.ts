@@ -4,7 +4,7 @@ import type { AnyCluster } from '../../model/resources.js';
 import { LATEST, type Manifest } from '../../model/snapshot.js';
 import { beginUse } from '../backups/leases.js';
 import { scratchFolder } from '../backups/scratch.js';
-import { requireStore } from '../backups/store-of.js';
+import { requireStore } from '../store/store-of.js';
 import type { Transfer } from '../snapshots/transfer.js';
 import { entryNamed, unknownSnapshot } from '../store/locate.js';
 import type { SnapshotStore, StoreEntry } from '../store/store.js';
