@@ -1,7 +1,8 @@
+import { judgeFreshness, type Backup, type Freshness } from '../model/backups/freshness.js';
 import { describeCluster, describeHosts } from '../model/describe.js';
 import { diagnose, type Diagnosis } from '../model/diagnosis.js';
 import { findingsOf, type Finding } from '../model/errors.js';
-import { newestFirst, takesOwnSnapshots, type HostSnapshot } from '../model/host-snapshot.js';
+import { countsAsLatest, newestFirst, takesOwnSnapshots, type HostSnapshot } from '../model/host-snapshot.js';
 import type { Decimal } from '../model/member.js';
 import type { Permit } from '../model/permit.js';
 import type { Target } from '../model/resources.js';
@@ -18,6 +19,7 @@ import {
 import { readRecordCopy } from './backups/record-copy.js';
 import { storeOf } from './store/store-of.js';
 import { findHostSnapshots, type Found } from './backups/sync/find.js';
+import type { StoreEntry } from './store/store.js';
 import { SshPool } from './ssh/pool.js';
 import { surveyHosts, surveyOf } from './hosts/survey.js';
 import { KubernetesApi } from './kubernetes/api.js';
@@ -50,6 +52,8 @@ export interface ClusterStatus extends Diagnosis {
   permit?: Permit;
   /** Of those that can be restored. */
   newestSnapshot?: Manifest | HostSnapshot;
+  /** Only when a limit on its age was given. */
+  backup?: Freshness;
   findings: Finding[];
 }
 
@@ -71,13 +75,17 @@ function detailsOf(member: Member): Partial<HostStatus> {
   };
 }
 
-async function listStore({ cluster }: Target): Promise<{ snapshots: Manifest[]; problems: Finding[] }> {
+/** There are no `entries` when the store cannot be read. */
+async function listStore({ cluster }: Target): Promise<{ entries?: StoreEntry[]; problems: Finding[] }> {
   try {
-    return (await storeOf(cluster)?.list()) ?? { snapshots: [], problems: [] };
+    const entries = (await storeOf(cluster)?.entries()) ?? [];
+    return { entries, problems: entries.flatMap(({ problem }) => problem ?? []) };
   } catch (error) {
-    return { snapshots: [], problems: findingsOf(error) };
+    return { problems: findingsOf(error) };
   }
 }
+
+const asBackup = ({ name, createdAt }: HostSnapshot): Backup => ({ name, time: Date.parse(createdAt) });
 
 async function listOnServers(pool: SshPool, { hosts, layout }: Target, survey: Survey): Promise<Found | undefined> {
   if (!takesOwnSnapshots(layout)) return undefined;
@@ -106,16 +114,18 @@ async function lookAtHosts(target: Target): Promise<{ survey: Survey; apiProblem
 }
 
 /** Looks at the hosts and the store, and changes neither. */
-export async function clusterStatus(target: Target): Promise<ClusterStatus> {
+export async function clusterStatus(target: Target, maxSnapshotAge?: string): Promise<ClusterStatus> {
   const [{ survey, apiProblems, onServers }, store] = await Promise.all([lookAtHosts(target), listStore(target)]);
 
   const { members, apiOnly, failures } = survey;
   const record = chooseRecord(members, await readRecordCopy(target.cluster));
   const [live] = liveClusters(members, record);
-  const [newestSnapshot] = newestFirst([
-    ...store.snapshots,
-    ...(onServers?.snapshots.filter(({ where }) => where === 'host') ?? []),
-  ]);
+  const stored = store.entries?.flatMap(({ manifest, problem }) => (manifest && !problem ? manifest : [])) ?? [];
+  const own = onServers?.snapshots ?? [];
+  const [newestSnapshot] = newestFirst([...stored, ...own.filter(({ where }) => where === 'host')]);
+  // Beside a store, the snapshots that RKE2 and k3s take would hide that backups to it have stopped.
+  const backups = target.cluster.spec.backup ? store.entries : own.filter(countsAsLatest).map(asBackup);
+  const backup = maxSnapshotAge === undefined ? undefined : judgeFreshness(backups, maxSnapshotAge, Date.now());
   return {
     version: 1,
     cluster: target.name,
@@ -140,12 +150,14 @@ export async function clusterStatus(target: Target): Promise<ClusterStatus> {
     }),
     permit: members.find(({ permit }) => permit)?.permit,
     newestSnapshot,
+    backup,
     findings: [
       ...failures,
       ...(live ? apiProblems : []),
       ...members.flatMap(({ clientProblems }) => clientProblems),
       ...store.problems,
       ...(onServers?.problems ?? []),
+      ...(backup?.problem ? [backup.problem] : []),
     ],
   };
 }

@@ -1,3 +1,4 @@
+import { alertActivities, type AlertActivities } from './alerts/activities.js';
 import { backupActivities, type BackupActivities } from './backups/activities.js';
 import { certificateActivities, type CertificateActivities } from './certificates/activities.js';
 import { hostActivities, type HostActivities } from './hosts/activities.js';
@@ -14,7 +15,8 @@ import { siteActivities, type SiteActivities } from './site/activities.js';
 import { SshPool } from './ssh/pool.js';
 import { temporalActivities, type TemporalActivities } from './temporal/activities.js';
 
-export type Activities = BackupActivities &
+export type Activities = AlertActivities &
+  BackupActivities &
   CertificateActivities &
   HostActivities &
   JoiningActivities &
@@ -36,6 +38,7 @@ export function createActivities(context: { searchAttributes: boolean }): {
 } {
   const pool = new SshPool();
   const activities = {
+    ...alertActivities,
     ...backupActivities(pool),
     ...certificateActivities(pool),
     ...hostActivities(pool, context.searchAttributes),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { KUBERNETES_DISTRIBUTIONS, type Layout } from './kubernetes.js';
+import { alertsSpec } from './spec/alerts.js';
 import { backupSpec } from './spec/backup.js';
 import { buildFields } from './spec/etcd-build.js';
 import { healthCheckFields, healthFields } from './spec/etcd-health.js';
@@ -126,6 +127,7 @@ const hostSelector = z.strictObject({ matchLabels: labels.describe('A Host must 
 const upkeep = {
   stateDir: hostFolder.optional().describe("The folder for Refloat's own records on each host."),
   backup: backupSpec.optional().describe("The cluster's snapshots."),
+  alerts: alertsSpec.optional().describe('Who is told of failures, and of backups that succeed.'),
   setAside: z
     .strictObject({
       keep: z.int().min(1).optional().describe('How many sets to keep on each host.'),

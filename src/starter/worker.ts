@@ -9,6 +9,7 @@ import {
 } from '@temporalio/worker';
 import { fileURLToPath } from 'node:url';
 import { createActivities } from '../activities/index.js';
+import type { OperationEnd } from '../model/alerts.js';
 import { messageOf } from '../model/errors.js';
 import { note } from './cli/output.js';
 import { ensureSearchAttributes } from './temporal/search-attributes.js';
@@ -30,6 +31,7 @@ function writeLog({ level, message, meta = {} }: LogEntry): void {
 export async function createWorker(
   service: Service,
   options: Pick<WorkerOptions, 'taskQueue' | 'identity' | 'maxCachedWorkflows' | 'shutdownGraceTime'>,
+  operationEnded?: (end: OperationEnd) => void,
 ): Promise<OperationWorker> {
   Runtime.install({
     shutdownSignals: [],
@@ -44,6 +46,7 @@ export async function createWorker(
     connection,
     namespace: service.namespace,
     activities: host.activities,
+    sinks: { metrics: { operationEnded: { fn: (_, end: OperationEnd) => operationEnded?.(end) } } },
     workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
     // After a worker dies, its workflows wait this long before another may go on with them.
     stickyQueueScheduleToStartTimeout: '1s',

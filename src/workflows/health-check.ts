@@ -1,7 +1,14 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
-import { ApplicationFailure, continueAsNew, scheduleActivity, startChild } from '@temporalio/workflow';
+import {
+  ApplicationFailure,
+  CancellationScope,
+  continueAsNew,
+  scheduleActivity,
+  startChild,
+} from '@temporalio/workflow';
 import { z } from 'zod';
 import type { HealthEvent, HealthReport, WatchRequest } from '../activities/maintenance/checks.js';
+import { healthAlert } from '../model/alerts.js';
 import { checkAgainst, checkDocuments, resolveTarget } from '../model/documents/target.js';
 import { describeFinding } from '../model/errors.js';
 import { NOTHING_REPORTED } from '../model/health/alerts.js';
@@ -9,6 +16,7 @@ import { HEAL_MEMO, healWorkflowId, operationOf, type Heal } from '../model/heal
 import { healthSettingsOf } from '../model/health/settings.js';
 import { healthCheckOptions } from '../model/options/maintenance.js';
 import { resolveTimeouts, type Timeouts } from '../model/timeouts.js';
+import { sendAlert } from './engine/alerts.js';
 import { asRefloatError } from './engine/failures.js';
 import { Steps } from './engine/steps.js';
 
@@ -53,6 +61,17 @@ async function beginHeal(input: Input, cluster: string, heal: Heal): Promise<voi
   });
 }
 
+/** It tries once, so as not to hold up the checks. False if the webhook did not take it. */
+async function tell(steps: Steps, { name, cluster }: WatchRequest['target'], news: HealthReport): Promise<boolean> {
+  const url = cluster.spec.alerts?.webhook;
+  if (url === undefined) return true;
+  const failures = await sendAlert(steps, healthAlert(name, url, news, new Date().toISOString()), 0);
+  // The next run would not know of a cancellation that came meanwhile.
+  const scope = CancellationScope.current();
+  if (scope.consideredCancelled) await scope.cancelRequested;
+  return failures.length === 0;
+}
+
 function check(raw: unknown): { input: Input; target: WatchRequest['target'] } {
   try {
     const input = checkAgainst(inputSchema, raw, 'input');
@@ -90,5 +109,7 @@ export async function healthCheck(
 
   const event = await awaitEvent({ target, watch }, timeouts);
   if (event.heal) await beginHeal(input, target.name, event.heal);
-  return continueAsNew<typeof healthCheck>(input, event.watch);
+  // What nobody has heard is still news at the next checks.
+  const isUnheard = event.news && !(await tell(steps, target, event.news));
+  return continueAsNew<typeof healthCheck>(input, isUnheard ? { ...event.watch, alerts: watch.alerts } : event.watch);
 }

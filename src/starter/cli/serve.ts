@@ -1,31 +1,52 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkAgainst } from '../../model/documents/target.js';
+import { RefloatError } from '../../model/errors.js';
 import { SHARED_TASK_QUEUE } from '../../model/operation.js';
 import { duration } from '../../model/resources.js';
 import { toMilliseconds } from '../../model/units.js';
+import type { Metrics } from '../metrics/start.js';
 import { findService } from '../temporal/service.js';
 import { withSession } from './operations/session.js';
 import type { CommonFlags, TemporalFlags } from './options.js';
 import { emit, note, table } from './output.js';
 import { stopSignal } from './signals.js';
 
-export interface WorkerFlags extends CommonFlags, TemporalFlags {
+export interface WorkerFlags extends Pick<CommonFlags, 'output'>, TemporalFlags {
   taskQueue?: string;
   drainTimeout: string;
+  metrics?: string;
+  metricsRefresh?: string;
+  file?: string;
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const refreshSchema = duration.refine((value) => !(toMilliseconds(value) < 1000), 'must be at least 1s');
+
+async function metricsOf({ metrics: address, metricsRefresh, file }: WorkerFlags): Promise<Metrics | undefined> {
+  if (address === undefined) {
+    if ((file ?? metricsRefresh) === undefined) return undefined;
+    const message = "A worker's --file and --metrics-refresh are only for its metrics.";
+    throw new RefloatError({ code: 'USAGE', message, remedy: 'Add --metrics PORT, or leave them out.' });
+  }
+  const refreshMs = toMilliseconds(checkAgainst(refreshSchema, metricsRefresh ?? '1m', '--metrics-refresh'));
+  const { startMetrics } = await import('../metrics/start.js');
+  return startMetrics(address, Math.min(refreshMs, LONGEST_TIMER_MS), file);
+}
 
 /** Runs `refloat worker`. */
 export async function serve(flags: WorkerFlags): Promise<void> {
   const { taskQueue = SHARED_TASK_QUEUE } = flags;
   const drainMs = toMilliseconds(checkAgainst(duration, flags.drainTimeout, '--drain-timeout'));
-  const [service, { createWorker }] = await Promise.all([
-    withSession(findService(flags, note), (session) => Promise.resolve(session.service)),
+  const metrics = await metricsOf(flags);
+  const [{ service, client }, { createWorker }] = await Promise.all([
+    withSession(findService(flags, note), (session) => Promise.resolve(session)),
     import('../worker.js'),
   ]);
   // The SDK would cancel the steps that outlast its grace. Leaving them to be retried by another worker is safer.
-  const host = await createWorker(service, { taskQueue, maxCachedWorkflows: 100, shutdownGraceTime: LONGEST_TIMER_MS });
+  const options = { taskQueue, maxCachedWorkflows: 100, shutdownGraceTime: LONGEST_TIMER_MS };
+  const host = await createWorker(service, options, metrics?.operationEnded);
+  metrics?.watch(client, taskQueue);
   const running = host.worker.run();
   const stopped = stopSignal();
 
@@ -36,8 +57,10 @@ export async function serve(flags: WorkerFlags): Promise<void> {
     ['Namespace', namespace],
     ['Task queue', taskQueue],
     ...(uiUrl ? [['Temporal UI', uiUrl]] : []),
+    ...(metrics ? [['Metrics', metrics.url]] : []),
   ];
-  emit(flags, { version: 1, outcome: 'done', code: 'OK', address, namespace, taskQueue, ui: uiUrl }, table(rows));
+  const facts = { address, namespace, taskQueue, ui: uiUrl, metrics: metrics?.url };
+  emit(flags, { version: 1, outcome: 'done', code: 'OK', ...facts }, table(rows));
 
   await Promise.race([running, stopped]);
   note('Draining: running steps finish, and no new ones begin. A second signal ends the worker at once.');

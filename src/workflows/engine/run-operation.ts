@@ -1,5 +1,6 @@
 import { ApplicationFailure, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { z } from 'zod';
+import { alertAfter } from '../../model/alerts.js';
 import { checkAgainst, checkDocuments, resolveTarget } from '../../model/documents/target.js';
 import { describeFinding, type Finding } from '../../model/errors.js';
 import {
@@ -10,6 +11,8 @@ import {
   type Report,
 } from '../../model/operation.js';
 import { resolveTimeouts } from '../../model/timeouts.js';
+import { SKIPPED } from '../../model/wanted-schedule.js';
+import { metrics, sendAlert } from './alerts.js';
 import { asRefloatError, distinct } from './failures.js';
 import { Operation, type Conclusion, type OperationParts } from './operation.js';
 import { OperatorConsole } from './operator-console.js';
@@ -26,6 +29,8 @@ const ID_PREFIXES: Record<string, string> = {
   healthCheck: 'health',
   deleteCluster: 'delete',
 };
+
+const ALERT_RETRIES = 2;
 
 const inputSchema = z.strictObject({
   version: z.literal(1),
@@ -78,6 +83,20 @@ async function prepare<Kind extends OperationKind>(
   return { id, kind, startedBy, documents, target, options, timeouts, worker, steps, operator };
 }
 
+/** Gives what the report should say of an alert that was not delivered. */
+async function announce(
+  report: Report,
+  { target, options, startedBy, steps }: OperationParts<OperationKind>,
+): Promise<string[]> {
+  const dryRun = 'dryRun' in options && options.dryRun;
+  const alert = alertAfter(report, target.cluster.spec.alerts ?? {}, {
+    startedBy,
+    dryRun,
+    at: new Date().toISOString(),
+  });
+  return alert ? (await sendAlert(steps, alert, ALERT_RETRIES)).map(describeFinding) : [];
+}
+
 /** Checks a public workflow's input, runs its runbook, and turns whatever happens into a report. */
 export async function runOperation<Kind extends OperationKind>(
   kind: Kind,
@@ -85,6 +104,7 @@ export async function runOperation<Kind extends OperationKind>(
   runbook: (operation: Operation<Kind>) => Promise<Conclusion>,
 ): Promise<Report> {
   const id = operationId(kind);
+  const began = Date.now();
   let parts: OperationParts<Kind> | undefined;
   let operation: Operation<Kind> | undefined;
   let findings: Finding[] = [];
@@ -111,6 +131,9 @@ export async function runOperation<Kind extends OperationKind>(
     next: operation?.next ?? [],
     plan: parts?.operator.plan,
   };
+  const outcome = report.code === SKIPPED ? 'skipped' : report.outcome;
+  metrics.operationEnded({ cluster: report.cluster, kind, outcome, durationMs: Date.now() - began });
+  if (parts) report.next = [...report.next, ...(await announce(report, parts))];
   parts?.operator.show({ phase: report.outcome });
   if (findings.length === 0) return report;
   throw ApplicationFailure.nonRetryable(

@@ -1,10 +1,22 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
+import { DURATION_PATTERN } from '../../../model/units.js';
 import { withExamples, withFile, withOutput, type CommonFlags } from '../options.js';
 import { emit } from '../output.js';
 
 const EXIT_CODES = { healthy: 0, degraded: 1, unknown: 2, down: 3 };
 
-async function status(cluster: string | undefined, flags: CommonFlags): Promise<void> {
+const STALE_EXIT_CODE = 4;
+
+interface StatusFlags extends CommonFlags {
+  maxSnapshotAge?: string;
+}
+
+function asDuration(value: string): string {
+  if (!DURATION_PATTERN.test(value)) throw new InvalidArgumentError('It must be a duration such as 90m, 26h or 7d.');
+  return value;
+}
+
+async function status(cluster: string | undefined, flags: StatusFlags): Promise<void> {
   const [{ loadTarget }, { prepareSshAccess }, { clusterStatus }, { renderStatus }] = await Promise.all([
     import('../../../activities/local/documents.js'),
     import('../ssh-prompts.js'),
@@ -12,17 +24,23 @@ async function status(cluster: string | undefined, flags: CommonFlags): Promise<
     import('../views/status.js'),
   ]);
   const target = await loadTarget(flags.file, cluster);
-  const found = await clusterStatus({ ...target, hosts: await prepareSshAccess(target.hosts) });
+  const found = await clusterStatus({ ...target, hosts: await prepareSshAccess(target.hosts) }, flags.maxSnapshotAge);
   emit(flags, found, renderStatus(found));
-  process.exitCode = EXIT_CODES[found.health];
+  process.exitCode = EXIT_CODES[found.health] || (found.backup?.fresh === false ? STALE_EXIT_CODE : 0);
 }
 
 export function register(program: Command): void {
   const command = withOutput(withFile(program.command('status [cluster]')))
     .description("show the cluster's health, its newest snapshot, and the least destructive fix")
+    .option('--max-snapshot-age <duration>', 'fail unless a good snapshot is at most this old', asDuration)
     .action(status);
-  withExamples(command, 'refloat status', 'refloat status main -o json').addHelpText(
+  withExamples(
+    command,
+    'refloat status',
+    'refloat status main -o json',
+    'refloat status --max-snapshot-age 26h',
+  ).addHelpText(
     'after',
-    '\nExit codes: 0 healthy, 1 degraded, 2 unknown, 3 down.',
+    '\nExit codes: 0 healthy, 1 degraded, 2 unknown, 3 down, 4 healthy but with no fresh snapshot.',
   );
 }

@@ -1,4 +1,5 @@
 import type { ClusterStatus, HostStatus } from '../../../activities/cluster-status.js';
+import type { Freshness } from '../../../model/backups/freshness.js';
 import type { HostSnapshot } from '../../../model/host-snapshot.js';
 import type { Manifest } from '../../../model/snapshot.js';
 import { countOf, formatAge, formatBytes } from '../../../model/units.js';
@@ -27,12 +28,18 @@ function describeSnapshot(snapshot: Manifest | HostSnapshot): string {
   return `${snapshot.name}, ${formatAge(Date.now() - Date.parse(snapshot.createdAt))} old, ${detail}`;
 }
 
+function describeFreshness({ fresh, maxAge, snapshot, ageSeconds = 0 }: Freshness): string {
+  if (!fresh) return `The backups are NOT fresh: no good snapshot is known from the last ${maxAge}.`;
+  return `The backups are fresh: ${snapshot} is good and ${formatAge(ageSeconds * 1000)} old, within ${maxAge}.`;
+}
+
 export function renderStatus({
   cluster,
   health,
   summary,
   hosts,
   newestSnapshot,
+  backup,
   findings,
   advice,
 }: ClusterStatus): string {
@@ -49,6 +56,7 @@ export function renderStatus({
       ]),
     ),
     `Newest snapshot: ${newestSnapshot ? describeSnapshot(newestSnapshot) : 'none'}`,
+    ...(backup ? [describeFreshness(backup)] : []),
     ...(setAside.length > 0 ? [`Set-aside data:\n${indent(table(setAside))}`] : []),
     ...(findings.length > 0 ? [renderFindings(findings)] : []),
     ...(advice.length > 0 ? [`Next:\n${indent(advice.map((line) => `- ${line}`).join('\n'))}`] : []),
