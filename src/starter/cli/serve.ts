@@ -25,9 +25,9 @@ const refreshSchema = duration.refine((value) => !(toMilliseconds(value) < 1000)
 
 async function metricsOf({ metrics: address, metricsRefresh, file }: WorkerFlags): Promise<Metrics | undefined> {
   if (address === undefined) {
-    if ((file ?? metricsRefresh) === undefined) return undefined;
-    const message = "A worker's --file and --metrics-refresh are only for its metrics.";
-    throw new RefloatError({ code: 'USAGE', message, remedy: 'Add --metrics PORT, or leave them out.' });
+    if (metricsRefresh === undefined) return undefined;
+    const message = '--metrics-refresh has no effect without --metrics.';
+    throw new RefloatError({ code: 'USAGE', message, remedy: 'Add --metrics PORT, or leave it out.' });
   }
   const refreshMs = toMilliseconds(checkAgainst(refreshSchema, metricsRefresh ?? '1m', '--metrics-refresh'));
   const { startMetrics } = await import('../metrics/start.js');
