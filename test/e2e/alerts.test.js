@@ -28,7 +28,8 @@ async function startPrometheus({ metrics }) {
   };
   writeFileSync(join(dir, 'prometheus.yml'), stringify(settings));
   let log = '';
-  const child = spawn(prometheus, ['--web.listen-address=127.0.0.1:0'], { cwd: dir, env: mark });
+  const flags = ['--config.file=prometheus.yml', '--storage.tsdb.path=data', '--web.listen-address=127.0.0.1:0'];
+  const child = spawn(prometheus, flags, { cwd: dir, env: mark });
   child.stderr.on('data', (text) => (log += text));
   const address = await until(() => /Listening on.*address=(\S+)/.exec(log)[1]);
   async function query(expression) {

@@ -1,4 +1,4 @@
-import { storeOf } from '../../activities/backups/store-of.js';
+import { storeOf } from '../../activities/store/store-of.js';
 import { assess, type Assurance } from '../../model/backups/freshness.js';
 import { digestOf } from '../../model/digest.js';
 import { messageOf } from '../../model/errors.js';
