@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { startLoopbackLab, until } from '../lab/index.js';
 import { run } from '../lab/run.js';
 import { startS3 } from '../lab/s3.js';
-import { checkout, ensurePackage } from '../lab/tools.js';
+import { checkout, ensurePackage, tools } from '../lab/tools.js';
 import { makeWorkspace } from '../lab/workspace.js';
 import { gaugeOf, scrape, startReceiver } from '../support/alerts.js';
 import { expectExit } from '../support/cluster.js';
@@ -62,7 +62,8 @@ describe('backups to S3 that are watched', function () {
     [lab, s3, receiver] = await Promise.all([startLoopbackLab({ hosts: 1 }), startS3(), startReceiver()]);
     temporal = await holdTemporal(lab);
     await lab.put('precious', 'kept');
-    writeBackup(lab, { store: { s3: s3.spec }, schedule: '@every 3s', drill: { schedule: '@yearly' } });
+    const programs = dirname(tools.etcd['3.5'].etcd);
+    writeBackup(lab, { store: { s3: s3.spec }, schedule: '@every 3s', drill: { schedule: '@yearly', programs } });
     changeSpec(lab, { alerts: receiver.spec });
     prometheus = await startPrometheus(await startWorker('0'));
     await expectExit(lab, 0, 'apply', '--yes');

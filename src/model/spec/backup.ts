@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { assuranceFields } from './assurance.js';
 import { drillFields } from './drill.js';
 import { upkeepFields } from './schedule.js';
 import { siteFields } from './site.js';
@@ -9,7 +8,6 @@ export const backupSpec = z.strictObject({
   ...storeFields,
   ...upkeepFields,
   ...drillFields,
-  ...assuranceFields,
   ...siteFields,
 });
 
