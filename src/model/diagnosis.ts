@@ -58,7 +58,7 @@ function checkCertificates(server: Server): Finding[] {
     if (left > CERTIFICATE_NOTICE_MS) return [];
     const remedy = kubernetes
       ? 'Run `refloat certs renew`.'
-      : 'Renew it; `refloat certs renew` does, if Refloat issued it.';
+      : 'Run `refloat certs renew` on its EtcdCluster. That renews all but a CA.';
     return left > 0
       ? [{ code: 'CERTIFICATE_ENDING', host, message: `${file} on ${host} expires in ${formatAge(left)}.`, remedy }]
       : [{ code: 'CERTIFICATE_EXPIRED', host, message: `${file} on ${host} expired at ${notAfter}.`, remedy }];

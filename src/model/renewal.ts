@@ -32,7 +32,7 @@ function mayServe({ kubernetes }: Server): boolean {
   return kubernetes.certificates.every((one) => standingAt(one, kubernetes.facts.clock, 0) === 'valid');
 }
 
-function chooseStartable(situation: Situation): { startable: Member[]; obstacle?: Finding } {
+export function chooseStartable(situation: Situation): { startable: Member[]; obstacle?: Finding } {
   if (liveClusters(situation.members, situation.record).length > 1) {
     const message = 'These hosts serve different clusters.';
     return { startable: [], obstacle: { code: 'NOT_ONE_CLUSTER', message, remedy: 'Run `refloat status`.' } };
@@ -114,7 +114,10 @@ function checkBeyondRenewal(server: Server, { host, clock, certificates }: HostC
       return [{ code: 'CA_EXPIRED', host, message, remedy }];
     }
     const message = `The certificate ${file} expired at ${notAfter}, and is not one that Refloat renews.`;
-    return [{ code: 'CERTIFICATE_EXPIRED', host, message, remedy: 'Have its own CA issue a new one first.' }];
+    const remedy = isRenewed(server)
+      ? 'Have its own CA issue a new one first.'
+      : 'First run `refloat certs renew` with the name of the EtcdCluster.';
+    return [{ code: 'CERTIFICATE_EXPIRED', host, message, remedy }];
   });
 }
 

@@ -13,6 +13,7 @@ import type { HeldCluster } from './held-cluster.js';
 import { checkAndPlanRenewal, readServers, type CheckedRenewal } from './steps/check-renewal.js';
 import { holding } from './steps/holding.js';
 import { awaitApis } from './steps/kubernetes.js';
+import { reissueCertificates } from './steps/reissue.js';
 import { renewWorkers } from './steps/renew-workers.js';
 import { awaitReady } from './steps/start-members.js';
 
@@ -143,10 +144,13 @@ async function renewAll(cluster: HeldCluster, checked: CheckedRenewal): Promise<
   };
 }
 
-/** Renews a Kubernetes cluster's certificates with the CAs that it has, before they expire or after. */
+/** Renews a cluster's certificates with the CAs that it has, before they expire or after. */
 export function certsRenew(input: unknown): Promise<Report> {
   return runOperation('certsRenew', input, async (operation) => {
-    const checked = await checkAndPlanRenewal(operation);
+    const { certificates } = operation.distribution;
+    // With no program of the distribution's to renew them, Refloat signs them itself.
+    if (certificates === undefined) return reissueCertificates(operation);
+    const checked = await checkAndPlanRenewal(operation, certificates);
     if (!(await operation.agree(checked.plan))) return PLANNED;
     return holding(operation, checked.situation, (cluster) => renewAll(cluster, checked));
   });

@@ -1,5 +1,9 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { startLoopbackLab } from '../lab/index.js';
+import { expectExit } from '../support/cluster.js';
+import { etcdctlWith, fingerprintsOf, leaveKeyOn, pidsOf, presentedAt } from '../support/etcd-certificates.js';
 
 describe("an EtcdCluster's certificates", function () {
   this.timeout(60_000);
@@ -7,11 +11,22 @@ describe("an EtcdCluster's certificates", function () {
   before(async () => (lab = await startLoopbackLab({ hosts: 1, tls: true })));
   after(() => lab?.down());
 
-  it('are not renewed, and give no kubeconfig', async () => {
-    for (const command of [['certs', 'renew', '--yes'], ['kubeconfig']]) {
-      const { code, json } = await lab.refloat(...command, '-o', 'json');
-      assert.deepEqual([code, json.code], [2, 'NOT_SUPPORTED']);
-    }
+  it('give no kubeconfig, and no credentials without the key of the CA', async () => {
+    assert.equal((await expectExit(lab, 2, 'kubeconfig')).code, 'NOT_SUPPORTED');
+    assert.equal((await expectExit(lab, 2, 'credentials', '--out', 'client')).code, 'CA_KEY_MISSING');
+    assert.ok(!existsSync(join(lab.dir, 'client')));
+  });
+
+  it('are renewed with no restart, and a new client is let in', async () => {
+    const [host] = lab.hosts;
+    const [pids, [old]] = [pidsOf(lab), fingerprintsOf(lab)];
+    leaveKeyOn(lab, host);
+    await expectExit(lab, 0, 'certs', 'renew', '--yes');
+    assert.notEqual(await presentedAt(lab, host.clientUrl), old);
+    assert.deepEqual(pidsOf(lab), pids);
+
+    const credentials = await expectExit(lab, 0, 'credentials', '--out', 'client');
+    assert.match(await etcdctlWith(lab, credentials, 'put', 'a', 'b'), /OK/);
   });
 
   it('are checked while etcd is down, until the host is out of reach', async () => {
@@ -24,7 +39,7 @@ describe("an EtcdCluster's certificates", function () {
     await host.issueCertificate({ expired: true });
     const expired = await lab.refloat('certs', 'check');
     assert.equal(expired.code, 1);
-    assert.match(expired.stdout, /expired .* ago .* etcd-1[^]*Refloat does not renew/);
+    assert.match(expired.stdout, /expired .* ago .* etcd-1[^]*Run `refloat certs renew`/);
 
     await host.stopSshd();
     const blind = await lab.refloat('certs', 'check', '-o', 'json');

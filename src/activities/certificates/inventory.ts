@@ -1,6 +1,7 @@
 import type { X509Certificate } from 'node:crypto';
 import type { Place, Places } from '../../distributions/certificates.js';
 import type { Discovered, Role } from '../../distributions/distribution.js';
+import { leafFiles } from '../../distributions/etcd/leaves.js';
 import { findPaths, readFiles, type HostFile } from '../../distributions/host/probe.js';
 import { distributionOf } from '../../distributions/index.js';
 import type { Certificate, HostCertificates, Inventory } from '../../model/certificates.js';
@@ -50,7 +51,10 @@ export function locateOn(shell: HostShell, layout: Layout, server?: Discovered):
   const { certificates, workers } = distributionOf(layout);
   return expecting(shell, layout, async (probe) => {
     if (server === undefined) await workers?.discover(probe);
-    const own = (await certificates?.locate(probe, layout, server)) ?? { places: [] };
+    const leaves = server?.etcd ? leafFiles(server.etcd) : [];
+    const own = (await certificates?.locate(probe, layout, server)) ?? {
+      places: leaves.map(({ file, required }) => ({ pattern: file, required, renewable: true })),
+    };
     const ofEtcd = server?.etcd?.certificateFiles.map((pattern) => ({ pattern, required: true })) ?? [];
     return { ...own, places: [...own.places, ...ofEtcd] };
   });

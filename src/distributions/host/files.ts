@@ -19,6 +19,9 @@ const step = (title: string, verb: string, set: FileSet): Instruction =>
 /** Where `uploadFiles` puts the set. */
 export const bundlePath = (set: FileSet): string => `${folderOf(set)}/bundle`;
 
+/** What `placeFiles` replaced is there, under its full path. */
+export const oldFilesFolder = (set: FileSet): string => `${folderOf(set)}/old`;
+
 /** Replaces each file by a rename, after copying the one that was there under `old/`. It removes the bundle. */
 export const placeFiles = (title: string, set: FileSet): Instruction => step(title, 'place_files', set);
 

@@ -5,7 +5,7 @@ import type { Finding } from '../errors.js';
 export function checkValidity(host: string, certificates: Validity[], clock: number): Finding[] {
   return certificates.flatMap(({ file, notBefore, notAfter }): Finding[] => {
     if (Date.parse(notAfter) <= clock) {
-      const remedy = 'Renew it first, for Kubernetes with `refloat certs renew`: the cluster would not start with it.';
+      const remedy = 'Renew it first, with `refloat certs renew`: the cluster would not start with it.';
       return [
         { code: 'CERTIFICATE_EXPIRED', host, message: `The certificate ${file} expired at ${notAfter}.`, remedy },
       ];

@@ -62,7 +62,8 @@ function notRenewed({ target }: Situation, seen: HostCertificates[]): string[] {
     certificates.filter(({ kind, renewable }) => !renewable && kind !== 'authority' && !kind.startsWith('kubelet')),
   );
   const files = [...new Set(others.map(({ file }) => file))];
-  const why = target.layout.external ? "etcd is external, so its certificates are its own CA's to renew. " : '';
+  const etcd = target.cluster.kind === 'Cluster' ? target.cluster.spec.etcdRef?.name : undefined;
+  const why = etcd ? `etcd is external, and \`refloat certs renew ${etcd}\` renews what is on its hosts. ` : '';
   return files.length > 0 ? [`${why}These are not renewed: ${listOf(files)}.`] : [];
 }
 

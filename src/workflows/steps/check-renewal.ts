@@ -2,7 +2,7 @@ import type { Certificates } from '../../distributions/certificates.js';
 import { DEFAULT_NOTICE, type HostCertificates, type Inventory } from '../../model/certificates.js';
 import { checkNobodyForgotten, checkOneCluster } from '../../model/checks/membership.js';
 import { hostsBesides } from '../../model/documents/selection.js';
-import { RefloatError, refuseIfAny, type Finding } from '../../model/errors.js';
+import { refuseIfAny, type Finding } from '../../model/errors.js';
 import type { Plan } from '../../model/operation.js';
 import { DEFAULT_WORKER_BATCH } from '../../model/plans/kubernetes.js';
 import { renewalPlan } from '../../model/plans/renewal.js';
@@ -46,15 +46,7 @@ async function chooseWorkers(
   return operation.step("read the workers' certificates").findDueKubelets(request);
 }
 
-export async function checkAndPlanRenewal(operation: Operation<'certsRenew'>): Promise<CheckedRenewal> {
-  const { certificates } = operation.distribution;
-  if (certificates === undefined) {
-    throw new RefloatError({
-      code: 'NOT_SUPPORTED',
-      message: `${operation.target.name} is an EtcdCluster, whose certificates this version does not renew.`,
-      remedy: 'Have their CA issue new ones, put those in place, and run `refloat certs check`.',
-    });
-  }
+export async function checkAndPlanRenewal(operation: Operation<'certsRenew'>, certificates: Certificates): Promise<CheckedRenewal> {
   const { within = DEFAULT_NOTICE, workerBatch: batch = DEFAULT_WORKER_BATCH } = operation.options;
   const withinMs = toMilliseconds(within);
 
