@@ -3,6 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { killProcesses, startKubeadmLab, startLoopbackLab, startRancherLab } from '../lab/index.js';
 import { checkout } from '../lab/tools.js';
 import { expectExit, saveBase } from '../support/cluster.js';
+import { leaveKeyOn } from '../support/etcd-certificates.js';
 import * as faults from '../support/faults.js';
 import { runnerPid } from '../support/processes.js';
 import { QUICK_ETCD } from '../support/snapshots.js';
@@ -37,6 +38,13 @@ const ETCD = {
   },
   'member-replace': (lab) => expectExit(lab, 0, 'member', 'replace', 'etcd-2', '--yes'),
   'member-remove': (lab) => expectExit(lab, 0, 'member', 'remove', 'etcd-3', '--yes'),
+};
+
+const ETCD_WITH_TLS = {
+  async 'etcd-certs-renew'(lab) {
+    await lab.hosts[2].killEtcd();
+    await expectExit(lab, 0, 'certs', 'renew', '--yes');
+  },
 };
 
 const K3S = {
@@ -76,5 +84,6 @@ async function recordMissing(scenarios, start, save) {
 }
 
 await recordMissing(ETCD, () => startLoopbackLab({ etcdEnv: QUICK_ETCD }), saveBase);
+await recordMissing(ETCD_WITH_TLS, () => startLoopbackLab({ tls: true }), (lab) => leaveKeyOn(lab, lab.hosts[0]));
 await recordMissing(K3S, () => startRancherLab({ distribution: 'k3s', agents: 1 }), saveMarked);
 await recordMissing(KUBEADM, startKubeadmLab, saveMarked);
