@@ -9,7 +9,8 @@ import { startS3 } from '../lab/s3.js';
 import { checkout, ensurePackage, tools } from '../lab/tools.js';
 import { makeWorkspace } from '../lab/workspace.js';
 import { gaugeOf, scrape, startReceiver } from '../support/alerts.js';
-import { expectExit } from '../support/cluster.js';
+import { assertExit, expectExit, saveBase } from '../support/cluster.js';
+import { before as beforeStep, restoreUpTo } from '../support/faults.js';
 import { makeOperator, whenUp } from '../support/operator.js';
 import { BACKUP_SCHEDULE, holdTemporal, writeBackup } from '../support/schedules.js';
 import { changeSpec } from '../support/watching.js';
@@ -178,6 +179,31 @@ describe('a watched cluster with no backup', function () {
       ['health', 'healthy', 'OK'],
     ]);
     assert.equal(receiver.requests.length, 4);
+  });
+});
+
+describe('a restore that is cancelled halfway', function () {
+  this.timeout(120_000);
+  let lab, receiver;
+  before(async () => ([lab, receiver] = await Promise.all([startLoopbackLab(), startReceiver()])));
+  after(async () => {
+    receiver?.close();
+    await lab?.down();
+  });
+
+  it('tries a dead webhook three times, says so, and ends as it would have', async () => {
+    await saveBase(lab);
+    changeSpec(lab, { alerts: receiver.spec });
+    receiver.answer = () => 503;
+    const command = await restoreUpTo(lab, beforeStep('move the new data in'));
+
+    await lab.refloat('ops', 'cancel', '--detach');
+
+    const { code, next } = assertExit(await command.done, 1);
+    assert.equal(code, 'CANCELLED');
+    assert.match(next.at(-1), /ALERT_UNDELIVERED.*HTTP 503/);
+    const sent = receiver.requests.map(({ body }) => [body.kind, body.outcome, body.code]);
+    assert.deepEqual(sent, Array(3).fill(['restore', 'failed', 'CANCELLED']));
   });
 });
 
