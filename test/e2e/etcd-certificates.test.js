@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { writeOutageDuring } from '../bench/writer.js';
 import { makeAuthority } from '../lab/certificates.js';
-import { run, startLoopbackLab } from '../lab/index.js';
+import { needsSystemdLab, run, startLoopbackLab, startSystemdLab } from '../lab/index.js';
 import { installCertificate, resource, withRole } from '../lab/lab.js';
 import { assertServes, assertTidy, expectExit, fileWith, headerOf } from '../support/cluster.js';
 import {
@@ -267,5 +267,28 @@ inLab('an etcd with no CA', { hosts: 1 }, (lab) => {
     const given = await expectExit(lab, 0, 'credentials', '--out', 'auto');
     assert.deepEqual(fs.readdirSync(join(lab.dir, 'auto')), ['ca.crt']);
     assert.match(await etcdctlWith(lab, given, 'put', 'a', 'b'), /OK/);
+  });
+});
+
+describe('expired certificates under systemd', function () {
+  this.timeout(120_000);
+  let lab;
+  before(async function () {
+    needsSystemdLab(this);
+    lab = await startSystemdLab({ tls: true });
+  });
+  after(() => lab?.down());
+
+  it("are renewed through sudo, for units that still wait for a quorum, and stay etcd's own", async () => {
+    await lab.put('kept', 'yes');
+    await onEach(lab, (host) => host.issueCertificate({ expired: true }));
+    await onEach(lab, (host) => host.killEtcd());
+    await Promise.all(lab.hosts.slice(0, 2).map((host) => host.startEtcd()));
+
+    const { result } = await expectExit(lab, 0, ...RENEW, ...withSpecCa(lab));
+    assert.deepEqual([result.serving, result.started], [true, ['etcd-3']]);
+    await assertServes(lab, { kept: 'yes' });
+    await assertTidy(lab);
+    for (const host of lab.hosts) assert.equal(await host.sh(`stat -c '%U %a' ${host.tls.cert}`), 'etcd 600\n');
   });
 });

@@ -84,6 +84,10 @@ async function recordMissing(scenarios, start, save) {
 }
 
 await recordMissing(ETCD, () => startLoopbackLab({ etcdEnv: QUICK_ETCD }), saveBase);
-await recordMissing(ETCD_WITH_TLS, () => startLoopbackLab({ tls: true }), (lab) => leaveKeyOn(lab, lab.hosts[0]));
+await recordMissing(
+  ETCD_WITH_TLS,
+  () => startLoopbackLab({ tls: true }),
+  (lab) => leaveKeyOn(lab, lab.hosts[0]),
+);
 await recordMissing(K3S, () => startRancherLab({ distribution: 'k3s', agents: 1 }), saveMarked);
 await recordMissing(KUBEADM, startKubeadmLab, saveMarked);
