@@ -92,7 +92,10 @@ export function authoritiesOn({ host, certificates }: Member, leaves: Leaf[]): V
 
 function checkAuthorities(member: Member, leaves: Leaf[]): Finding[] {
   const signers = leaves.flatMap(({ host, signer }) => (host === member.host && signer) || []);
-  const ended = [...authoritiesOn(member, leaves).map(({ file, notAfter }) => ({ subject: file, notAfter })), ...signers]
+  const ended = [
+    ...authoritiesOn(member, leaves).map(({ file, notAfter }) => ({ subject: file, notAfter })),
+    ...signers,
+  ]
     .filter(({ notAfter }) => Date.parse(notAfter) <= member.facts.clock)
     .slice(0, 1);
   return ended.map(({ subject, notAfter }) => authorityEnded(subject, notAfter, member.host));

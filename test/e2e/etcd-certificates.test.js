@@ -163,12 +163,18 @@ inLab('the files of a renewal', { hosts: 1, tls: true }, (lab) => {
     fs.symlinkSync('peer.pem', host.tls.cert);
     fs.chmodSync(at('server.crt'), 0o640);
     if (process.getuid() === 0) fs.chownSync(at('server.crt'), 4321, 4322);
-    await editSettings(host, (text) => `${text}ETCD_CERT_FILE=${at('server.crt')}\nETCD_KEY_FILE=${at('server.key')}\n`);
+    await editSettings(
+      host,
+      (text) => `${text}ETCD_CERT_FILE=${at('server.crt')}\nETCD_KEY_FILE=${at('server.key')}\n`,
+    );
     await lab.awaitHealthy();
 
     const files = ['server.crt', 'peer.pem', 'etcdctl-etcd-client.crt', 'apiserver-etcd-client.crt'].map(at);
     const lasting = (file) => {
-      const [{ subject, subjectAltName, keyUsage, publicKey }, { mode, uid, gid }] = [certificateIn(file), fs.statSync(file)];
+      const [{ subject, subjectAltName, keyUsage, publicKey }, { mode, uid, gid }] = [
+        certificateIn(file),
+        fs.statSync(file),
+      ];
       return { subject, subjectAltName, keyUsage, key: publicKey.export({ format: 'jwk' }), mode, uid, gid };
     };
     const serials = () => files.map((file) => certificateIn(file).serialNumber);
@@ -222,7 +228,9 @@ inLab('credentials', { hosts: 1, tls: true, auth: true }, (lab) => {
     const spec = { distribution: 'kubeadm', controlPlane: { hostSelector: withRole('api') } };
     const file = (more) => [
       '-f',
-      fileWith(lab, (documents) => documents.push(apiServer, resource('Cluster', { name: 'k8s' }, { ...spec, ...more }))),
+      fileWith(lab, (documents) =>
+        documents.push(apiServer, resource('Cluster', { name: 'k8s' }, { ...spec, ...more })),
+      ),
     ];
     assert.match(JSON.stringify(await issue(2, 'k8s', 'k8s', ...file())), /NOT_SUPPORTED.*refloat kubeconfig/);
     const external = file({ etcdRef: { name: 'main' } });
@@ -262,7 +270,10 @@ inLab('an etcd with no CA', { hosts: 1 }, (lab) => {
 
   it('gives what to trust and is not renewed, with auto-tls', async () => {
     const [host] = lab.hosts;
-    await editSettings(host, (text) => `${text.replaceAll('CLIENT_URLS="http:', 'CLIENT_URLS="https:')}ETCD_AUTO_TLS=true\n`);
+    await editSettings(
+      host,
+      (text) => `${text.replaceAll('CLIENT_URLS="http:', 'CLIENT_URLS="https:')}ETCD_AUTO_TLS=true\n`,
+    );
     assert.match(JSON.stringify(await expectExit(lab, 2, ...RENEW)), /NOT_SUPPORTED.*auto-tls/);
     const given = await expectExit(lab, 0, 'credentials', '--out', 'auto');
     assert.deepEqual(fs.readdirSync(join(lab.dir, 'auto')), ['ca.crt']);

@@ -20,7 +20,10 @@ export const leaveKeyOn = (lab, host) => copyFileSync(lab.tls.authority.key, key
 /** The flags that name a file whose `spec.ca` is the lab's CA. */
 export function withSpecCa(lab, more = {}) {
   const { cert, key } = lab.tls.authority;
-  return ['-f', fileWith(lab, (_, { spec }) => Object.assign(spec, { ca: { cert: { file: cert }, key: { file: key } } }, more))];
+  return [
+    '-f',
+    fileWith(lab, (_, { spec }) => Object.assign(spec, { ca: { cert: { file: cert }, key: { file: key } } }, more)),
+  ];
 }
 
 /** The fingerprint that a new connection is shown. */

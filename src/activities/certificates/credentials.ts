@@ -43,7 +43,11 @@ export function endpointsOf(advertised: string[][]): string[] {
 }
 
 /** A member that serves also knows of the voters whose hosts are out of reach. */
-async function askForVoters(pool: SshPool, { client }: PooledTarget, { host, settings }: KeyHolder): Promise<string[][]> {
+async function askForVoters(
+  pool: SshPool,
+  { client }: PooledTarget,
+  { host, settings }: KeyHolder,
+): Promise<string[][]> {
   const connection = new MemberConnection(pool.shell(host), settings.client, client);
   try {
     const call = { action: 'list its members', deadlineMs: REQUEST_MS, anonymous: true };
@@ -55,7 +59,11 @@ async function askForVoters(pool: SshPool, { client }: PooledTarget, { host, set
 }
 
 /** The text of one file on each member that has such a file. */
-function readOnEach(pool: SshPool, members: KeyHolder[], fileOf: (one: KeyHolder) => string | undefined): Promise<string[]> {
+function readOnEach(
+  pool: SshPool,
+  members: KeyHolder[],
+  fileOf: (one: KeyHolder) => string | undefined,
+): Promise<string[]> {
   return Promise.all(
     members.flatMap((member) => {
       const file = fileOf(member);
@@ -116,7 +124,10 @@ export async function clientCredentials(target: PooledTarget, wanted: WantedClie
     refuseIfAny(checkOneCluster({ target, members, apiOnly: [], without: [], record }));
 
     const { hosts } = membersOnly(target, survey);
-    const holderOf = ({ host, settings }: Member): KeyHolder => ({ host: hosts.find((one) => nameOf(one) === host)!, settings });
+    const holderOf = ({ host, settings }: Member): KeyHolder => ({
+      host: hosts.find((one) => nameOf(one) === host)!,
+      settings,
+    });
     const listed = live && (await askForVoters(pool, target, holderOf(live.serving[0])).catch(() => undefined));
     const voters = members.filter(({ status }) => !status?.isLearner);
     const endpoints = endpointsOf(listed ?? voters.map(({ settings }) => settings.clientUrls));

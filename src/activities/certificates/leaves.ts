@@ -66,7 +66,11 @@ async function describeFile(shell: HostShell, file: string): Promise<Omit<Placed
 }
 
 /** A link stays a link, and whatever else is in a file stays in it: a chain, or the key. */
-export async function reissueLeaves(shell: HostShell, authorities: Authority[], files: string[]): Promise<PlacedFile[]> {
+export async function reissueLeaves(
+  shell: HostShell,
+  authorities: Authority[],
+  files: string[],
+): Promise<PlacedFile[]> {
   const { reissue } = await import('../pki/authority.js');
   const byPath = new Map<string, PlacedFile>();
   for (const [file, text] of await readHostFiles(shell, files)) {

@@ -46,7 +46,10 @@ async function chooseWorkers(
   return operation.step("read the workers' certificates").findDueKubelets(request);
 }
 
-export async function checkAndPlanRenewal(operation: Operation<'certsRenew'>, certificates: Certificates): Promise<CheckedRenewal> {
+export async function checkAndPlanRenewal(
+  operation: Operation<'certsRenew'>,
+  certificates: Certificates,
+): Promise<CheckedRenewal> {
   const { within = DEFAULT_NOTICE, workerBatch: batch = DEFAULT_WORKER_BATCH } = operation.options;
   const withinMs = toMilliseconds(within);
 

@@ -114,7 +114,9 @@ async function renewAll(cluster: HeldCluster, planned: Reissue, leaves: Leaf[]):
 
   const idle = cluster.members.filter(({ host, status }) => !awaited.includes(host) && !status?.isLearner);
   operation.next.push(
-    ...(obstacle ? [obstacle.remedy] : idle.map(({ host }) => `Bring ${host} back with \`refloat member replace ${host}\`.`)),
+    ...(obstacle
+      ? [obstacle.remedy]
+      : idle.map(({ host }) => `Bring ${host} back with \`refloat member replace ${host}\`.`)),
     ...beyondReissue(situation, leaves),
     'Certificates that clients hold were not touched, and end when they did before. `refloat credentials` issues one.',
   );

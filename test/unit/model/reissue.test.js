@@ -12,7 +12,9 @@ const leaf = (file, days, more) => ({ ...lasting(file, days), host: 'h1', requir
 function cluster(states, { leader = 0, settings, ...more } = {}) {
   const options = { size: states.length, settings: { flags: {}, clientUrls: [], ...settings } };
   return situation(
-    states.map((state, index) => member(index + 1, state, { ...options, status: { isLeader: index === leader }, ...more })),
+    states.map((state, index) =>
+      member(index + 1, state, { ...options, status: { isLeader: index === leader }, ...more }),
+    ),
   );
 }
 
@@ -20,7 +22,10 @@ const refusals = (seen, leaves) => codes(checkReissue(seen, orderReissue(seen), 
 
 describe("renewing a standalone etcd's certificates", () => {
   it('reaches every member once, the leader last, and starts only stopped members that have data', () => {
-    const anyStates = fc.array(fc.constantFrom('serving', 'no-quorum', 'stopped', 'empty'), { minLength: 1, maxLength: 7 });
+    const anyStates = fc.array(fc.constantFrom('serving', 'no-quorum', 'stopped', 'empty'), {
+      minLength: 1,
+      maxLength: 7,
+    });
     const property = fc.property(anyStates, fc.nat(6), (states, leader) => {
       const { together, inTurn, starting, awaited, obstacle } = orderReissue(cluster(states, { leader }));
       const hostsIn = (...wanted) => states.flatMap((state, index) => (wanted.includes(state) ? `h${index + 1}` : []));
@@ -50,7 +55,8 @@ describe("renewing a standalone etcd's certificates", () => {
   });
 
   it('warns of a CA that ends within a year, and refuses one that has ended, with its key or without', () => {
-    const trusting = (days) => cluster(['serving'], { certificates: [lasting('ca.crt', days), lasting('peer.crt', -1)] });
+    const trusting = (days) =>
+      cluster(['serving'], { certificates: [lasting('ca.crt', days), lasting('peer.crt', -1)] });
     const leaves = [leaf('peer.crt', -1)];
     const warnings = (seen) => reissuePlan(seen, orderReissue(seen), leaves).warnings.join();
     assert.doesNotMatch(warnings(trusting(400)), /The CA/);
@@ -66,7 +72,8 @@ describe("renewing a standalone etcd's certificates", () => {
   });
 
   it('minds force-new-cluster only on a member that it would start', () => {
-    const forcing = (state) => refusals(cluster([state], { settings: { forcesNewCluster: true, sources: [] } }), [leaf('peer.crt', 5)]);
+    const forcing = (state) =>
+      refusals(cluster([state], { settings: { forcesNewCluster: true, sources: [] } }), [leaf('peer.crt', 5)]);
     assert.deepEqual([forcing('serving'), forcing('stopped')], [[], ['FORCE_NEW_CLUSTER_ON']]);
   });
 });

@@ -52,7 +52,7 @@ export function register(program: Command): void {
   );
 
   const renewing = withChangeFlags(certs.command('renew'))
-    .description("renew the certificates of etcd or Kubernetes, before they expire or after")
+    .description('renew the certificates of etcd or Kubernetes, before they expire or after')
     .argument('[cluster]', 'needed when the file has several')
     .option(
       '--within <duration>',
