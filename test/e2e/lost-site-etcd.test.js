@@ -27,7 +27,7 @@ function inLab(title, options, tests) {
 /** All that a rebuild may change on a host. */
 const stateOf = (hosts) =>
   inParallel(hosts, (host) =>
-    host.sh(`find /etc/default/etcd /etc/etcd /etc/systemd/system /var/lib/etcd -type l -o -type f -exec cksum {} + 2>&1 | sort
+    host.sh(`find /etc/default/etcd /etc/etcd /etc/systemd/system /var/lib/etcd -type l -print -o -type f -exec cksum {} + 2>&1 | sort
       systemctl is-enabled etcd; systemctl is-active etcd; ls /var/lib/refloat/permit /var/lib/refloat/files/* 2>/dev/null; true`),
   );
 

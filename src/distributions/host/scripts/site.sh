@@ -1,6 +1,6 @@
 #!/bin/sh
 # Reads a server's files for a backup, and readies a blank host for them.
-enabled_mark=$FILE_SET/enabled-$UNIT
+earlier_links=$FILE_SET/links-$UNIT
 
 encode() { printf %s "$1" | base64 | tr -d '\n'; }
 
@@ -60,16 +60,24 @@ add_account() {
   id -u -- "$1" >/dev/null 2>&1 || useradd --system --user-group --no-create-home --shell /usr/sbin/nologin -- "$1"
 }
 
+links_to_unit() { find /etc/systemd/system -type l \( -name "$UNIT" -o -lname "*/$UNIT" \); }
+
+# is-enabled is no guide: it also says yes when only an alias is linked, and Debian's etcd has one.
 enable_held() {
   hold
-  [ -n "$UNIT" ] && ! systemctl is-enabled --quiet -- "$UNIT" || return 0
-  : >"$enabled_mark"
-  sync "$FILE_SET"
+  [ -n "$UNIT" ] || return 0
+  if [ ! -e "$earlier_links" ]; then
+    links_to_unit >"$earlier_links.part"
+    sync "$earlier_links.part"
+    mv "$earlier_links.part" "$earlier_links"
+    sync "$FILE_SET"
+  fi
   systemctl enable --quiet -- "$UNIT"
 }
 
 disable_again() {
-  [ ! -e "$enabled_mark" ] || systemctl disable --quiet -- "$UNIT"
+  [ -e "$earlier_links" ] || return 0
+  links_to_unit | while IFS= read -r link; do grep -qxF -- "$link" "$earlier_links" || rm -- "$link"; done
 }
 
 release() {
