@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { snapshotBefore, type Counted } from '../../model/drills/key-count.js';
 import { choosePrograms } from '../../model/drills/place.js';
 import { faultOf, type DrillPrograms } from '../../model/drills/verdict.js';
 import type { Finding } from '../../model/errors.js';
 import type { AnyCluster, Host } from '../../model/resources.js';
-import type { Drill } from '../../model/snapshot.js';
+import type { Drill, Manifest } from '../../model/snapshot.js';
 import { stateDirOf } from '../../model/survey.js';
 import { scratchFolder } from '../backups/scratch.js';
 import { requireStore } from '../store/store-of.js';
@@ -30,6 +31,7 @@ export interface DrillActivities {
   findDrillPrograms: Activity<{ folder?: string; etcdVersion: string }, DrillPrograms | { lacks: string }>;
   restoreDrilled: Activity<Trial, Timed<{ fault?: Finding }>>;
   recordDrill: Activity<{ cluster: AnyCluster; name: string; drill: Drill }, void>;
+  findSnapshotBefore: Activity<{ cluster: AnyCluster; manifest: Manifest }, Counted | undefined>;
 }
 
 async function timed<Result>(work: () => Promise<Result>): Promise<Timed<Result>> {
@@ -59,5 +61,8 @@ export function drillActivities(pool: SshPool): DrillActivities {
     ),
     restoreDrilled: durable((trial, call) => timed(() => restore(pool, trial, call))),
     recordDrill: durable(({ cluster, name, drill }) => requireStore(cluster).recordDrill(name, drill)),
+    findSnapshotBefore: durable(async ({ cluster, manifest }) =>
+      snapshotBefore(manifest, (await requireStore(cluster).list()).snapshots),
+    ),
   };
 }

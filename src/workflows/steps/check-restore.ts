@@ -15,6 +15,7 @@ import { isMember, serversOf, type Member, type Server } from '../../model/surve
 import type { TokenChoice } from '../../model/token.js';
 import { failuresOf } from '../engine/failures.js';
 import type { Operation } from '../engine/operation.js';
+import { warnOfLostKeys } from './drills/key-count.js';
 import { READ_DATABASE } from './recover.js';
 import { receiversOf } from './stage.js';
 import { swapOf } from './swap.js';
@@ -166,7 +167,7 @@ export async function checkAndPlan(
   const plan = restorePlan(situation, source, {
     hosts,
     facts: [...facts, ...(distribution.tools || hosts.length === 1 ? [] : [order])],
-    warnings: [...distribution.warnings(swap, source.kind), ...warnings],
+    warnings: [...(await warnOfLostKeys(operation, source)), ...distribution.warnings(swap, source.kind), ...warnings],
   });
   return { situation, source, tools, token, plan };
 }
