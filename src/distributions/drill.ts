@@ -6,13 +6,13 @@ import { factsIn, scripted } from './host/scripted.js';
 const NAME = 'restore into a scratch etcd';
 const POD_SCRIPTS = ['host/processes', 'kubeadm/static-pods', 'kubeadm/image', 'etcd/drill', 'kubeadm/drill'];
 
-/** It takes a snapshot of `bytes` on its standard input, and works in a folder of its own under `folder`. */
+/** It takes a snapshot of `bytes` on its standard input, and works in a folder of its own under `folder`/drills. */
 export function drillInstruction(
   programs: DrillPrograms,
   folder: string,
   { bytes, revision }: { bytes: number; revision: Decimal },
 ): Instruction {
-  const env = { DRILLS: folder, BYTES: String(bytes), REVISION: revision };
+  const env = { STATE_DIR: folder, BYTES: String(bytes), REVISION: revision };
   if ('dataFlag' in programs)
     return scripted(NAME, POD_SCRIPTS, ['drill_from_pod'], { ...env, DATA_FLAG: programs.dataFlag });
   const { etcd, etcdctl, restoreTool } = programs;

@@ -165,6 +165,29 @@ describe('drills on the worker', function () {
     assert.doesNotMatch(await warnings('full'), /a fall of/);
   });
 
+  it('pass a snapshot whose lease expires in the scratch etcd', async () => {
+    const lease = /lease (\w+) granted/.exec(await lab.etcdctl(['lease', 'grant', '5']))[1];
+    const keeper = setInterval(
+      () => lab.etcdctl(['lease', 'keep-alive', '--once', lease]).catch(() => undefined),
+      1000,
+    );
+    await lab.etcdctl(['put', 'leased', 'x', `--lease=${lease}`]);
+    const saved = await save(lab, 'leased').finally(() => clearInterval(keeper));
+    writeBackup(lab, programsWith({ etcdctl: 'case "$*" in *--from-key*) sleep 8 ;; esac' }));
+
+    const { result } = await drill(lab, 0, 'leased');
+
+    assert.deepEqual([result.keyCount, result.revision], [4, saved.result.revision]);
+  });
+
+  it('pass the snapshot of a restored cluster, whose revision is compacted and above every key', async () => {
+    await expectExit(lab, 0, 'restore', '--snapshot', 'base', '--yes');
+    await lab.etcdctl(['del', '', '--from-key']);
+    await lab.etcdctl(['compact', '--physical', String((await headerOf(lab)).revision)]);
+    await save(lab, 'compacted');
+    assert.equal((await drill(lab, 0, 'compacted')).result.keyCount, 0);
+  });
+
   it('run on the schedule that apply sets', async () => {
     await save(lab, 'newest');
     writeBackup(lab, { drill: { ...ON_WORKER.drill, schedule: '@every 3s' } });
@@ -213,7 +236,7 @@ for (const etcd of ['3.4', '3.5']) {
       const stalled = join(lab.dir, 'stalled');
       const { programs } = programsWith({ etcdctl: stallOnce(stalled) }).drill;
       const documents = lab.documents();
-      documents.at(-1).spec.etcd.restoreTool = join(programs, 'etcdctl');
+      for (const { spec } of documents.slice(0, -1)) spec.etcd.restoreTool = join(programs, 'etcdctl');
       lab.writeFile('refloat.yaml', documents);
 
       await killRunnerDuring(lab, stalled);

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { snapshotBefore, type Counted } from '../../model/drills/key-count.js';
 import { choosePrograms } from '../../model/drills/place.js';
 import { faultOf, type DrillPrograms } from '../../model/drills/verdict.js';
@@ -46,7 +45,7 @@ async function restore(pool: SshPool, trial: Trial, call: Call): Promise<{ fault
   const fetched = existsSync(plainPath) ? { plainPath } : await fetchVerified(trial, call);
   if ('fault' in fetched) return fetched;
   const shell = host && pool.shell(host);
-  const folder = host ? `${stateDirOf(host)}/drills` : join(await scratchFolder(operation), 'drills');
+  const folder = host ? stateDirOf(host) : await scratchFolder(operation);
   return {
     fault: faultOf(manifest, await readBack({ shell, folder, programs }, fetched.plainPath, manifest.revision, call)),
   };

@@ -6,6 +6,7 @@
 CLIENT_URL=unix://127.0.0.1:1
 PEER_URL=unix://127.0.0.1:2
 
+DRILLS=$STATE_DIR/drills
 scratch='' server='' client='' lifeline=''
 
 stop() {
