@@ -13,13 +13,11 @@ export interface Pool {
   candidates: string[];
   /** Hosts that no cluster selects. A member may still be on one. */
   unselected: Host[];
-  /** The Clusters whose `etcdRef` names this one. */
-  usedBy: string[];
 }
 
 export type PooledTarget = Target & { pool?: Pool };
 
-export interface PoolRequest extends Omit<Pool, 'usedBy'> {
+export interface PoolRequest extends Pool {
   /** Hosts that are not to be asked. */
   absent: Host[];
   /** Hosts that count as members, whatever they hold. */
@@ -114,12 +112,13 @@ export function unplacedPeers({ peers, ours }: Lineage): Peer[] {
   return peers.filter((peer) => !ours.some((member) => samePeer(peer, peerOf(member))));
 }
 
-const NOTHING_INSTALLED = ['ETCD_NOT_FOUND', 'ETCD_PROGRAM_MISSING', 'ETCD_FILE_UNREADABLE'];
+export const hasNoEtcd = ({ code }: Finding): boolean =>
+  ['ETCD_NOT_FOUND', 'ETCD_PROGRAM_MISSING', 'ETCD_FILE_UNREADABLE'].includes(code);
 
 function spareOf(host: string, member: Member | undefined, failures: Finding[], { ours }: Lineage): Spare {
   if (member === undefined) {
-    const codes = failures.filter((failure) => failure.host === host).map(({ code }) => code);
-    return { host, state: codes.some((code) => NOTHING_INSTALLED.includes(code)) ? 'blank' : 'unseen' };
+    const isBlank = failures.some((failure) => failure.host === host && hasNoEtcd(failure));
+    return { host, state: isBlank ? 'blank' : 'unseen' };
   }
   const { permit } = member;
   if (!hasData(member) && !isRunning(member)) return { host, state: 'idle', permit };

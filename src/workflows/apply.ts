@@ -2,15 +2,21 @@ import type { Report } from '../model/operation.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import { planUpkeep } from './steps/backups/upkeep.js';
+import { planMembers } from './steps/build/members.js';
 
 async function applyRunbook(operation: Operation<'apply'>): Promise<Conclusion> {
   const { name } = operation.target;
-  const changes = [await planUpkeep(operation)].filter((change) => change !== undefined);
-  if (changes.length === 0)
-    return { summary: `${name} is as the file says. Nothing was changed.`, result: { changed: false } };
+  const { heal } = operation.options;
+  const members = await planMembers(operation);
+  const upkeep = heal === undefined ? await planUpkeep(operation, members.creates) : undefined;
+  const changes = [members.change, upkeep].filter((change) => change !== undefined);
+  if (changes.length === 0) {
+    const found = heal === undefined ? `${name} is as the file says.` : `${heal} has no member to replace.`;
+    return { summary: `${found} Nothing was changed.`, result: { changed: false } };
+  }
 
   const plan = {
-    title: `Apply the file to ${name}`,
+    title: heal === undefined ? `Apply the file to ${name}` : `Replace the member on ${heal}`,
     facts: changes.flatMap(({ facts }) => facts),
     hosts: changes.flatMap(({ hosts }) => hosts),
     warnings: changes.flatMap(({ warnings }) => warnings),
@@ -18,7 +24,10 @@ async function applyRunbook(operation: Operation<'apply'>): Promise<Conclusion> 
   if (!(await operation.agree(plan))) return PLANNED;
 
   const done: Conclusion[] = [];
-  for (const change of changes) done.push(await change.carryOut());
+  for (const change of changes) {
+    done.push(await change.carryOut());
+    operation.failure = { outcome: 'failed', summary: `${done[0]!.summary} The rest is not applied.` };
+  }
   return {
     summary: done.map(({ summary }) => summary).join(' '),
     hosts: done.find(({ hosts }) => hosts)?.hosts ?? operation.hosts,

@@ -1,3 +1,4 @@
+import { messageOf } from '../../model/errors.js';
 import type { Decimal } from '../../model/member.js';
 import { hexId } from '../../model/survey.js';
 import { REQUEST_MS, SCAN_MS, type MemberConnection } from './connection.js';
@@ -19,6 +20,21 @@ export class MemberMaintenance {
       .catch((error: unknown) => {
         if (!says(error, 'not leader')) throw error;
       });
+  }
+
+  /** 3.4 has no call that says so, but it gives that reason for turning a login down. */
+  isAuthOn(): Promise<boolean> {
+    const call = { action: 'say whether authentication is on', deadlineMs: REQUEST_MS, anonymous: true };
+    return this.connection.call(call, (etcd, options) =>
+      etcd.auth.authenticate({ name: '', password: '' }, options).then(
+        () => true,
+        (error: unknown) => {
+          if (messageOf(error).includes('authentication is not enabled')) return false;
+          if (messageOf(error).includes('authentication failed')) return true;
+          throw error;
+        },
+      ),
+    );
   }
 
   /** The member serves nothing while this runs. */

@@ -50,7 +50,7 @@ async function askEtcd(
   }
 }
 
-async function runSurvey(shell: HostShell, instruction: Instruction): Promise<string> {
+export async function runSurvey(shell: HostShell, instruction: Instruction): Promise<string> {
   const { code, stdout, stderr } = await runReadOnly(shell, instruction);
   if (code === 0) return stdout;
   throw new RefloatError(

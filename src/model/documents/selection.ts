@@ -54,7 +54,7 @@ function selectorsOf({ kind, spec }: AnyCluster): HostSelector[] {
 }
 
 /** The Clusters whose API servers keep their data in this etcd. */
-function usersOf(etcd: AnyCluster, documents: Document[]): AnyCluster[] {
+export function usersOf(etcd: AnyCluster, documents: Document[]): AnyCluster[] {
   return clustersIn(documents).filter((other) => other !== etcd && etcdClusterOf(other, documents) === etcd);
 }
 
@@ -64,7 +64,6 @@ function poolOf(etcd: EtcdCluster, candidates: Host[], documents: Document[]): P
     cluster: etcd.metadata.name,
     candidates: namesOf(candidates),
     unselected: hostsIn(documents).flatMap((host) => (claimed.includes(host) ? [] : inherit(etcd, host))),
-    usedBy: usersOf(etcd, documents).map(({ metadata }) => metadata.name),
   };
 }
 
@@ -93,7 +92,7 @@ export function targetOf(cluster: AnyCluster, documents: Document[]): PooledTarg
 /** What an operation on the target needs of a file. */
 export function documentsOf({ cluster, hosts, workers, pool }: PooledTarget, documents: Document[]): Document[] {
   const etcd = etcdClusterOf(cluster, documents);
-  const users = pool ? usersOf(cluster, documents) : [];
+  const users = usersOf(cluster, documents);
   const ofUsers = selectHosts(
     users.flatMap((user) => selectorsOf(user).slice(0, 1)),
     documents,

@@ -34,6 +34,8 @@ export interface Wish {
   replicas: number;
   /** Clusters whose API servers hold a fixed list of the members. */
   usedBy: string[];
+  /** Members keep their hosts, as adopted ones do, unless the Host is unwanted. */
+  inPlace?: boolean;
   /** Of equals this one goes last. It led when the plan was made, so leadership moves at most once. */
   last?: string;
   /** Only replace this dead member. */
@@ -63,7 +65,13 @@ export function afterMove({ members, spares, strays }: Standing, { kind, host, t
   });
   switch (kind) {
     case 'join': {
-      const fresh = { health: 'healthy', isLearner: true, isLeader: false, isReachable: true, canRestart: true } as const;
+      const fresh = {
+        health: 'healthy',
+        isLearner: true,
+        isLeader: false,
+        isReachable: true,
+        canRestart: true,
+      } as const;
       const joined = spares.filter(isHere).map((spare) => ({ ...spare, ...fresh, differences: [] }));
       return { members: [...members, ...joined], spares: spares.filter((spare) => !isHere(spare)), strays };
     }

@@ -56,8 +56,10 @@ function grow(standing: Standing, { replicas }: Wish): Next {
 }
 
 /** etcd allows one learner, and it blocks every other change until it has become a voter or left. */
-function settleLearner(learner: Placed, voters: Placed[], { replicas, heal, usedBy }: Wish): Next {
-  const mayReplace = heal === undefined && usedBy.length === 0 && voters.some(isOutOfDate);
+function settleLearner(learner: Placed, voters: Placed[], wish: Wish): Next {
+  const { replicas, heal, usedBy, inPlace } = wish;
+  const isReplaced = (voter: Placed): boolean => (inPlace ? voter.unwanted !== undefined : isOutOfDate(voter));
+  const mayReplace = heal === undefined && usedBy.length === 0 && voters.some(isReplaced);
   const isNeeded = voters.length < replicas || (voters.length === replicas && mayReplace);
   const { host } = learner;
   const fault = faultOf(learner);
@@ -86,6 +88,7 @@ function nextOfRollout(standing: Standing, wish: Wish): Next {
   const [stale] = inLeavingOrder(voters, wish.last).filter(isOutOfDate);
   if (stale === undefined) return {};
   if (wish.usedBy.length > 0) return stale.unwanted ? remove(stale, voters, wish) : update(stale, voters, wish);
+  if (wish.inPlace && !stale.unwanted) return update(stale, voters, wish);
 
   const spare = bestSpare(standing.spares, voters);
   if (spare === undefined) return stale.unwanted ? grow(standing, wish) : update(stale, voters, wish);

@@ -1,39 +1,15 @@
 import { execFile } from 'node:child_process';
-import { createHash } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
 import { mkdtemp, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
+import { fetchToFile, sha256Of } from '../../activities/local/download.js';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import { homePath, makePrivateFolder } from '../processes/folders.js';
 import { settings } from './settings.js';
 
-const SILENCE_LIMIT_MS = 20_000;
-
-async function fetchToFile(url: string, file: string): Promise<void> {
-  const stalled = new AbortController();
-  const timer = setTimeout(() => stalled.abort(new Error('the server went silent')), SILENCE_LIMIT_MS);
-  try {
-    const response = await fetch(url, { signal: stalled.signal });
-    if (!response.ok || !response.body) throw new Error(`${url} answered ${response.status}`);
-    const keepAlive = async function* (chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
-      for await (const chunk of chunks) {
-        timer.refresh();
-        yield chunk;
-      }
-    };
-    await pipeline(keepAlive(response.body), createWriteStream(file));
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
 async function checkSum(folder: string, archive: string): Promise<void> {
   const listed = (await readFile(join(folder, 'checksums.txt'), 'utf8')).split('\n').map((line) => line.split(/\s+/));
-  const hash = createHash('sha256');
-  await pipeline(createReadStream(join(folder, archive)), hash);
-  const actual = hash.digest('hex');
+  const actual = await sha256Of(join(folder, archive));
   if (listed.some(([sum, name]) => name === archive && sum === actual)) return;
   throw new RefloatError({
     code: 'TEMPORAL_DOWNLOAD_CORRUPT',

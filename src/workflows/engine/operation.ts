@@ -84,6 +84,11 @@ export class Operation<Kind extends OperationKind = OperationKind> {
     this.hosts = this.target.hosts.map(({ metadata }) => ({ host: metadata.name, state: 'untouched' }));
   }
 
+  /** After the members have changed, the next survey finds them afresh. */
+  widen(): void {
+    Object.assign(this.target, this.asWritten);
+  }
+
   step(title: string, options?: StepOptions): Actions {
     return this.parts.steps.named(title, options);
   }

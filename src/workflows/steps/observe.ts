@@ -15,17 +15,19 @@ interface Look {
   reconnectMs?: number;
   /** Spares that the operation is about, and so counts among its hosts. */
   keep?: string[];
+  /** Wait for every spare to answer. */
+  thorough?: boolean;
 }
 
 /** Where there may be spares, an operation's first survey also narrows its target to the members' hosts. */
 export async function survey(
   operation: Operation,
-  { title, without = [], readDatabases, reconnectMs, keep }: Look,
+  { title, without = [], readDatabases, reconnectMs, keep, thorough }: Look,
 ): Promise<Survey> {
   const { target, options } = operation;
   const { hosts, layout, client } = target;
   // The hosts that a restore maps members to are members by that word alone.
-  const pool = 'map' in options && options.map ? undefined : poolRequestOf(target, without, { keep });
+  const pool = 'map' in options && options.map ? undefined : poolRequestOf(target, without, { keep, thorough });
   const seen = await operation
     .step(title, { reconnectMs })
     .surveyHosts({ hosts: hostsBesides(hosts, without), layout, client, readDatabases, pool });

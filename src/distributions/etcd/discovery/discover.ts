@@ -9,7 +9,7 @@ import { findStartup, type Startup } from './startup.js';
 import { isKnown, resolvePath } from '../../host/values.js';
 
 /** Given a configuration file, etcd ignores every flag and variable. */
-async function readConfiguration(
+export async function readConfiguration(
   probe: Probe,
   startup: Startup,
   overrides: EtcdOverrides,

@@ -11,7 +11,7 @@ type Scalar = string | number | bigint | boolean;
 
 export const isOn = (value = ''): boolean => /^(1|t|true)$/i.test(value);
 
-const variableFor = (flag: string): string => `ETCD_${flag.toUpperCase().replaceAll('-', '_')}`;
+export const variableFor = (flag: string): string => `ETCD_${flag.toUpperCase().replaceAll('-', '_')}`;
 
 /** etcd takes no operands, so a word that is no flag is the value of the flag before it. */
 export function parseFlags(args: string[]): EtcdOptions {

@@ -23,6 +23,9 @@ is_mount_point() {
 
 free_kib() { df -Pk "$(nearest_existing "$1")" | sed -n '2s/.* \([0-9][0-9]*\)  *[0-9-]*%\{0,1\} \/.*/\1/p'; }
 
+# In hexadecimal.
+listening_ports() { sed -n 's/^ *[0-9]*: [0-9A-F]*:\([0-9A-F]*\) [0-9A-F:]* 0A .*/\1/p' /proc/net/tcp* | tr '\n' ' '; }
+
 size_kib() {
   du -sk "$@" 2>/dev/null | {
     total=0
@@ -111,7 +114,7 @@ survey() {
   fact arch "$(uname -m)"
   fact machineId "$(cat /etc/machine-id 2>/dev/null || true)"
   fact clock "$(date +%s)"
-  fact busyPorts "$(sed -n 's/^ *[0-9]*: [0-9A-F]*:\([0-9A-F]*\) [0-9A-F:]* 0A .*/\1/p' /proc/net/tcp* | tr '\n' ' ')"
+  fact busyPorts "$(listening_ports)"
   survey_folders
   survey_data "$1"
   survey_managers

@@ -4,6 +4,7 @@ import { type ChangeFlags, notBlank, withChangeFlags, withExamples, workflowOpti
 interface ApplyFlags extends ChangeFlags {
   scheduleQueue?: string;
   recreate?: boolean;
+  heal?: string;
 }
 
 export function register(program: Command): void {
@@ -13,7 +14,8 @@ export function register(program: Command): void {
     .argument('[cluster]', 'needed when the file has several');
   withChangeFlags(command)
     .option('--schedule-queue <name>', 'the queue of scheduled runs (default: as it is, or "refloat")', notBlank)
-    .option('--recreate', 'create again, empty, a cluster that has existed');
+    .option('--recreate', 'create again, empty, a cluster that has existed')
+    .option('--heal <host>', 'only replace the dead member on this Host, with a spare', notBlank);
   withExamples(command, 'refloat apply --dry-run', 'refloat apply', 'refloat apply --schedule-queue site-a').action(
     async (cluster: string | undefined, flags: ApplyFlags) => {
       const { runOperation } = await import('../run-operation.js');

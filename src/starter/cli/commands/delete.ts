@@ -1,3 +1,16 @@
 import type { Command } from 'commander';
+import { type ChangeFlags, withChangeFlags, withExamples, workflowOptions } from '../options.js';
 
-export const register: (program: Command) => void = () => undefined;
+export function register(program: Command): void {
+  const command = program
+    .command('delete')
+    .description('take an etcd cluster down: save a last snapshot, stop it, and set its data aside')
+    .argument('[cluster]', 'needed when the file has several')
+    .option('--no-snapshot', 'go without the last snapshot, as a cluster with no quorum must');
+  withExamples(withChangeFlags(command), 'refloat delete --dry-run', 'refloat delete events').action(
+    async (cluster: string | undefined, flags: ChangeFlags) => {
+      const { runOperation } = await import('../run-operation.js');
+      await runOperation('deleteCluster', cluster, flags, workflowOptions(flags));
+    },
+  );
+}

@@ -29,6 +29,7 @@ function tellUnrecorded(operation: Apply, obstacle: string, { failures }: Glance
 /** The record goes first: from then on, no older schedule anywhere prunes or heals. */
 async function carryOut(operation: Apply, schedules: ScheduleChanges): Promise<Conclusion> {
   operation.phase('set the schedules');
+  operation.widen();
   const seen = await glance(operation, 'look at the hosts', operation.options);
   const isRecorded = isSpecApplied(seen.record, operation.asWritten);
   const obstacle = isRecorded ? undefined : obstacleToRecording(operation, seen);
@@ -50,13 +51,11 @@ async function carryOut(operation: Apply, schedules: ScheduleChanges): Promise<C
 }
 
 /** The part of `apply` that every cluster has: its schedules, and the hosts' note of what was applied. */
-export async function planUpkeep(operation: Apply): Promise<Change | undefined> {
+export async function planUpkeep(operation: Apply, isToBeBuilt: boolean): Promise<Change | undefined> {
   const { asWritten: target, options } = operation;
   const seen = await glance(operation, 'look at the hosts', options);
   const schedules = await planSchedules(operation, seen.record?.clusterId);
 
-  const isToBeBuilt =
-    options.recreate || ('version' in target.cluster.spec && seen.members.length === 0 && !seen.record);
   const isRecorded = isSpecApplied(seen.record, target);
   const obstacle = isToBeBuilt || isRecorded ? undefined : obstacleToRecording(operation, seen);
   const records = isToBeBuilt || (!isRecorded && obstacle === undefined);
