@@ -40,7 +40,10 @@ onBlankHosts('creating a cluster', { hosts: 3 }, (lab) => {
   });
 
   it('is refused a flag that etcd does not know, or a value that it cannot read', async () => {
-    assert.match((await refused(lab(), 'ARGUMENT_REFUSED', { extraArgs: { 'quota-bytes': '1' } })).message, /--quota-bytes/);
+    assert.match(
+      (await refused(lab(), 'ARGUMENT_REFUSED', { extraArgs: { 'quota-bytes': '1' } })).message,
+      /--quota-bytes/,
+    );
     await refused(lab(), 'ARGUMENT_REFUSED', { extraArgs: { 'quota-backend-bytes': '8GiB' } });
     await assertClean(lab());
   });

@@ -20,7 +20,8 @@ const spareOf = async (lab) => {
 
 /** Waits until the command has begun (or with `done`, ended) a step for the `count`th time. */
 function announces(command, step, { state = 'started', count = 1 } = {}) {
-  const times = () => command.output.stderr.split('\n').filter((line) => line.includes(state) && line.includes(step)).length;
+  const times = () =>
+    command.output.stderr.split('\n').filter((line) => line.includes(state) && line.includes(step)).length;
   const ended = command.done.then((result) => times() >= count || assert.fail(result.stderr + result.stdout));
   return Promise.race([until(() => times() >= count, { timeout: 120_000, interval: 10, what: step }), ended]);
 }
@@ -180,7 +181,9 @@ onBlankHosts('a rollout in place', { hosts: 3 }, (lab) => {
     const before = await pidsOf(lab().hosts);
     const report = await applyUnderWriter(lab(), { ...BROKEN, version: lab().newer }, undefined, 1);
     const { host } = findingOf(report, 'MEMBER_STOPPED');
-    const changed = (await pidsOf(lab().hosts)).flatMap((pid, index) => (pid === before[index] ? [] : lab().hosts[index].name));
+    const changed = (await pidsOf(lab().hosts)).flatMap((pid, index) =>
+      pid === before[index] ? [] : lab().hosts[index].name,
+    );
     assert.deepEqual(changed, [host]);
     await assertWhole(lab(), 3, lab().older);
     await assertClean(lab());

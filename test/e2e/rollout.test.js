@@ -22,7 +22,12 @@ onBlankHosts('the life of a built cluster, under a writer', { hosts: 5 }, (lab) 
   });
 
   it('prints the whole sequence in a dry run, and changes nothing on the hosts', async () => {
-    const fingerprint = () => Promise.all(lab().hosts.map((host) => host.sh('find /etc/etcd /usr/local/bin /var/lib/refloat -type f -exec md5sum {} + 2>&1 | sort')));
+    const fingerprint = () =>
+      Promise.all(
+        lab().hosts.map((host) =>
+          host.sh('find /etc/etcd /usr/local/bin /var/lib/refloat -type f -exec md5sum {} + 2>&1 | sort'),
+        ),
+      );
     const before = await fingerprint();
     lab().describe({ replicas: 5 });
     const { plan } = await expectExit(lab(), 0, 'apply', '--dry-run');
@@ -124,7 +129,10 @@ onBlankHosts('a built cluster with no spare', { hosts: 3 }, (lab) => {
   it('rolls 3.4 to 3.5 in place, the leader last, and loses no write', async () => {
     await create(lab(), { version: lab().older });
     const { result } = await applyUnderWriter(lab(), { version: lab().newer });
-    assert.deepEqual(result.moves.map(({ kind }) => kind), ['update', 'update', 'moveLeader', 'update']);
+    assert.deepEqual(
+      result.moves.map(({ kind }) => kind),
+      ['update', 'update', 'moveLeader', 'update'],
+    );
     await assertWhole(lab(), 3, lab().newer);
     await assertClean(lab());
   });
@@ -149,7 +157,10 @@ onBlankHosts('a built cluster with no spare', { hosts: 3 }, (lab) => {
     const wiped = lab().hosts[2];
     await wiped.wipe();
     const report = await underWriter(lab(), () => expectExit(lab(), 0, ...APPLY, '--heal', wiped.name));
-    assert.deepEqual(movesOf(report), ['remove', 'retire', 'join', 'promote'].map((kind) => `${kind} ${wiped.name}`));
+    assert.deepEqual(
+      movesOf(report),
+      ['remove', 'retire', 'join', 'promote'].map((kind) => `${kind} ${wiped.name}`),
+    );
     await assertWhole(lab(), 3, lab().newer);
   });
 
@@ -180,10 +191,19 @@ describe('a cluster that was built by hand', function () {
 
   it('is upgraded in place though it has a spare, and keeps its unit, flags and CA', async () => {
     const members = lab.hosts.slice(0, 3);
-    const ownFiles = () => Promise.all(members.map((host) => host.sh('md5sum /etc/default/etcd /etc/etcd/pki/* && systemctl show -p FragmentPath etcd')));
+    const ownFiles = () =>
+      Promise.all(
+        members.map((host) =>
+          host.sh('md5sum /etc/default/etcd /etc/etcd/pki/* && systemctl show -p FragmentPath etcd'),
+        ),
+      );
     const before = await ownFiles();
 
-    const report = await applyUnderWriter(lab, { version: lab.newer, replicas: 3, extraArgs: { 'snapshot-count': '5000' } });
+    const report = await applyUnderWriter(lab, {
+      version: lab.newer,
+      replicas: 3,
+      extraArgs: { 'snapshot-count': '5000' },
+    });
 
     assert.deepEqual(hostsIn(report, 'update').sort(), namesOf(members));
     assert.match(report.plan.warnings.join(), /hold that package/);
@@ -193,7 +213,12 @@ describe('a cluster that was built by hand', function () {
   });
 
   it("is refused a new member while nobody has its CA's key", async () => {
-    const report = await applyUnderWriter(lab, {}, (hosts) => (hosts['etcd-2'].metadata.annotations = { 'refloat.dev/delete': '' }), 2);
+    const report = await applyUnderWriter(
+      lab,
+      {},
+      (hosts) => (hosts['etcd-2'].metadata.annotations = { 'refloat.dev/delete': '' }),
+      2,
+    );
     findingOf(report, 'CA_KEY_MISSING');
   });
 
@@ -204,14 +229,21 @@ describe('a cluster that was built by hand', function () {
     assert.deepEqual(movesOf(report), ['join etcd-4', 'promote etcd-4', 'remove etcd-2', 'retire etcd-2']);
     await assertWhole(lab, 3, lab.newer);
     assert.match(await environmentOf(lab.hosts[3]), /ETCD_AUTO_COMPACTION_RETENTION=7h/);
-    assert.equal(await lab.hosts[3].sh('ls /etc/etcd/pki/ca.key 2>/dev/null || true'), '', "the user's key stays with them");
+    assert.equal(
+      await lab.hosts[3].sh('ls /etc/etcd/pki/ca.key 2>/dev/null || true'),
+      '',
+      "the user's key stays with them",
+    );
     await lab.hosts[1].reboot();
     assert.equal(await lab.hosts[1].isEtcdRunning(), false, 'the freed host founds no cluster');
   });
 
   it('takes the freed host back with its own settings', async () => {
     const report = await applyUnderWriter(lab, {}, (hosts) => {
-      [hosts['etcd-4'].metadata.annotations, hosts['etcd-2'].metadata.annotations] = [hosts['etcd-2'].metadata.annotations, undefined];
+      [hosts['etcd-4'].metadata.annotations, hosts['etcd-2'].metadata.annotations] = [
+        hosts['etcd-2'].metadata.annotations,
+        undefined,
+      ];
     });
     assert.deepEqual(movesOf(report), ['join etcd-2', 'promote etcd-2', 'remove etcd-4', 'retire etcd-4']);
     await assertWhole(lab, 3, lab.newer);

@@ -30,7 +30,7 @@ export async function startBlankLab({ hosts = 3, bare = [] } = {}) {
     Object.assign(host, { dataDir: '/var/lib/etcd', clientUrl: `https://${host.address}:2379` });
     if (bare.includes(host.name))
       await host.sh(
-        'dpkg --purge etcd-server etcd-client && rm -rf /var/lib/etcd && userdel etcd && systemctl daemon-reload',
+        'dpkg --purge etcd-server etcd-client && rm -rf /var/lib/etcd && ! id etcd && systemctl daemon-reload',
       );
   }
   return withSpec(lab);

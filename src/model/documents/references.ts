@@ -21,6 +21,8 @@ export function mapWorkerPaths(documents: Document[], change: (path: string) => 
     const store = kind === 'Host' ? undefined : spec.backup?.store;
     const artifacts = kind === 'EtcdCluster' ? spec.artifacts : undefined;
     for (const folder of [store, artifacts]) if (folder?.path !== undefined) folder.path = change(folder.path);
+    const drill = kind === 'Host' ? undefined : spec.backup?.drill;
+    if (drill?.programs !== undefined) drill.programs = change(drill.programs);
   }
   return copy;
 }

@@ -7,7 +7,6 @@ export const drillFields = {
     .strictObject({
       schedule: cronLine.optional().describe('When to drill the newest snapshot, as in backup.schedule.'),
       programs: line
-        .regex(/^\//, 'must be an absolute path on the worker')
         .optional()
         .describe('A folder on the worker with etcd, etcdctl and etcdutl. The default is to search PATH.'),
     })

@@ -1,4 +1,3 @@
-import { patched } from '@temporalio/workflow';
 import { keyCountWarnings } from '../../../model/drills/key-count.js';
 import type { Source } from '../../../model/source.js';
 import { asRefloatError } from '../../engine/failures.js';
@@ -10,7 +9,6 @@ const LONG_LISTING_MS = 30_000;
 export async function warnOfLostKeys(operation: Operation, source: Source): Promise<string[]> {
   // A store that gave no revision is empty, or has just failed to answer and is not waited for again.
   if (source.kind !== 'snapshot' || !source.manifest || (source.storeRevision ?? '0') === '0') return [];
-  if (!patched('key-count-warning')) return [];
   const { manifest } = source;
   try {
     const before = await operation
