@@ -4,6 +4,8 @@ import { alertsSpec } from './spec/alerts.js';
 import { backupSpec } from './spec/backup.js';
 import { buildFields } from './spec/etcd-build.js';
 import { healthCheckFields, healthFields } from './spec/etcd-health.js';
+import { hardwareFields } from './spec/hardware.js';
+import { controlPlaneFields, kubeadmFields, workerFields } from './spec/kubeadm.js';
 import { rolloutFields } from './spec/etcd-rollout.js';
 import {
   account,
@@ -125,6 +127,7 @@ const hostSelector = z.strictObject({ matchLabels: labels.describe('A Host must 
 
 /** What every kind of cluster says. */
 const upkeep = {
+  ...hardwareFields,
   stateDir: hostFolder.optional().describe("The folder for Refloat's own records on each host."),
   backup: backupSpec.optional().describe("The cluster's snapshots."),
   alerts: alertsSpec.optional().describe('Who is told of failures, and of backups that succeed.'),
@@ -179,6 +182,7 @@ export const clusterSchema = z.strictObject({
             .regex(/^([\w.-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?$/, 'must be HOST or HOST:PORT, such as 10.0.0.100:6443')
             .optional()
             .describe('Where clients reach the API. `refloat kubeconfig` writes it.'),
+          ...controlPlaneFields,
         })
         .describe('The servers.'),
       workers: z
@@ -186,6 +190,7 @@ export const clusterSchema = z.strictObject({
           z.strictObject({
             name: line.describe("The group's name."),
             hostSelector: hostSelector.describe('The Hosts in the group.'),
+            ...workerFields,
           }),
         )
         .optional()
@@ -194,6 +199,7 @@ export const clusterSchema = z.strictObject({
         .strictObject({ name: line.describe('An EtcdCluster in the same file.') })
         .optional()
         .describe('For kubeadm with an external etcd: that etcd.'),
+      ...kubeadmFields,
       ...healthCheckFields,
       ...upkeep,
     })

@@ -10,13 +10,7 @@ const KINDS = Object.keys(documentSchemas);
 
 /** Parts of the resource group that this version cannot act on. Ignoring them would promise what is not done. */
 const UNSUPPORTED_KINDS = ['EtcdSnapshot', 'EtcdRestore', 'HostedCluster', 'ClusterPlugin', 'MultiClusterPlugin'];
-const UNSUPPORTED_CLUSTER_FIELDS = new Map([
-  ['spec.version', 'the cluster is adopted as it is found.'],
-  ['spec.controlPlane.replicas', 'every selected Host is a server.'],
-  ['spec.workers.replicas', 'every selected Host is a worker.'],
-  ['spec.network', 'the cluster is adopted as it is found.'],
-  ['spec.hostSelector.matchExpressions', 'select hosts with matchLabels.'],
-]);
+const UNSUPPORTED_CLUSTER_FIELDS = new Map([['spec.hostSelector.matchExpressions', 'select hosts with matchLabels.']]);
 
 function kindProblem(raw: unknown): Problem {
   if (!isRecord(raw)) {

@@ -3,7 +3,7 @@ import { isRecord, type Path } from './problem.js';
 
 function referencesUnder(value: unknown, path: Path): { path: Path; reference: Reference }[] {
   if (Array.isArray(value)) return value.flatMap((item, index) => referencesUnder(item, [...path, index]));
-  if (!isRecord(value) || ['matchLabels', 'extraArgs'].includes(String(path.at(-1)))) return [];
+  if (!isRecord(value) || ['matchLabels', 'extraArgs', 'labels'].includes(String(path.at(-1)))) return [];
   if ('file' in value || 'env' in value || 'secretRef' in value) return [{ path, reference: value }];
   return Object.entries(value).flatMap(([key, field]) => referencesUnder(field, [...path, key]));
 }
@@ -19,10 +19,14 @@ export function mapWorkerPaths(documents: Document[], change: (path: string) => 
   for (const { reference } of referencesIn(copy)) if (reference.file) reference.file = change(reference.file);
   for (const { kind, spec } of copy) {
     const store = kind === 'Host' ? undefined : spec.backup?.store;
-    const artifacts = kind === 'EtcdCluster' ? spec.artifacts : undefined;
+    const artifacts = kind === 'Host' ? undefined : spec.artifacts;
     for (const folder of [store, artifacts]) if (folder?.path !== undefined) folder.path = change(folder.path);
     const drill = kind === 'Host' ? undefined : spec.backup?.drill;
     if (drill?.programs !== undefined) drill.programs = change(drill.programs);
+    const { images, network } = kind === 'Cluster' ? spec : {};
+    if (images?.archives !== undefined) images.archives = change(images.archives);
+    const helm = network?.cni?.helm;
+    if (helm && !helm.chart.includes('://')) helm.chart = change(helm.chart);
   }
   return copy;
 }

@@ -5,7 +5,7 @@ import { line, reference } from './fields.js';
 
 const VERSION = /^[0-9]+\.[0-9]+\.[0-9]+$/;
 
-const artifacts = z
+export const artifacts = z
   .strictObject({
     path: line.optional().describe('A folder on the worker, relative to this file.'),
     url: z

@@ -1,0 +1,2 @@
+/** What a cluster of either kind asks of its machines. */
+export const hardwareFields = {};
