@@ -61,6 +61,8 @@ describe("Temporal's schedules", function () {
   it('shows a change by hand as a difference, and keeps a pause through an update', async () => {
     const wanted = await put('paused', { cron: '@yearly' });
     await handleOf('paused').update((old) => ({ ...old, spec: { cronExpressions: ['@monthly'], timezone: 'UTC' } }));
+    // An update carries the whole state, and Temporal may apply it after a pause that was sent later.
+    await until(async () => (await digestOf('paused')) !== wanted);
     await handleOf('paused').pause('for the move');
     await until(async () => (await handleOf('paused').describe()).state.paused);
     assert.notEqual(await digestOf('paused'), wanted);
