@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Puts the programs that the lab needs into .tools/, without root. See docs/lab.md.
 #   tools.sh [temporal | shellcheck | sshd | etcd-3.4 | etcd-3.5 | kubernetes-VERSION]...
-#   tools.sh [seaweedfs | age | rclone | prometheus]...
+#   tools.sh [seaweedfs | age | rclone | prometheus | ipmi]...
 # Each is prepared in a scratch folder, tried, and renamed into place, so an interrupted run leaves no half tool.
 set -euo pipefail
 
@@ -196,9 +196,31 @@ get_age() { packaged conda age --version age age-keygen; }
 get_rclone() { packaged conda rclone version rclone; }
 get_prometheus() { packaged apt prometheus --version prometheus promtool; }
 
+# Both programs need libraries that the machine may lack, so each is run by a wrapper that knows where they were put.
+get_ipmi() {
+  remedy='Install the packages ipmitool and openipmi.'
+  local program libraries
+  if has ipmitool && has ipmi_sim; then
+    for program in ipmitool ipmi_sim; do ln -s "$(command -v $program)" "$scratch/$program"; done
+  else
+    apt_unpack "$scratch/apt" "$(os_release VERSION_CODENAME)" "$scratch/ipmi" ipmitool openipmi libpopt0 libgcrypt20 \
+      libgpg-error0 '?and(?version(.),?name("^lib(freeipmi|openipmi|readline)[0-9]+(t64)?$"))'
+    rm -rf "$tools/ipmi" && mv "$scratch/ipmi" "$tools/ipmi"
+    libraries=$(printf '%s:' "$(realpath "$tools")"/ipmi/{usr/,}lib/"$machine"-linux-gnu)
+    for program in ipmitool ipmi_sim; do
+      printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "${libraries%:}" \
+        "$(realpath "$tools")/ipmi/usr/bin/$program" >"$scratch/$program"
+      chmod 755 "$scratch/$program"
+    done
+  fi
+  publish ipmitool -V
+  publish ipmi_sim --help
+}
+
 is_installed() {
   case $1 in
     temporal | shellcheck | sshd | age | rclone | prometheus) [ -x "$tools/bin/$1" ] ;;
+    ipmi) [ -x "$tools/bin/ipmi_sim" ] ;;
     seaweedfs) [ -x "$tools/bin/weed" ] ;;
     etcd-3.4 | etcd-3.5) [ -x "$tools/$1/etcd" ] ;;
     kubernetes-1.*.*) [ -x "$tools/$1/kubeadm" ] ;;

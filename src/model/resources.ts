@@ -6,6 +6,7 @@ import { buildFields } from './spec/etcd-build.js';
 import { healthCheckFields, healthFields } from './spec/etcd-health.js';
 import { hardwareFields } from './spec/hardware.js';
 import { controlPlaneFields, kubeadmFields, workerFields } from './spec/kubeadm.js';
+import { machineFields } from './spec/machine.js';
 import { rolloutFields } from './spec/etcd-rollout.js';
 import {
   account,
@@ -106,17 +107,9 @@ export const hostSchema = z.strictObject({
   spec: z
     .strictObject({
       address: addressSchema.describe('A host name, an IP address, or a Host of the SSH configuration.'),
-      mac: line.optional().describe("The machine's MAC address. It only describes the host."),
       failureDomain: line.optional().describe('The rack or zone. `apply` spreads members over them.'),
       ssh: ssh.optional().describe('How to log in. The SSH configuration, the agent and known_hosts fill the gaps.'),
-      bmc: z
-        .strictObject({
-          url: line.describe('ipmi://HOST:PORT, or https://HOST for Redfish.'),
-          username: line.optional().describe("The controller's account."),
-          password: reference.optional().describe("That account's password."),
-        })
-        .optional()
-        .describe("The machine's management controller. It only describes the host."),
+      ...machineFields,
       stateDir: hostFolder.optional().describe("The folder for Refloat's own records on this host."),
       etcd: etcdOverrides.optional().describe('Each field replaces what discovery finds, and what the cluster says.'),
     })

@@ -5,6 +5,7 @@ import * as certs from './commands/certs.js';
 import * as credentials from './commands/credentials.js';
 import * as defrag from './commands/defrag.js';
 import * as remove from './commands/delete.js';
+import * as hardware from './commands/hardware.js';
 import * as init from './commands/init.js';
 import * as kubeconfig from './commands/kubeconfig.js';
 import * as member from './commands/member.js';
@@ -34,6 +35,7 @@ const COMMANDS = [
   certs,
   kubeconfig,
   credentials,
+  hardware,
   ops,
   worker,
   ui,

@@ -1,0 +1,2 @@
+export { freeUdpPort, startIpmi } from './ipmi.js';
+export { startRedfish } from './redfish.js';
