@@ -58,6 +58,10 @@ export const recordSchema = z.looseObject({
   current: lineup,
   entries: z.array(entry),
   requests: z.array(z.looseObject({ id: z.string(), operation: z.string(), verified: z.boolean() })),
+  /** Of the EtcdCluster, once `apply` has changed its members. */
+  name: z.string().optional(),
+  /** Its creation has not ended. `token` is what its first members are started with. */
+  founding: z.looseObject({ token: z.string(), hosts: z.array(z.string()) }).optional(),
   /** The documents that were last applied, by their cluster's kind: a Cluster shares hosts with its external etcd. */
   applied: z.record(z.string(), applied).optional(),
 });

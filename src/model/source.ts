@@ -107,7 +107,7 @@ export function setAsideSource(situation: Situation, operation: string | undefin
   const best = mostAdvanced(candidates, (member) => before(member)?.revision);
   if (best === undefined) {
     throw nothingToUndo(
-      `No host holds data from before ${entry.operation}: there was none, or it has been deleted.`,
+      `No member's host holds data from before ${entry.operation}: there was none, it has been deleted, or it is on hosts whose members have since left.`,
       'Restore a snapshot instead.',
     );
   }

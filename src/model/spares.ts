@@ -59,7 +59,7 @@ export function mayHold({ metadata, spec }: Host, { name, peerUrls }: Peer): boo
 
 /** The name of the EtcdCluster that `apply` last wrote this record for. */
 export function ownerOf(record: ClusterRecord | undefined): string | undefined {
-  return typeof record?.name === 'string' ? record.name : undefined;
+  return record?.name;
 }
 
 /** A quorum knows for sure. Without one, the best trace counts. */
@@ -103,7 +103,7 @@ export function lineageOf(members: Member[], { cluster, unselected }: PoolReques
   const isKin = (member: Member): boolean =>
     known.some((peer) => samePeer(peer, peerOf(member))) ||
     (member.status !== undefined && servedIds.includes(member.status.clusterId)) ||
-    isLeftOut(member, record);
+    (isLeftOut(member, record) && (member.record === undefined || ids.has(member.record.clusterId)));
   const ours = members.filter((member) => core.includes(member) || isKin(member));
   return { record, ours, peers: peersOf(ours, record), isLive: liveClusters(ours, record).length > 0 };
 }
@@ -112,7 +112,7 @@ export function unplacedPeers({ peers, ours }: Lineage): Peer[] {
   return peers.filter((peer) => !ours.some((member) => samePeer(peer, peerOf(member))));
 }
 
-export const hasNoEtcd = ({ code }: Finding): boolean =>
+const hasNoEtcd = ({ code }: Finding): boolean =>
   ['ETCD_NOT_FOUND', 'ETCD_PROGRAM_MISSING', 'ETCD_FILE_UNREADABLE'].includes(code);
 
 function spareOf(host: string, member: Member | undefined, failures: Finding[], { ours }: Lineage): Spare {

@@ -21,12 +21,11 @@ type Deleting = Operation<'deleteCluster'>;
 
 const hostsOf = (members: Member[]): string[] => members.map(({ host }) => host);
 
-/** The cluster to take the last snapshot of, if one is wanted. A deletion that is being finished has had it. */
+/** The cluster to take the last snapshot of, if one is wanted. A deletion that has already cost it its quorum has had one. */
 function toBeSaved({ options }: Deleting, scene: Scene): LiveCluster | undefined {
-  if (scene.cluster.spec.backup === undefined || options.snapshot === false || isDeleted(scene.record))
-    return undefined;
+  if (scene.cluster.spec.backup === undefined || options.snapshot === false) return undefined;
   const [live] = liveClusters(doomedIn(scene), scene.record);
-  if (live) return live;
+  if (live || isDeleted(scene.record)) return live;
   const remedy = 'Run `refloat start` first, or pass --no-snapshot.';
   throw new RefloatError({
     code: 'NO_QUORUM',

@@ -71,6 +71,7 @@ onBlankHosts('creating a cluster', { hosts: 3 }, (lab) => {
     const host = lab().hosts[0];
     await host.stopSshd();
     await refused(lab(), 'HOST_UNREACHABLE', { replicas: 1 }).finally(host.startSshd);
+    await refused(lab(), 'CLUSTER_EXISTED', { replicas: 1 }, '--without', host.name);
   });
 
   it('is rolled back when etcd does not start, with its log, and can then be tried again', async () => {
@@ -118,6 +119,13 @@ onBlankHosts('creating a cluster', { hosts: 3 }, (lab) => {
     await until(async () => (await expectExit(waiting, 0, 'ops', 'show', operation)).waitingFor === 'approval');
     await expectExit(lab(), 0, ...APPLY, '-f', file);
     findingOf(assertExit(await waiting.refloat('ops', 'approve', '-o', 'json'), 2), 'PLAN_STALE');
+  });
+
+  it('is not said to be deleted while a member whose program is gone still runs', async () => {
+    const host = lab().hosts[1];
+    await host.sh('mv /usr/local/bin/etcd /root/');
+    findingOf(await expectExit(lab(), 2, 'delete', '--yes'), 'ETCD_PROGRAM_MISSING');
+    await host.sh('mv /root/etcd /usr/local/bin/');
   });
 
   it('never creates again a cluster that has existed, even when only the store remembers it', async () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { until } from '../lab/index.js';
 import { APPLY, applyUnderWriter, assertClean, assertWhole, create, movesOf, onBlankHosts } from '../support/built.js';
-import { pidsOf, runningHosts } from '../support/built.js';
+import { pidsOf, runningHosts, takeCredentials } from '../support/built.js';
 import { asColleague, assertExit, expectExit, findingOf } from '../support/cluster.js';
 import { killRunner } from '../support/faults.js';
 import { underWriter } from '../support/steady-writer.js';
@@ -174,8 +174,26 @@ onBlankHosts('a rollout through a spare', { hosts: 4 }, (lab) => {
 });
 
 onBlankHosts('a rollout in place', { hosts: 3 }, (lab) => {
-  before(() => create(lab(), { version: lab().older, replicas: 3 }));
   beforeEach(() => resetTraps(lab()));
+
+  it('begins with a creation that a colleague finishes, its worker having died with one member started', async () => {
+    const traps = await Promise.all(
+      lab()
+        .hosts.slice(1)
+        .map((host) => stopAt(host, 'before', 'start etcd, as a new cluster')),
+    );
+    const command = begin(lab(), { version: lab().older, replicas: 3 });
+    await Promise.all([
+      ...traps.map((trap) => trap.reached()),
+      until(lab().hosts[0].isEtcdRunning, { timeout: 60_000 }),
+    ]);
+    await killRunner(lab(), command);
+    await expectExit(asColleague(lab(), 'colleague'), 0, ...APPLY, '--take-over');
+    await lab().refloat('ops', 'abandon', '--yes');
+    await takeCredentials(lab());
+    await assertWhole(lab(), 3, lab().older);
+    await assertClean(lab());
+  });
 
   it('puts back a member that fails on the new version and settings, and touches no other', async () => {
     const before = await pidsOf(lab().hosts);
@@ -199,6 +217,17 @@ onBlankHosts('a rollout in place', { hosts: 3 }, (lab) => {
     await assertWhole(lab(), 3);
     assert.equal(movesOf(await applyUnderWriter(lab(), { version: lab().older, minReadySeconds: 0 })).length, 1);
     await assertWhole(lab(), 3, lab().older);
+  });
+
+  it('needs a person when the quorum is lost between two moves', async () => {
+    const command = begin(lab(), { ...newArguments(), minReadySeconds: 0 }, '--timeout', 'reconnect=3s');
+    await announces(command, 'restart etcd');
+    await expectExit(lab(), 0, 'ops', 'pause');
+    await until(async () => (await expectExit(lab(), 0, 'ops', 'show')).waitingFor === 'resume', { timeout: 60_000 });
+    for (const host of lab().hosts.slice(1)) await host.killEtcd();
+    await expectExit(lab(), 0, 'ops', 'resume', '--detach');
+    findingOf(assertExit(await command.done, 3), 'NO_QUORUM');
+    await expectExit(lab(), 0, 'start', '--yes');
   });
 
   it('leaves no member down when its worker is killed during a restart', async () => {

@@ -128,6 +128,7 @@ onBlankHosts('the life of a built cluster, under a writer', { hosts: 5 }, (lab) 
 onBlankHosts('a built cluster with no spare', { hosts: 3 }, (lab) => {
   it('rolls 3.4 to 3.5 in place, the leader last, and loses no write', async () => {
     await create(lab(), { version: lab().older });
+    lab().describe({ replicas: 3 });
     const { result } = await applyUnderWriter(lab(), { version: lab().newer });
     assert.deepEqual(
       result.moves.map(({ kind }) => kind),

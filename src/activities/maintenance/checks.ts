@@ -3,7 +3,7 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { diagnose } from '../../model/diagnosis.js';
 import { describeHosts } from '../../model/describe.js';
 import { judgeChange, type AlertState, type Verdict } from '../../model/health/alerts.js';
-import { decideHeal, type Heal, type HealDecision } from '../../model/health/heal.js';
+import { decideHeal, isShortOfMembers, type Heal, type HealDecision } from '../../model/health/heal.js';
 import { overdue, trackOutages, type Tracked } from '../../model/health/outages.js';
 import { healthSettingsOf, type HealthSettings } from '../../model/health/settings.js';
 import { isBusy, type Sight } from '../../model/health/sight.js';
@@ -66,7 +66,7 @@ async function considerHealing(
   settings: HealthSettings,
 ): Promise<HealDecision> {
   const due = overdue(tracked, settings);
-  if (due.length === 0) return { obstacles: [] };
+  if (due.length === 0 && !(settings.autoHeal && isShortOfMembers(sight))) return { obstacles: [] };
   return decideHeal({ sight, written, due, latest: await lastHeal(written.name) }, settings);
 }
 

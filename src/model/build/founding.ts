@@ -17,11 +17,11 @@ export function chooseFounders(places: Place[], replicas: number): Place[] {
   return places.filter(({ host }) => standing.members.some((member) => member.host === host));
 }
 
-/** The newest trace of an earlier cluster of this name. A record with no name may be of any. */
+/** The newest trace of an earlier cluster of this name. A record with no name may be of any, and a failed creation is none. */
 export function earlierRecord({ cluster, sites }: Scene, copy: ClusterRecord | undefined): ClusterRecord | undefined {
   const { name } = cluster.metadata;
   const onHosts = sites.map(({ setup }) => setup?.record).filter((record) => (ownerOf(record) ?? name) === name);
-  return newestRecord([...onHosts, copy]);
+  return newestRecord([...onHosts, copy].filter((record) => !record?.founding));
 }
 
 export function clusterExisted(name: string, wasDeleted: boolean): Finding {
@@ -29,6 +29,14 @@ export function clusterExisted(name: string, wasDeleted: boolean): Finding {
     code: 'CLUSTER_EXISTED',
     message: `${name} has existed${wasDeleted ? ' and was deleted' : ', and no host that answers has its data'}. Creating it would give its clients an empty cluster.`,
     remedy: `${wasDeleted ? '' : 'Run `refloat status`, and restore it. '}To begin again with no data, pass --recreate.`,
+  };
+}
+
+export function mayExistUnseen(name: string, hosts: string[]): Finding {
+  return {
+    code: 'CLUSTER_EXISTED',
+    message: `${name} may exist on ${hosts.join(', ')}, which --without leaves unseen. Creating it might give its clients an empty cluster.`,
+    remedy: 'If it has never existed, take those Hosts out of the selector, or pass --recreate.',
   };
 }
 

@@ -80,6 +80,24 @@ function failuresOf(last: LastHeal | undefined, memberId: Decimal): Heal['failed
   return INCONCLUSIVE.includes(last.ended.code) ? last.failed : { ...last.failed, [last.fix]: last.ended.code };
 }
 
+const hasSpare = ({ spares = [] }: Sight): boolean =>
+  spares.some(({ state, permit }) => (state === 'blank' || state === 'idle') && !permit);
+
+/** Whether a heal may have removed a member, and failed to add another. */
+export function isShortOfMembers(sight: Sight): boolean {
+  const { cluster } = sight.target;
+  const replicas = cluster.kind === 'EtcdCluster' ? (cluster.spec.replicas ?? 0) : 0;
+  return (soleCluster(sight)?.listed.length ?? Infinity) < replicas;
+}
+
+function repeatHeal({ sight, written, latest }: HealCase, settings: HealthSettings): Heal | undefined {
+  if (latest?.fix !== 'spare' || latest.ended === undefined || ['OK', 'CANCELLED'].includes(latest.ended.code)) return;
+  const isDue = sight.now - latest.ended.at >= backoffAfter(latest, settings);
+  if (!isDue || !isShortOfMembers(sight) || !hasSpare(sight) || checkApplied(sight.record, written).length > 0) return;
+  const { memberId, host, fix, failed, attempt } = latest;
+  return { memberId, host, fix, failed, attempt: attempt + 1, without: [] };
+}
+
 /** The fixes that could work, in order, or else why there is none. */
 function fixesFor(sight: Sight, live: LiveCluster, host: string, failed: Heal['failed']): Fix[] | string {
   const member = sight.members.find((one) => one.host === host);
@@ -87,12 +105,11 @@ function fixesFor(sight: Sight, live: LiveCluster, host: string, failed: Heal['f
 
   // etcd admits no member while another is missing.
   const isAlone = silentSeats(live).length === 1;
-  const hasSpare = sight.spares?.some((one) => ['blank', 'idle', 'stray'].includes(one.state) && !one.permit);
   // A member that is only cut off by the network would not get back in, so its data is not touched.
   const isBroken = member && (!hasData(member) || failed.start === 'MEMBER_STOPPED');
   const fixes: Fix[] = [
     ...(member && hasData(member) && member.status === undefined ? ['start' as const] : []),
-    ...(isAlone && hasSpare ? ['spare' as const] : []),
+    ...(isAlone && hasSpare(sight) ? ['spare' as const] : []),
     ...(isAlone && isBroken ? ['rejoin' as const] : []),
   ];
   if (fixes.length > 0) return fixes;
@@ -104,11 +121,13 @@ function blocked(host: string | undefined, reason: string): Finding {
   return { code: 'HEAL_BLOCKED', host, message: `autoHeal cannot mend the member: ${reason}.`, remedy };
 }
 
-export function decideHeal({ sight, written, due, latest }: HealCase, settings: HealthSettings): HealDecision {
+export function decideHeal(found: HealCase, settings: HealthSettings): HealDecision {
+  const { sight, written, due, latest } = found;
   const live = soleCluster(sight);
-  const seats = live ? silentSeats(live).filter(({ id }) => due.includes(id)) : [];
-  if (!settings.autoHeal || !live || seats.length === 0 || isBusy(sight) || (latest && !latest.ended))
-    return { obstacles: [] };
+  if (!settings.autoHeal || !live || isBusy(sight) || (latest && !latest.ended)) return { obstacles: [] };
+  const seats = silentSeats(live).filter(({ id }) => due.includes(id));
+  const heal = silentSeats(live).length === 0 ? repeatHeal(found, settings) : undefined;
+  if (seats.length === 0) return { ...(heal && { heal }), obstacles: [] };
   const stale = checkApplied(sight.record, written);
   if (stale.length > 0) return { obstacles: stale };
 

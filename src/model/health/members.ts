@@ -65,7 +65,7 @@ function checkUnseen({ record, target }: Seen, host: string, failures: Finding[]
     const message = `${host} was removed from the cluster.`;
     return { code: 'HOST_NOT_MEMBER', host, message, remedy: 'Take it out of the file.' };
   }
-  const instead = replicasOf(target) ? 'apply' : `member replace ${host} --with NEW`;
+  const instead = replicasOf(target) ? `apply --heal ${host}` : `member replace ${host} --with NEW`;
   const ifDead = `If it is gone for good, run \`refloat member remove ${host}\`, or \`refloat ${instead}\`.`;
   return {
     code: 'HOST_UNSEEN',

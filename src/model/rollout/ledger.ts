@@ -15,6 +15,8 @@ export interface Note {
   /** The members that clients may use. */
   ready: Pick<ListedMember, 'name' | 'peerUrls'>[];
   leftOut: string[];
+  /** Any note without it ends a creation. */
+  founding?: ClusterRecord['founding'];
 }
 
 /**
@@ -37,7 +39,7 @@ export function withNote(record: ClusterRecord, note: Note, members: Member[]): 
   };
   const earlier = { ...record, entries: record.entries.filter((one) => one.operation !== operation) };
   const current = { revision: record.current.revision, ...after };
-  return { ...withEntry(earlier, entry, '0', setAsideOperations(members)), name, current };
+  return { ...withEntry(earlier, entry, '0', setAsideOperations(members)), name, current, founding: note.founding };
 }
 
 export const isDeleted = (record: ClusterRecord | undefined): boolean =>

@@ -72,14 +72,16 @@ function nextHeal(standing: Standing, wish: Wish, host: string): Next {
   const voters = votersOf(standing);
   const dead = voters.find((voter) => voter.host === host);
   const hasRoom = standing.spares.length > 0;
-  if (dead && isHealthy(dead)) return { refusal: healNotNeeded(host) };
-  if (dead) {
+  if (dead && !isHealthy(dead)) {
     const canRejoin = dead.isReachable && !dead.unwanted;
     const isMissed = voters.length <= wish.replicas;
     return isMissed && !hasRoom && !canRejoin ? { refusal: noSpare(host) } : remove(dead, voters, wish);
   }
   // etcd takes no new member while another is dead. Healing that one then makes up for both.
-  return voters.length < wish.replicas && voters.every(isHealthy) && hasRoom ? grow(standing, wish) : {};
+  if (voters.length >= wish.replicas || !voters.every(isHealthy) || !hasRoom) return {};
+  // The host itself may be what is broken.
+  const others = standing.spares.filter((spare) => spare.host !== host);
+  return grow({ ...standing, spares: others.length > 0 ? others : standing.spares }, wish);
 }
 
 /** All are healthy, and they are as many as wished. */
@@ -128,6 +130,8 @@ export function nextMove(standing: Standing, wish: Wish): Next {
 
 /** Every move from here to the wish. A refusal anywhere on the way is thrown now, before the first is made. */
 export function planMoves(start: Standing, wish: Wish): Move[] {
+  const healed = votersOf(start).find(({ host }) => host === wish.heal);
+  if (healed && isHealthy(healed)) throw new RefloatError(healNotNeeded(healed.host));
   const moves: Move[] = [];
   for (let standing = start; ;) {
     const { move, refusal } = nextMove(standing, wish);

@@ -50,6 +50,22 @@ const third = (state, minutes, options) => lasting(['serving', 'serving', state]
 const healsIn = (decisions) => decisions.flatMap(({ heal, minute }) => (heal ? `${heal.fix} at ${minute}` : []));
 
 describe('autoHeal', () => {
+  it('repeats, after its back-off, a move to a spare that removed the member and added none', () => {
+    const short = lasting(['serving', 'serving'], 15, { spare: true });
+    for (const { target } of short) target.cluster.spec.replicas = 3;
+    const latest = (code) => ({
+      memberId: '3',
+      host: 'h3',
+      fix: 'spare',
+      attempt: 1,
+      failed: {},
+      ended: { at: NOW, code },
+    });
+    assert.deepEqual(healsIn(run(short, { latest: latest('MEMBER_STOPPED') })), ['spare at 10']);
+    for (const earlier of [undefined, latest('CANCELLED')])
+      assert.deepEqual(healsIn(run(short, { latest: earlier })), []);
+  });
+
   for (const [state, spare, heals] of [
     ['stopped', true, ['start at 5']],
     ['dead', true, ['spare at 5']],

@@ -71,7 +71,10 @@ describe('the next move', () => {
       ['1', '2', '3'].map((domain) => ({ ...OLD, domain })),
       ['x:2'],
     );
-    assert.equal(plan(standing, wishOf(3)), 'join x, promote x, remove b, retire b, update c, moveLeader a x, update a');
+    assert.equal(
+      plan(standing, wishOf(3)),
+      'join x, promote x, remove b, retire b, update c, moveLeader a x, update a',
+    );
   });
 
   it('leaves an unreachable member alone, and rolls nothing beside it', () => {
@@ -94,7 +97,8 @@ describe('the next move', () => {
   it('promotes a learner that an earlier run left, and removes one that is down or out of date', () => {
     const withLearner = (learner) => cluster([{}, {}, OLD, { isLearner: true, ...learner }]);
     assert.equal(plan(withLearner({}), wishOf(3)), 'promote d, remove c, retire c');
-    for (const fault of [OLD, { health: 'down' }]) assert.match(plan(withLearner(fault), wishOf(3)), /^remove d, retire d/);
+    for (const fault of [OLD, { health: 'down' }])
+      assert.match(plan(withLearner(fault), wishOf(3)), /^remove d, retire d/);
   });
 
   it('heals by removing the dead member first, and makes no other move', () => {
@@ -102,6 +106,20 @@ describe('the next move', () => {
     assert.equal(plan(cluster([OLD, OLD, DEAD], ['x', 'y']), wish), 'remove c, join x, promote x');
     assert.equal(refusalOf(cluster([{}, {}, DEAD]), wish), 'NO_SPARE');
     assert.equal(refusalOf(cluster([{}, {}, {}], ['x']), wish), 'HEAL_NOT_NEEDED');
+  });
+
+  it('heals a member whose host answers on a spare, and where it was only if there is none', () => {
+    const [members, wish] = [[{}, {}, { health: 'down' }], wishOf(3, { heal: 'c' })];
+    assert.equal(plan(cluster(members, ['x']), wish), 'remove c, retire c, join x, promote x');
+    assert.equal(plan(cluster(members), wish), 'remove c, retire c, join c, promote c');
+  });
+
+  it('leaves adopted members on their hosts, unless a Host is unwanted', () => {
+    const members = [{}, OLD, { ...OLD, unwanted: 'annotated' }];
+    assert.equal(
+      plan(cluster(members, ['x']), wishOf(3, { inPlace: true })),
+      'join x, promote x, remove c, retire c, update b',
+    );
   });
 });
 
@@ -122,14 +140,16 @@ describe('plans for random clusters', () => {
       spares: fc.array(domain, { maxLength: 7 }),
       replicas: fc.constantFrom(1, 3, 5, 7),
       usedBy: mostly([], ['prod']),
+      inPlace: mostly(false, true),
+      heal: mostly(undefined, 'a', 'c'),
     })
-    .map(({ voters, learner, spares, replicas, usedBy }) => {
+    .map(({ voters, learner, spares, replicas, ...more }) => {
       const standing = cluster(
         voters,
         spares.map((one, index) => `s${index}:${one}`),
       );
       if (learner) standing.members.push({ ...WELL, ...learner, host: 'l', isLearner: true, isLeader: false });
-      return { standing, wish: wishOf(replicas, { usedBy }) };
+      return { standing, wish: wishOf(replicas, more) };
     });
 
   const votersOf = ({ members }) => members.filter(({ isLearner }) => !isLearner);
@@ -150,8 +170,10 @@ describe('plans for random clusters', () => {
       assert.ok(after.members.filter(({ isLearner }) => isLearner).length <= 1);
       if (move.kind === 'update') assert.equal(serves(standing, move.host), !move.isOutage);
       if (move.isOutage) assert.ok(votersOf(standing).length === 1);
-      if (['join', 'promote'].includes(move.kind)) assert.ok(votersOf(standing).every(({ health }) => health === 'healthy'));
-      if (['remove', 'update'].includes(move.kind) && !move.isOutage) assert.ok(!touched.isLeader, 'the leader is touched');
+      if (['join', 'promote'].includes(move.kind))
+        assert.ok(votersOf(standing).every(({ health }) => health === 'healthy'));
+      if (['remove', 'update'].includes(move.kind) && !move.isOutage)
+        assert.ok(!touched.isLeader, 'the leader is touched');
       if (move.kind === 'remove' && !touched.isLearner && touched.health === 'healthy')
         assert.ok(votersOf(after).length >= wish.replicas, 'a voter leaves before its replacement has a vote');
       standing = disturb(after, count);
@@ -163,7 +185,7 @@ describe('plans for random clusters', () => {
     let finished = 0;
     const property = fc.property(cases, (one) => {
       const { end, refusal } = walk(one);
-      if (refusal) return;
+      if (refusal || one.wish.heal) return;
       finished++;
       assert.equal(end.members.length, one.wish.replicas);
       assert.deepEqual(end.strays, []);
@@ -171,14 +193,15 @@ describe('plans for random clusters', () => {
         assert.deepEqual([isLearner, unwanted, differences], [false, undefined, []]);
     });
     fc.assert(property, { ...SEEDED, numRuns: 2000 });
-    assert.ok(finished > 600, `only ${finished} plans were not refused`);
+    assert.ok(finished > 450, `only ${finished} plans were not refused`);
   });
 
   it('are refused only for a cause: an unhealthy voter, too few hosts, or API servers', () => {
     const property = fc.property(cases, ({ standing, wish }) => {
       const usable = standing.members.filter((one) => !one.unwanted && one.isReachable).length + standing.spares.length;
       const isWell = votersOf(standing).every(({ health }) => health === 'healthy');
-      if (isWell && usable >= wish.replicas) assert.equal(walk({ standing, wish: { ...wish, usedBy: [] } }).refusal, undefined);
+      if (isWell && usable >= wish.replicas)
+        assert.equal(walk({ standing, wish: { ...wish, usedBy: [], heal: undefined } }).refusal, undefined);
     });
     fc.assert(property, { ...SEEDED, numRuns: 1000 });
   });

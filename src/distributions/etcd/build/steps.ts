@@ -50,13 +50,6 @@ export const provisioning = {
   refresh: (work: Work, member: Member): Instruction =>
     step('bring its programs and arguments up to date', ['refresh'], work, memberEnv(member)),
 
-  /** `token` gives the cluster an id of its own, so that no member of an earlier one can join it. */
-  found: (work: Work, member: Member, token: string): Instruction =>
-    step('start etcd, as a new cluster', ['found', token], work, memberEnv(member)),
-
-  endFounding: (work: Work, member: Member): Instruction =>
-    step('keep it from ever founding another', ['end_founding'], work, memberEnv(member)),
-
   startJoining: (work: Work, member: Member): Instruction =>
     step('start etcd', ['start_enabled'], work, memberEnv(member)),
 
@@ -68,6 +61,15 @@ export const provisioning = {
 
   discard: (work: Work): Instruction =>
     step('remove the uploads', ['discard_uploads'], work, unitEnv(undefined, work.stateDir)),
+};
+
+export const founding = {
+  /** `token` gives the cluster an id of its own, so that no member of an earlier one can join it. */
+  start: (member: Member, token: string): Instruction =>
+    scripted('start etcd, as a new cluster', SCRIPTS, ['found', token], memberEnv(member)),
+
+  end: (member: Member): Instruction =>
+    scripted('keep it from ever founding another', SCRIPTS, ['end_founding'], memberEnv(member)),
 };
 
 /**

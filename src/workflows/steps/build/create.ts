@@ -1,8 +1,14 @@
 import { CancellationScope, uuid4 } from '@temporalio/workflow';
 import { fitOf } from '../../../distributions/etcd/build/fits.js';
-import { provisioning } from '../../../distributions/etcd/build/steps.js';
+import { founding, provisioning } from '../../../distributions/etcd/build/steps.js';
 import { isOccupied } from '../../../model/build/fitness.js';
-import { checkFoundingSize, chooseFounders, clusterExisted, earlierRecord } from '../../../model/build/founding.js';
+import {
+  checkFoundingSize,
+  chooseFounders,
+  clusterExisted,
+  earlierRecord,
+  mayExistUnseen,
+} from '../../../model/build/founding.js';
 import { hostOf, isAnnotated, isInUse, replicasOf, siteOf, type Scene } from '../../../model/build/scene.js';
 import type { Fit } from '../../../model/build/setup.js';
 import { canonicalJson } from '../../../model/digest.js';
@@ -19,7 +25,6 @@ import { allOf, asRefloatError, failuresOf } from '../../engine/failures.js';
 import type { Conclusion, Operation } from '../../engine/operation.js';
 import type { Change } from '../change.js';
 import { prove } from '../finish.js';
-import { suggestWithout } from '../observe.js';
 import { clear, installBuilt } from './hosts.js';
 import { findSupplies, releasesIn, withProgramsStaged } from './programs.js';
 import { requireFree } from './scene.js';
@@ -30,7 +35,7 @@ type Founder = Required<Fit>;
 /** `passedOver` says why other selected hosts could not have been used. */
 function foundersOf(scene: Scene): { founders: Founder[]; passedOver: Finding[] } {
   // A host that does not answer may be where the cluster is.
-  refuseIfAny(scene.sites.flatMap(({ failures }) => failures.map(suggestWithout)));
+  refuseIfAny(scene.sites.flatMap(({ failures }) => failures));
   const sites = scene.sites.filter((site) => site.isSelected && !isAnnotated(site));
   const judged = sites.map((site) => ({ site, ...fitOf(site, { cluster: scene.cluster.metadata.name }) }));
   const passedOver = judged.flatMap(({ findings }) => findings);
@@ -63,36 +68,24 @@ async function takeDown(tenure: Tenure, founders: Founder[], hasStarted: boolean
   return failures.map((finding) => ({ ...finding, message: `While rolling back: ${finding.message}` }));
 }
 
-async function found(tenure: Tenure, founders: Founder[]): Promise<string> {
-  const { operation, held } = tenure;
-  const fitOn = (host: string): Founder => founders.find((fit) => fit.host === host)!;
-  let hasStarted = false;
-  operation.failure = { outcome: 'failed', summary: 'No cluster was created, and the hosts are free again.' };
-  try {
-    operation.phase('install');
-    const peers = founders.map(({ blueprint: { name, peerUrls } }) => ({ name, peerUrls }));
-    const members = await installBuilt(tenure, founders, peers, []);
+/** Each step does only what is left, so this also ends a creation that was cut short. Gives etcd's cluster id. */
+async function startFounders(tenure: Tenure, token: string): Promise<string> {
+  const { operation, held, hosts } = tenure;
+  const members = hosts.map((host) => tenure.member(host));
+  operation.phase('start');
+  await held.applyEach(members, (member) => [founding.start(member, token)]);
+  const [first] = await tenure.awaitUp('wait for every member', members, {});
+  await held.applyEach(members, (member) => [founding.end(member)]);
 
-    operation.phase('start');
-    hasStarted = true;
-    await held.applyEach(members, (one) => [provisioning.found(tenure.work(fitOn(one.host)), one, operation.id)]);
-    const [first] = await tenure.awaitUp('wait for every member', members, {});
-    await held.applyEach(members, (one) => [provisioning.endFounding(tenure.work(fitOn(one.host)), one)]);
-
-    operation.phase('verify');
-    await prove(held, members);
-    await tenure.look();
-    return first!.status!.clusterId;
-  } catch (error) {
-    const failures = await CancellationScope.nonCancellable(() => takeDown(tenure, founders, hasStarted));
-    throw new RefloatError([...asRefloatError(error).findings, ...failures]);
-  }
+  operation.phase('verify');
+  await prove(held, members);
+  await tenure.look();
+  return first!.status!.clusterId;
 }
 
-async function create(tenure: Tenure, founders: Founder[]): Promise<Conclusion> {
+async function recordCreation(tenure: Tenure, etcdClusterId: string): Promise<Conclusion> {
   const { operation, hosts } = tenure;
   const { name } = operation.target;
-  const etcdClusterId = await found(tenure, founders);
   const members = hosts.map((host) => tenure.member(host));
   operation.failure = {
     outcome: 'failed',
@@ -103,11 +96,51 @@ async function create(tenure: Tenure, founders: Founder[]): Promise<Conclusion> 
   );
 
   operation.next.push('Run `refloat credentials --out DIR` for the endpoints and a client certificate.');
-  const endpoints = founders.map(({ blueprint }) => blueprint.clientUrl);
   return {
     summary: `${name} serves, with ${countOf(hosts.length, 'member')} on etcd ${members[0]!.settings.version}.`,
     hosts: tenure.states(),
-    result: { created: true, endpoints },
+    result: { created: true, endpoints: members.flatMap(({ settings }) => settings.clientUrls) },
+  };
+}
+
+async function create(tenure: Tenure, founders: Founder[]): Promise<Conclusion> {
+  const { operation, hosts } = tenure;
+  const token = operation.id;
+  let [hasStarted, etcdClusterId] = [false, ''];
+  operation.failure = { outcome: 'failed', summary: 'No cluster was created, and the hosts are free again.' };
+  try {
+    operation.phase('install');
+    const peers = founders.map(({ blueprint: { name, peerUrls } }) => ({ name, peerUrls }));
+    await installBuilt(tenure, founders, peers, []);
+    await tenure.note({ ready: peers, leftOut: [], founding: { token, hosts } }, hosts);
+    hasStarted = true;
+    etcdClusterId = await startFounders(tenure, token);
+  } catch (error) {
+    const failures = await CancellationScope.nonCancellable(() => takeDown(tenure, founders, hasStarted));
+    throw new RefloatError([...asRefloatError(error).findings, ...failures]);
+  }
+  return recordCreation(tenure, etcdClusterId);
+}
+
+/** Clients may have found a cluster whose creation was cut short, so it is finished, and never begun again. */
+export function planRestOfCreation(operation: Operation<'apply'>, scene: Scene): Change {
+  const record = scene.record!;
+  const { token, hosts } = record.founding!;
+  for (const host of hosts) operation.seat(host);
+  refuseIfAny(hosts.flatMap((host) => siteOf(scene, host)?.failures ?? []));
+  return {
+    facts: [{ label: 'Finish', value: `the creation that ${token} began` }, afterwards(hosts)],
+    hosts: hosts.map((host) => ({ host, steps: ['start etcd, unless it runs'] })),
+    warnings: permitWarnings(scene),
+    carryOut() {
+      const tenure = new Tenure(operation, scene, hosts, record);
+      return tenure.run(async () => {
+        tenure.held.passPointOfNoReturn('Its creation is still unfinished. `refloat delete --no-snapshot` clears it.');
+        const done = await recordCreation(tenure, await startFounders(tenure, token));
+        operation.next.push('If the file has changed since the creation began, apply it once more.');
+        return done;
+      });
+    },
   };
 }
 
@@ -130,6 +163,9 @@ export async function planCreation(operation: Operation<'apply'>, scene: Scene):
   const earlier = earlierRecord(scene, await operation.quietly({ reconnectMs: 0 }).askStoreForRecord(cluster));
   if (earlier && !operation.options.recreate)
     throw new RefloatError(clusterExisted(cluster.metadata.name, isDeleted(earlier)));
+  const unseen = scene.sites.filter(({ setup, failures }) => !setup && failures.length === 0).map(hostOf);
+  if (unseen.length > 0 && !operation.options.recreate)
+    throw new RefloatError(mayExistUnseen(cluster.metadata.name, unseen));
   const { founders, passedOver } = foundersOf(scene);
   if (cluster.spec.ca) await operation.quietly().checkGivenAuthority(cluster);
   const supplies = await findSupplies(operation, scene, founders);

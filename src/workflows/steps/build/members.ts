@@ -6,7 +6,7 @@ import { liveClusters } from '../../../model/survey.js';
 import type { Operation } from '../../engine/operation.js';
 import type { Change } from '../change.js';
 import { planRollout } from '../rollout/plan.js';
-import { planCreation } from './create.js';
+import { planCreation, planRestOfCreation } from './create.js';
 import { lookAtScene, requireFree } from './scene.js';
 
 export interface MembersChange {
@@ -14,9 +14,9 @@ export interface MembersChange {
   creates: boolean;
 }
 
-function nothingToBuildFrom(option: string): RefloatError {
-  const message = `--${option} is for an EtcdCluster${option === 'recreate' ? ' with spec.version' : ''}.`;
-  return new RefloatError({ code: 'NOT_SUPPORTED', message, remedy: 'Apply without it.' });
+function needs(option: string, field: string, instead: string): RefloatError {
+  const message = `--${option} is for an EtcdCluster with spec.${field}.`;
+  return new RefloatError({ code: 'NOT_SUPPORTED', message, remedy: instead });
 }
 
 function requireOurs(scene: Scene): void {
@@ -29,8 +29,9 @@ export async function planMembers(operation: Operation<'apply'>): Promise<Member
   const { cluster, name } = operation.target;
   const { heal, recreate } = operation.options;
   const spec = cluster.kind === 'EtcdCluster' ? cluster.spec : undefined;
-  if (recreate && spec?.version === undefined) throw nothingToBuildFrom('recreate');
-  if (heal !== undefined && spec === undefined) throw nothingToBuildFrom('heal');
+  if (recreate && spec?.version === undefined) throw needs('recreate', 'version', 'Apply without it.');
+  if (heal !== undefined && spec?.replicas === undefined)
+    throw needs('heal', 'replicas', `Set that, or run \`refloat member replace ${heal}\`.`);
   if (heal !== undefined) operation.seat(heal);
   if ((spec?.version ?? spec?.replicas ?? spec?.extraArgs ?? heal) === undefined) return { creates: false };
 
@@ -40,6 +41,7 @@ export async function planMembers(operation: Operation<'apply'>): Promise<Member
     return { change: await planCreation(operation, scene), creates: true };
 
   await requireFree(operation, scene, scene.sites.map(hostOf));
+  if (scene.record?.founding && !recreate) return { change: planRestOfCreation(operation, scene), creates: true };
   requireOurs(scene);
   if (recreate) throw new RefloatError(stillHasData(name, used.map(hostOf)));
   return { change: await planRollout(operation, scene), creates: false };

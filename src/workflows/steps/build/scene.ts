@@ -3,7 +3,8 @@ import { usersOf } from '../../../model/documents/selection.js';
 import { refuseIfAny, type Finding } from '../../../model/errors.js';
 import { newestRecord } from '../../../model/record.js';
 import type { EtcdCluster, Host } from '../../../model/resources.js';
-import { hasNoEtcd, nameOf } from '../../../model/spares.js';
+import { isOurStray } from '../../../model/rollout/strays.js';
+import { nameOf } from '../../../model/spares.js';
 import { stateDirOf, type Server, type Survey } from '../../../model/survey.js';
 import { distinct } from '../../engine/failures.js';
 import type { Operation } from '../../engine/operation.js';
@@ -33,7 +34,7 @@ function surveyThese(
 }
 
 const faultsOn = (host: string, findings: Finding[]): Finding[] =>
-  distinct(findings.filter((finding) => finding.host === host && !hasNoEtcd(finding)));
+  distinct(findings.filter((finding) => finding.host === host && finding.code !== 'ETCD_NOT_FOUND'));
 
 /** The first look at an EtcdCluster's hosts. It refuses only when another operation holds one of them. */
 export async function lookAtScene(operation: Building): Promise<Scene> {
@@ -48,31 +49,32 @@ export async function lookAtScene(operation: Building): Promise<Scene> {
   ]);
 
   const spareOn = (host: Host): string | undefined => seen.spares?.find((one) => one.host === nameOf(host))?.state;
+  const record = await findRecord(operation, seen.members);
+  const hasSeat = (host: Host): boolean => seen.memberHosts?.includes(nameOf(host)) ?? asWritten.hosts.includes(host);
   const unselected = (asWritten.pool?.unselected ?? []).filter(
-    (host) => seen.memberHosts?.includes(nameOf(host)) || spareOn(host) === 'stray',
+    (host) => hasSeat(host) || spareOn(host) === 'stray' || record?.current.leftOut.includes(host.spec.address),
   );
   const answers = (host: Host): boolean => selected.setups.some((setup) => setup.host === nameOf(host));
-  const spares = asWritten.hosts.filter((host) => answers(host) && !['blank', undefined].includes(spareOn(host)));
+  const spares = asWritten.hosts.filter((host) => answers(host) && !hasSeat(host));
   const others = unselected.filter((host) => isAsked(host) && faultsOn(nameOf(host), seen.failures).length === 0);
   const [more, ofOthers] = await Promise.all([
-    surveyThese(operation, [...spares, ...others.filter(spareOn)], undefined, BRIEF_PATIENCE_MS),
+    surveyThese(operation, [...spares, ...others.filter((host) => !hasSeat(host))], undefined, BRIEF_PATIENCE_MS),
     inspect(operation, others, BRIEF_PATIENCE_MS),
   ]);
 
   const failures = [seen, selected, more, ofOthers].flatMap((part) => part.failures);
   const sites = [...asWritten.hosts, ...unselected].map((host): Site => {
     const isHere = (one: { host: string }): boolean => one.host === nameOf(host);
-    const state = spareOn(host);
+    const member = [...seen.members, ...more.members].find(isHere);
     return {
       host,
       isSelected: asWritten.hosts.includes(host),
-      role: state === undefined ? 'member' : state === 'stray' ? 'stray' : 'spare',
+      role: hasSeat(host) ? 'member' : member && isOurStray(member, record) ? 'stray' : 'spare',
       setup: [...selected.setups, ...ofOthers.setups].find(isHere),
-      member: [...seen.members, ...more.members].find(isHere),
+      member,
       failures: faultsOn(nameOf(host), failures),
     };
   });
-  const record = await findRecord(operation, seen.members);
   const cluster = asWritten.cluster as EtcdCluster;
   return { cluster, sites, record, usedBy: usersOf(cluster, operation.documents).map(({ metadata }) => metadata.name) };
 }

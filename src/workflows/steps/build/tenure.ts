@@ -66,7 +66,7 @@ export class Tenure {
   }
 
   /** Writes the record on these hosts, and in the store. */
-  async note(change: Pick<Note, 'etcdClusterId' | 'ready' | 'leftOut'>, hosts: string[]): Promise<void> {
+  async note(change: Pick<Note, 'etcdClusterId' | 'ready' | 'leftOut' | 'founding'>, hosts: string[]): Promise<void> {
     const { held, operation } = this;
     const kind = operation.kind === 'apply' ? 'apply' : 'delete';
     const note = { ...change, operation: operation.id, name: operation.target.name, at: new Date().toISOString() };

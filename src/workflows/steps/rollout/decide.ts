@@ -8,7 +8,7 @@ import type { Move, Standing, Wish } from '../../../model/rollout/moves.js';
 import { planMoves } from '../../../model/rollout/next-move.js';
 import { seatingOf, standingOf } from '../../../model/rollout/standing.js';
 import type { WorkerFacts } from '../../../model/situation.js';
-import { isLeftOut, type LiveCluster } from '../../../model/survey.js';
+import type { LiveCluster } from '../../../model/survey.js';
 import { asRefloatError } from '../../engine/failures.js';
 
 export interface Decision {
@@ -23,12 +23,6 @@ export interface Decision {
   passedOver: Finding[];
 }
 
-/** Only a record, or the cluster's own id, shows that an etcd with no seat is this cluster's to clear. */
-function isOurStray({ role, member }: Site, { record }: Scene, live: LiveCluster): boolean {
-  if (role !== 'stray' || member === undefined || record === undefined) return false;
-  return (member.status?.clusterId ?? live.etcdClusterId) === live.etcdClusterId || isLeftOut(member, record);
-}
-
 /** The moves from the scene to the spec. `last` is who led when they were first planned. */
 export function decide(
   scene: Scene,
@@ -40,7 +34,7 @@ export function decide(
   const { metadata, spec } = scene.cluster;
   const seated = seatingOf(scene, live);
   const isSeated = (site: Site): boolean => seated.some((one) => one.site === site);
-  const strays = scene.sites.filter((site) => !isSeated(site) && isOurStray(site, scene, live));
+  const strays = scene.sites.filter((site) => !isSeated(site) && site.role === 'stray');
   const isAdopted = seated.some(({ site }) => site?.member && !isBuilt(site.member.settings));
 
   const joined = {
@@ -49,10 +43,8 @@ export function decide(
     dbBytes: Math.max(...live.serving.map(({ status }) => status?.dbBytes ?? 0)),
     isAdopted,
   };
-  // Without `replicas` there are no spares, and a member can only rejoin where it was.
-  const candidates = scene.sites.filter(
-    (site) => site.isSelected && !isAnnotated(site) && (spec.replicas || isSeated(site)),
-  );
+  // Without `replicas` there are no spares.
+  const candidates = scene.sites.filter((site) => spec.replicas && site.isSelected && !isAnnotated(site));
   const judged = candidates.map((site) => {
     const names = seated.filter((one) => one.site !== site).map(({ seat }) => seat.name);
     return { site, ...fitOf(site, { ...joined, names, isOurs: isSeated(site) || strays.includes(site) }) };

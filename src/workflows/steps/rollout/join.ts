@@ -95,7 +95,7 @@ export async function withdraw(rolling: Rolling, host: string): Promise<void> {
   const { operation, held } = tenure;
   const planner = held.planner(host);
   operation.phase(`take ${host} out again`);
-  await rolling.observe();
+  await rolling.observeUntilQuorum();
   const isLeader = rolling.live.serving.some((one) => one.host === host && one.status?.isLeader);
   if (isLeader) await moveLeader(rolling, host, rolling.sponsor(host).host);
   const seat = rolling.seatOn(host);

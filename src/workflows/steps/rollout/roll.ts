@@ -108,6 +108,7 @@ export async function roll(rolling: Rolling, wish: Wish, moves: Move[]): Promise
     await makeEach(rolling, wish, moves);
   } catch (error) {
     const { newcomer } = rolling;
+    if (hasCode(error, 'NO_QUORUM')) held.passPointOfNoReturn(`${name} has no quorum, so the rollout stopped.`);
     if (newcomer === undefined || hasCode(error, 'PERMIT_LOST')) throw error;
     const failures = await CancellationScope.nonCancellable(() => failuresOf(withdraw(rolling, newcomer)));
     if (failures.length === 0) operation.next.push(`${newcomer} had not proved itself, and was taken out again.`);

@@ -1,3 +1,4 @@
+import { sleep } from '@temporalio/workflow';
 import { membersIn, siteOf, type Scene } from '../../../model/build/scene.js';
 import type { Fit } from '../../../model/build/setup.js';
 import { servingCluster } from '../../../model/checks/serving.js';
@@ -6,6 +7,7 @@ import type { Standing } from '../../../model/rollout/moves.js';
 import { seatingOf, standingOf } from '../../../model/rollout/standing.js';
 import { DEFAULT_MIN_READY_SECONDS } from '../../../model/spec/etcd-rollout.js';
 import { aliasesOf, type LiveCluster, type Member } from '../../../model/survey.js';
+import { hasCode } from '../../engine/failures.js';
 import { clear } from '../build/hosts.js';
 import type { Tenure } from '../build/tenure.js';
 
@@ -55,6 +57,19 @@ export class Rolling {
   async observe(title?: string): Promise<void> {
     await this.tenure.look({ title });
     this.live = liveIn(this.tenure.scene, this.live);
+  }
+
+  /** For an undo, which an election or a dropped connection must not keep from running. */
+  async observeUntilQuorum(): Promise<void> {
+    const deadline = Date.now() + this.tenure.operation.timeouts.reconnect;
+    for (let pauseMs = 500; ; pauseMs = Math.min(2 * pauseMs, 10_000)) {
+      try {
+        return await this.observe();
+      } catch (error) {
+        if (!hasCode(error, 'NO_QUORUM') || Date.now() >= deadline) throw error;
+      }
+      await sleep(pauseMs);
+    }
   }
 
   /** Records who may serve clients, and who holds data without a seat, on the members and on `also`. */

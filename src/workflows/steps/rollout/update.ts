@@ -4,6 +4,7 @@ import { differingArguments } from '../../../model/build/arguments.js';
 import { siteOf } from '../../../model/build/scene.js';
 import type { Fit } from '../../../model/build/setup.js';
 import { RefloatError, type Finding } from '../../../model/errors.js';
+import { faultTolerance, judgeRemoval } from '../../../model/quorum.js';
 import { differencesOf } from '../../../model/rollout/standing.js';
 import { isLastOfItsMinor } from '../../../model/rollout/version-rules.js';
 import type { Member } from '../../../model/survey.js';
@@ -37,13 +38,29 @@ async function requireUpToDate(tenure: Tenure, host: string): Promise<void> {
   });
 }
 
-async function putBack({ tenure, live }: Rolling, fit: Fit, member: Member): Promise<Finding[]> {
+/** The member may serve though it failed, and another may have died since it was restarted. */
+async function requireDispensable(rolling: Rolling, host: string): Promise<void> {
+  if ((await failuresOf(rolling.observe())).length > 0) return;
+  const voters = rolling.standing.members.filter(({ isLearner }) => !isLearner);
+  const { safe, reason } = judgeRemoval(
+    voters.map(({ host: name, health }) => ({ name, health })),
+    host,
+  );
+  const serves = voters.some((voter) => voter.host === host && voter.health === 'healthy');
+  if (safe || !serves || faultTolerance(voters.length) === 0) return;
+  const remedy = 'Bring the others back, and then apply the earlier spec.';
+  throw new RefloatError({ code: 'MEMBER_UNHEALTHY', host, message: `It cannot be stopped: ${reason}.`, remedy });
+}
+
+async function putBack(rolling: Rolling, fit: Fit, member: Member): Promise<Finding[]> {
+  const { tenure, live } = rolling;
   const { operation, held } = tenure;
   const { host } = member;
   const planner = held.planner(host);
   operation.phase(`put ${host} back`);
   const work = async (): Promise<void> => {
     await planner.halt();
+    await requireDispensable(rolling, host);
     await planner.apply(provisioning.putBack(tenure.work(fit), member));
     if (member.status?.hasQuorum)
       await tenure.awaitUp(`${host}: wait until it serves`, [member], { etcdClusterId: live.etcdClusterId });
@@ -75,9 +92,11 @@ export async function update(rolling: Rolling, host: string): Promise<void> {
     await rolling.holdSteady(member);
   } catch (error) {
     if (hasCode(error, 'CANCELLED') || hasCode(error, 'PERMIT_LOST')) throw error;
-    if (hasServed && raisesCluster) {
+    // One that runs may have reached its peers, even if it could not be asked.
+    const neverRan = !hasServed && (hasCode(error, 'MEMBER_STOPPED') || hasCode(error, 'STEP_FAILED'));
+    if (raisesCluster && !neverRan) {
       held.passPointOfNoReturn(
-        `${host} failed on ${version}, and cannot go back: the whole cluster has moved on to it.`,
+        `${host} failed on ${version}, and cannot go back: the whole cluster may have moved on to it.`,
       );
       throw error;
     }
