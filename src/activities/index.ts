@@ -1,6 +1,7 @@
 import { alertActivities, type AlertActivities } from './alerts/activities.js';
 import { backupActivities, type BackupActivities } from './backups/activities.js';
 import { certificateActivities, type CertificateActivities } from './certificates/activities.js';
+import { hardwareActivities, type HardwareActivities } from './hardware/activities.js';
 import { hostActivities, type HostActivities } from './hosts/activities.js';
 import { kubernetesActivities, type KubernetesActivities } from './kubernetes/activities.js';
 import { memberActivities, type MemberActivities } from './members/activities.js';
@@ -18,6 +19,7 @@ import { temporalActivities, type TemporalActivities } from './temporal/activiti
 export type Activities = AlertActivities &
   BackupActivities &
   CertificateActivities &
+  HardwareActivities &
   HostActivities &
   JoiningActivities &
   KubernetesActivities &
@@ -41,6 +43,7 @@ export function createActivities(context: { searchAttributes: boolean }): {
     ...alertActivities,
     ...backupActivities(pool),
     ...certificateActivities(pool),
+    ...hardwareActivities(pool),
     ...hostActivities(pool, context.searchAttributes),
     ...joiningActivities(pool),
     ...kubernetesActivities(pool),
