@@ -41,7 +41,10 @@ function answerFrom(error: unknown): Answer {
 async function dialFrom(shell: HostShell, { address, port, identify }: Dial): Promise<Answer> {
   let timer: NodeJS.Timeout | undefined;
   const silence = new Promise<Answer>((resolve) => {
-    timer = setTimeout(resolve, ANSWER_LIMIT_MS, { state: 'silent', reason: `no answer in ${ANSWER_LIMIT_MS / 1000} s` });
+    timer = setTimeout(resolve, ANSWER_LIMIT_MS, {
+      state: 'silent',
+      reason: `no answer in ${ANSWER_LIMIT_MS / 1000} s`,
+    });
   });
   const answer = shell.dial(address, port).then(async (socket): Promise<Answer> => {
     clearTimeout(timer);

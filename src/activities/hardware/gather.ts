@@ -18,10 +18,17 @@ async function lookAt(pool: SshPool, look: Look, signal: AbortSignal): Promise<H
   const failed = (message: string, log?: string[]): RefloatError =>
     new RefloatError({ code: 'SURVEY_FAILED', message, remedy: 'Check that `df`, `ip` and `uname` work there.', log });
   const late = new AbortController();
-  const timer = setTimeout(() => late.abort(failed(`It did not describe itself within ${HOST_LIMIT_MS / 1000} s.`)), HOST_LIMIT_MS);
+  const timer = setTimeout(
+    () => late.abort(failed(`It did not describe itself within ${HOST_LIMIT_MS / 1000} s.`)),
+    HOST_LIMIT_MS,
+  );
   try {
     const sent = Date.now();
-    const { code, stdout, stderr } = await runReadOnly(pool.shell(look.host), hardwareSurvey(look), AbortSignal.any([signal, late.signal]));
+    const { code, stdout, stderr } = await runReadOnly(
+      pool.shell(look.host),
+      hardwareSurvey(look),
+      AbortSignal.any([signal, late.signal]),
+    );
     if (code !== 0) throw failed('Looking at its hardware failed.', lastLines(stderr));
     return parseHardware(stdout, look, sent, Date.now());
   } finally {
@@ -30,7 +37,12 @@ async function lookAt(pool: SshPool, look: Look, signal: AbortSignal): Promise<H
 }
 
 /** Changes nothing. A host that stays out of reach for `patienceMs` is a failure in the result. */
-export async function gatherFacts(pool: SshPool, looks: Look[], patienceMs: number, signal: AbortSignal): Promise<Gathered> {
+export async function gatherFacts(
+  pool: SshPool,
+  looks: Look[],
+  patienceMs: number,
+  signal: AbortSignal,
+): Promise<Gathered> {
   const each = await inParallel(looks, (look) =>
     persist(() => lookAt(pool, look, signal), patienceMs, signal).catch((error: unknown) => {
       signal.throwIfAborted();

@@ -22,7 +22,12 @@ export function dataFolderOf({ host, role }: Pick<Placed, 'host' | 'role'>, rule
 }
 
 export function hardwareSurvey({ host: { spec }, folder, timeSyncs }: Look): Instruction {
-  return scripted('hardware', ['host/hardware'], ['hardware', spec.address, spec.disk ?? '', folder, timeSyncs ? 'yes' : ''], {});
+  return scripted(
+    'hardware',
+    ['host/hardware'],
+    ['hardware', spec.address, spec.disk ?? '', folder, timeSyncs ? 'yes' : ''],
+    {},
+  );
 }
 
 type Facts = ReturnType<typeof factsIn>;
@@ -39,7 +44,9 @@ function nodeIn({ text, has }: Facts): NodeFacts | undefined {
 }
 
 function syncsIn({ all, text }: Facts): HostFacts['fdatasync'] {
-  const seconds = all('sync').map(Number).sort((a, b) => a - b);
+  const seconds = all('sync')
+    .map(Number)
+    .sort((a, b) => a - b);
   if (text('syncFault') || seconds.length === 0) return { fault: text('syncFault') || 'not one sync ended in time' };
   return { p99Ms: seconds[Math.ceil(0.99 * seconds.length) - 1]! * 1000, samples: seconds.length };
 }
@@ -48,10 +55,18 @@ function syncsIn({ all, text }: Facts): HostFacts['fdatasync'] {
 function clockIn({ all }: Facts, sent: number, received: number): HostFacts['clockAhead'] {
   const [first = '', last = ''] = all('clock');
   const rounding = /\.\d+$/.test(first) ? 1 : 1000;
-  return { least: Math.floor(parseFloat(last) * 1000 - received) - 1, most: Math.ceil(parseFloat(first) * 1000 - sent) + rounding };
+  return {
+    least: Math.floor(parseFloat(last) * 1000 - received) - 1,
+    most: Math.ceil(parseFloat(first) * 1000 - sent) + rounding,
+  };
 }
 
-export function parseHardware(output: string, { host, folder, timeSyncs }: Look, sent: number, received: number): HostFacts {
+export function parseHardware(
+  output: string,
+  { host, folder, timeSyncs }: Look,
+  sent: number,
+  received: number,
+): HostFacts {
   const facts = factsIn(output);
   const { all, text, has } = facts;
   const distinct = (name: string): string[] => [...new Set(all(name))];

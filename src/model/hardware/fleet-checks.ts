@@ -32,7 +32,16 @@ export function checkClocks(all: Examined[], { maxClockSkewMs }: Rules): Hardwar
   return all.flatMap(({ facts: { host, clockAhead } }) => {
     const broken = limits.find(({ of, ms }) => Math.abs(surelyAhead(clockAhead, of)) > ms);
     if (!broken) return [];
-    return mismatch({ code: 'CLOCK_SKEW', check: 'clock', severity: broken.severity, host, subject: 'Clock', expected: `a clock within ${broken.ms / 1000} s of ${broken.whose}`, found: describeSkew(surelyAhead(clockAhead, broken.of)), remedy: 'Keep the clocks in step, as with chrony or systemd-timesyncd.' });
+    return mismatch({
+      code: 'CLOCK_SKEW',
+      check: 'clock',
+      severity: broken.severity,
+      host,
+      subject: 'Clock',
+      expected: `a clock within ${broken.ms / 1000} s of ${broken.whose}`,
+      found: describeSkew(surelyAhead(clockAhead, broken.of)),
+      remedy: 'Keep the clocks in step, as with chrony or systemd-timesyncd.',
+    });
   });
 }
 
@@ -53,10 +62,24 @@ export function checkIdentities(all: Examined[]): HardwareFinding[] {
   const isNode = ({ role }: Examined): boolean => role === 'controlPlane' || role === 'worker';
   return [
     ...sharing(all, ({ facts }) => facts.machineId).map(([one, others]) =>
-      mismatch({ ...about, severity: errorIf(isNode(one) && others.some(isNode)), host: one.facts.host, expected: 'a machine id of its own', found: names(others), remedy: 'Empty /etc/machine-id, run `systemd-machine-id-setup`, and reboot.' }),
+      mismatch({
+        ...about,
+        severity: errorIf(isNode(one) && others.some(isNode)),
+        host: one.facts.host,
+        expected: 'a machine id of its own',
+        found: names(others),
+        remedy: 'Empty /etc/machine-id, run `systemd-machine-id-setup`, and reboot.',
+      }),
     ),
     ...sharing(all.filter(isNode), ({ facts }) => facts.productUuid).map(([one, others]) =>
-      mismatch({ ...about, severity: 'warning', host: one.facts.host, expected: 'a product_uuid of its own', found: names(others), remedy: 'Give each virtual machine its own UUID, if a storage or cloud driver goes by it.' }),
+      mismatch({
+        ...about,
+        severity: 'warning',
+        host: one.facts.host,
+        expected: 'a product_uuid of its own',
+        found: names(others),
+        remedy: 'Give each virtual machine its own UUID, if a storage or cloud driver goes by it.',
+      }),
     ),
   ];
 }

@@ -6,7 +6,9 @@ const BREAKS_AN_UPGRADE = ['space', 'os', 'cgroups', 'swap', 'clock'];
 
 /** What stands in the way of `apply`. No BMC does, nor what a running host has lived with so far. */
 export function forApply(findings: HardwareFinding[], placed: Placed[]): HardwareFinding[] {
-  const staying = new Set<string | undefined>(placed.filter(({ stays }) => stays).map(({ host }) => host.metadata.name));
+  const staying = new Set<string | undefined>(
+    placed.filter(({ stays }) => stays).map(({ host }) => host.metadata.name),
+  );
   return findings.map((finding) => {
     const { check, host } = finding;
     const isHarmless = check !== undefined && staying.has(host) && !BREAKS_AN_UPGRADE.includes(check);

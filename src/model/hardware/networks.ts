@@ -25,7 +25,10 @@ export const hasAddress = ({ facts }: Examined, address: string): boolean =>
 
 /** Where its peers reach a host. The Host's own address may be an alias in the SSH configuration, or a NAT's. */
 export function peerAddressOf(examined: Examined): string {
-  const { host: { spec }, facts } = examined;
+  const {
+    host: { spec },
+    facts,
+  } = examined;
   if (spec.etcd?.peerUrls?.[0]) return hostnameOf(spec.etcd.peerUrls[0]);
   const named = [spec.address, ...facts.resolved].find((one) => hasAddress(examined, one));
   if (named !== undefined || overlap(spec.address, '127.0.0.0/8')) return named ?? spec.address;
@@ -38,7 +41,12 @@ export function endpointOf({ kubernetes }: Rules): { address: string; port: numb
   return address === undefined ? undefined : { address, port: Number(port ?? PORTS.api) };
 }
 
-const OVERLAP = { code: 'NETWORKS_OVERLAP', check: 'networks', subject: 'Networks', remedy: 'Choose ranges in spec.network that nothing else uses.' } as const;
+const OVERLAP = {
+  code: 'NETWORKS_OVERLAP',
+  check: 'networks',
+  subject: 'Networks',
+  remedy: 'Choose ranges in spec.network that nothing else uses.',
+} as const;
 
 export function checkNetworks(all: Examined[], rules: Rules): HardwareFinding[] {
   const { version, network } = rules.kubernetes ?? {};
@@ -51,11 +59,21 @@ export function checkNetworks(all: Examined[], rules: Rules): HardwareFinding[] 
 
   const ofSpec = ranges.flatMap(({ cidr, name }, index) => {
     if (!rangeOf(cidr))
-      return mismatch({ code: 'FIELD_INVALID', check: 'networks', severity: 'error', subject: 'spec.network', expected: 'a range such as 10.244.0.0/16', found: name, remedy: 'Correct it.' });
+      return mismatch({
+        code: 'FIELD_INVALID',
+        check: 'networks',
+        severity: 'error',
+        subject: 'spec.network',
+        expected: 'a range such as 10.244.0.0/16',
+        found: name,
+        remedy: 'Correct it.',
+      });
     return others
       .slice(index + 1)
       .filter((other) => overlap(cidr, other.cidr))
-      .map((other) => mismatch({ ...OVERLAP, severity: 'error', expected: `nothing else in ${name}`, found: other.name }));
+      .map((other) =>
+        mismatch({ ...OVERLAP, severity: 'error', expected: `nothing else in ${name}`, found: other.name }),
+      );
   });
 
   const ofHosts = all.flatMap((examined) => {
@@ -68,7 +86,15 @@ export function checkNetworks(all: Examined[], rules: Rules): HardwareFinding[] 
       .flatMap(({ cidr, device }) =>
         ranges
           .filter((range) => overlap(range.cidr, cidr))
-          .map(({ name }) => mismatch({ ...OVERLAP, severity: errorIf(isMain(cidr)), host: facts.host, expected: `nothing else in ${name}`, found: `${cidr} on ${device}` })),
+          .map(({ name }) =>
+            mismatch({
+              ...OVERLAP,
+              severity: errorIf(isMain(cidr)),
+              host: facts.host,
+              expected: `nothing else in ${name}`,
+              found: `${cidr} on ${device}`,
+            }),
+          ),
       );
   });
   return [...ofSpec, ...ofHosts];

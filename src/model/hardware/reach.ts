@@ -39,7 +39,11 @@ export function peerDials(all: Examined[], rules: Rules): PeerDial[] {
   ];
 }
 
-const UNTESTED = { code: 'NOT_CHECKED', severity: 'warning', remedy: "Check that the host's sshd allows TCP forwarding." } as const;
+const UNTESTED = {
+  code: 'NOT_CHECKED',
+  severity: 'warning',
+  remedy: "Check that the host's sshd allows TCP forwarding.",
+} as const;
 
 /** A finding is put down to the host that joins, when only one of the two does. */
 export function checkPeers(all: Examined[], dials: PeerDial[], answers: Answer[]): HardwareFinding[] {
@@ -47,13 +51,24 @@ export function checkPeers(all: Examined[], dials: PeerDial[], answers: Answer[]
   const untested = new Set<string>();
   return dials.flatMap(({ from, to, address, port }, index) => {
     const { state, reason = 'no answer' } = answers[index]!;
-    const about = { check: 'peers', subject: 'Reach', expected: `${from} to reach ${to} at ${address}, port ${port}`, found: reason } as const;
+    const about = {
+      check: 'peers',
+      subject: 'Reach',
+      expected: `${from} to reach ${to} at ${address}, port ${port}`,
+      found: reason,
+    } as const;
     if (state === 'untested' && !untested.has(from)) {
       untested.add(from);
       return mismatch({ ...about, ...UNTESTED, host: from });
     }
     if (state !== 'silent') return [];
-    return mismatch({ ...about, code: 'PEER_UNREACHABLE', severity: 'error', host: staying.has(from) && !staying.has(to) ? to : from, remedy: 'Check the routes and firewalls between the two.' });
+    return mismatch({
+      ...about,
+      code: 'PEER_UNREACHABLE',
+      severity: 'error',
+      host: staying.has(from) && !staying.has(to) ? to : from,
+      remedy: 'Check the routes and firewalls between the two.',
+    });
   });
 }
 
@@ -62,7 +77,8 @@ export function endpointDials(all: Examined[], rules: Rules): Dial[] {
   const endpoint = endpointOf(rules);
   const servers = withRole(all, 'controlPlane');
   if (endpoint === undefined) return [];
-  const isOwn = (one: Examined): boolean => one.host.spec.address === endpoint.address || hasAddress(one, endpoint.address);
+  const isOwn = (one: Examined): boolean =>
+    one.host.spec.address === endpoint.address || hasAddress(one, endpoint.address);
   if (endpoint.port === PORTS.api && servers.some(isOwn)) return [];
   const owner = servers.find(isOwn);
   if (owner && !owner.facts.busyPorts.includes(endpoint.port)) return [];
@@ -73,17 +89,32 @@ export function endpointDials(all: Examined[], rules: Rules): Dial[] {
 export function checkEndpoint(dials: Dial[], answers: Answer[], { kubernetes }: Rules): HardwareFinding[] {
   if (kubernetes === undefined || dials.length === 0) return [];
   const { endpoint, staticPods = [] } = kubernetes.controlPlane;
-  const seen = (...states: Answer['state'][]): Answer | undefined => answers.find(({ state }) => states.includes(state));
+  const seen = (...states: Answer['state'][]): Answer | undefined =>
+    answers.find(({ state }) => states.includes(state));
   const about = { check: 'endpoint', subject: 'The control-plane address' } as const;
-  const taken = { ...about, code: 'ENDPOINT_IN_USE', severity: 'error', expected: `${endpoint} free`, remedy: 'Choose another address in spec.controlPlane.endpoint.' } as const;
+  const taken = {
+    ...about,
+    code: 'ENDPOINT_IN_USE',
+    severity: 'error',
+    expected: `${endpoint} free`,
+    remedy: 'Choose another address in spec.controlPlane.endpoint.',
+  } as const;
 
   if (seen('api')) return [mismatch({ ...taken, found: "another cluster's API" })];
-  if (staticPods.length > 0 && seen('open', 'refused')) return [mismatch({ ...taken, found: 'a machine that has the address' })];
+  if (staticPods.length > 0 && seen('open', 'refused'))
+    return [mismatch({ ...taken, found: 'a machine that has the address' })];
   if (!seen('open', 'refused', 'silent'))
     return [mismatch({ ...about, ...UNTESTED, expected: taken.expected, found: answers[0]?.reason ?? 'no answer' })];
   if (staticPods.length > 0 || seen('open')) return [];
   // Some load balancers turn callers away until they have a server.
   return [
-    mismatch({ ...about, code: 'ENDPOINT_SILENT', severity: 'warning', expected: `a load balancer at ${endpoint}`, found: seen('refused', 'silent')?.reason ?? 'no answer', remedy: 'Set one up, or supply spec.controlPlane.staticPods. No host can join without it.' }),
+    mismatch({
+      ...about,
+      code: 'ENDPOINT_SILENT',
+      severity: 'warning',
+      expected: `a load balancer at ${endpoint}`,
+      found: seen('refused', 'silent')?.reason ?? 'no answer',
+      remedy: 'Set one up, or supply spec.controlPlane.staticPods. No host can join without it.',
+    }),
   ];
 }

@@ -13,7 +13,8 @@ const SIZES: Record<Role, Size> = {
 export const PORTS = { api: 6443, etcdClient: 2379, etcdPeer: 2380, kubelet: 10250 };
 const SCHEDULER_AND_CONTROLLERS = [10257, 10259];
 
-export const portOf = (url: string | undefined): number | undefined => Number(/:(\d+)\/?$/.exec(url ?? '')?.[1]) || undefined;
+export const portOf = (url: string | undefined): number | undefined =>
+  Number(/:(\d+)\/?$/.exec(url ?? '')?.[1]) || undefined;
 
 /** What a cluster asks of its machines. With no cluster, the defaults. */
 export class Rules {
@@ -37,7 +38,9 @@ export class Rules {
   /** Whether the kubelet is told to run with swap on. RKE2 and k3s always tell it so. */
   get allowsSwap(): boolean {
     const { distribution = 'kubeadm', kubeadm } = this.kubernetes ?? {};
-    return distribution !== 'kubeadm' || (kubeadm?.patches ?? []).some((patch) => /\bfailSwapOn"?:\s*false\b/.test(patch));
+    return (
+      distribution !== 'kubeadm' || (kubeadm?.patches ?? []).some((patch) => /\bfailSwapOn"?:\s*false\b/.test(patch))
+    );
   }
 
   wants(check: Check | undefined): boolean {

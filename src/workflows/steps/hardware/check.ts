@@ -30,15 +30,25 @@ export async function checkHardware(
   });
   const rules = new Rules(cluster);
   const [{ facts, failures }, ofBmcs] = await Promise.all([
-    gather(operation, placed.map((one) => lookFor(one, rules, !one.stays))),
-    checkBmcs(operation, placed.map(({ host }) => host), rules),
+    gather(
+      operation,
+      placed.map((one) => lookFor(one, rules, !one.stays)),
+    ),
+    checkBmcs(
+      operation,
+      placed.map(({ host }) => host),
+      rules,
+    ),
   ]);
 
   const seen = withFacts(placed, facts);
   // An earlier attempt may have got part of the way, and its ports and API are then the cluster's own.
   const servers = seen.filter(({ role, stays }) => role === 'controlPlane' && (stays || creates));
   const authority = authorityOf(servers.map((one) => one.facts));
-  const all = seen.map((one) => ({ ...one, stays: one.stays || (authority !== undefined && one.facts.node?.authority === authority) }));
+  const all = seen.map((one) => ({
+    ...one,
+    stays: one.stays || (authority !== undefined && one.facts.node?.authority === authority),
+  }));
   const judged = await judge(operation, all, rules, creates && authority === undefined);
   const foreign = all.flatMap((one) => checkNotForeign(one, authority));
 

@@ -27,7 +27,10 @@ export function lookFor(placed: Placed, rules: Rules, timeSyncs: boolean): Look 
   };
 }
 
-export async function gather(stepper: Stepper, looks: Look[]): Promise<{ facts: Map<string, HostFacts>; failures: HardwareFinding[] }> {
+export async function gather(
+  stepper: Stepper,
+  looks: Look[],
+): Promise<{ facts: Map<string, HostFacts>; failures: HardwareFinding[] }> {
   const { facts, failures } = await stepper
     .step(`look at ${countOf(looks.length, 'host')}`, { reconnectMs: PATIENCE_MS })
     .gatherHardware(looks);
@@ -38,7 +41,9 @@ export async function gather(stepper: Stepper, looks: Look[]): Promise<{ facts: 
 }
 
 export function withFacts(placed: Placed[], facts: Map<string, HostFacts>): Examined[] {
-  return placed.filter(({ host }) => facts.has(nameOf(host))).map((one) => ({ ...one, facts: facts.get(nameOf(one.host))! }));
+  return placed
+    .filter(({ host }) => facts.has(nameOf(host)))
+    .map((one) => ({ ...one, facts: facts.get(nameOf(one.host))! }));
 }
 
 export async function checkBmcs(stepper: Stepper, hosts: Host[], rules: Rules): Promise<HardwareFinding[]> {
@@ -47,17 +52,34 @@ export async function checkBmcs(stepper: Stepper, hosts: Host[], rules: Rules): 
   const contacts = await stepper.step(`contact ${countOf(managed.length, 'BMC')}`).contactBmcs(managed);
   return contacts.flatMap(({ host, power, failures }) =>
     power === 'off'
-      ? mismatch({ code: 'POWERED_OFF', check: 'bmc', severity: 'warning', host, subject: 'Power', expected: 'power on', found: 'off', remedy: 'Run `refloat hardware power on`. If the host is running, this BMC is that of another.' })
+      ? mismatch({
+          code: 'POWERED_OFF',
+          check: 'bmc',
+          severity: 'warning',
+          host,
+          subject: 'Power',
+          expected: 'power on',
+          found: 'off',
+          remedy: 'Run `refloat hardware power on`. If the host is running, this BMC is that of another.',
+        })
       : failures.map((failure) => failureAs('error', 'an answer from its BMC', failure, 'bmc')),
   );
 }
 
 /** Has the hosts call each other and, before a create, the control-plane address. Then judges all that was seen. */
-export async function judge(stepper: Stepper, all: Examined[], rules: Rules, creates: boolean): Promise<HardwareFinding[]> {
+export async function judge(
+  stepper: Stepper,
+  all: Examined[],
+  rules: Rules,
+  creates: boolean,
+): Promise<HardwareFinding[]> {
   const toPeers = rules.wants('peers') ? peerDials(all, rules) : [];
   const toEndpoint = creates && rules.wants('endpoint') ? endpointDials(all, rules) : [];
   const dials = [...toEndpoint, ...toPeers];
-  const answers = dials.length === 0 ? [] : await stepper.step('try the network').dialFromHosts({ hosts: all.map(({ host }) => host), dials });
+  const answers =
+    dials.length === 0
+      ? []
+      : await stepper.step('try the network').dialFromHosts({ hosts: all.map(({ host }) => host), dials });
   return [
     ...all.flatMap((one) => checkHost(one, rules)),
     ...checkClocks(all, rules),
