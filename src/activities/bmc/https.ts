@@ -26,7 +26,7 @@ function untrusted({ host, url }: Bmc, cause: string): RefloatError {
     code: 'BMC_CERTIFICATE_UNTRUSTED',
     host,
     message: `The certificate of the BMC at ${url} is not trusted: ${cause}.`,
-    remedy: 'Put its CA, or the certificate itself, in bmc.ca. With bmc.insecure: true it goes unchecked.',
+    remedy: 'Put its CA, or the certificate itself if self-signed, in bmc.ca. With bmc.insecure: true it goes unchecked.',
   });
 }
 

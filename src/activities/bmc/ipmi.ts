@@ -27,7 +27,7 @@ function toolMissing({ host }: Bmc): RefloatError {
 
 function ipmitool(bmc: Bmc, suite: number, verb: string, signal?: AbortSignal): Promise<Said> {
   const { hostname, port } = new URL(bmc.url);
-  // ipmitool sends a packet three times, and its first question in two forms, before it gives up.
+  // With these ipmitool gives up on a silent BMC after about half the timeout, and says why.
   const patience = ['-N', String(Math.max(1, Math.floor(bmc.timeoutMs / 10_000))), '-R', '2'];
   const args = [
     ...['-I', 'lanplus', '-H', hostname.replace(/^\[|\]$/g, ''), '-p', port || '623', '-C', String(suite)],

@@ -3,6 +3,7 @@ import type { RefloatError } from '../../model/errors.js';
 import { type Bmc, failed, loginRefused } from './controller.js';
 import { type Answer, type Call, exchange } from './https.js';
 
+const ROOT = '/redfish/v1/';
 const MOST_REDIRECTS = 3;
 
 export const link = z.object({ '@odata.id': z.string() }).transform((value) => value['@odata.id']);
@@ -35,7 +36,9 @@ export class RedfishClient {
 
   /** The link to the collection of systems. */
   async open(): Promise<string> {
-    const { Systems, Links } = await this.get('/redfish/v1/', serviceRoot);
+    // The root needs no login, and a service that takes only sessions may refuse one that is offered.
+    const answer = await this.follow('GET', ROOT, { signal: this.signal });
+    const { Systems, Links } = parse(serviceRoot, answer.text) ?? (await this.get(ROOT, serviceRoot));
     this.sessions = Links?.Sessions;
     return Systems;
   }

@@ -28,7 +28,7 @@ async function readBounded(file: string): Promise<Buffer> {
 }
 
 /** UTF-16 shows by its byte-order mark or, since YAML starts in ASCII, by a zero byte in the first character. */
-function encodingOf([first, second]: Buffer): string {
+export function encodingOf([first, second]: Buffer): string {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
   return 'utf-8';

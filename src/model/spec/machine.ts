@@ -17,7 +17,7 @@ const bmc = z.strictObject({
     .describe('ipmi://HOST:PORT, or https://HOST for Redfish, with the path of a system if it manages several.'),
   username: line.optional().describe("The controller's account."),
   password: reference.optional().describe("That account's password."),
-  ca: reference.optional().describe("Redfish: the CA of the controller's certificate, or that certificate itself."),
+  ca: reference.optional().describe("Redfish: the CA of the controller's certificate, or a self-signed one itself."),
   insecure: z.boolean().optional().describe("Redfish: do not verify the controller's certificate."),
   cipherSuite: z.int().min(1).max(17).optional().describe('IPMI: the cipher suite, in place of 17 and then 3.'),
   timeout: duration.optional().describe('How long the controller may take to answer.'),

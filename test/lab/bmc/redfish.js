@@ -78,6 +78,7 @@ export async function startRedfish({
     if (method === 'POST' && !headers['content-type']?.startsWith('application/json')) {
       return problem(415, 'HeaderInvalid', 'Send JSON.');
     }
+    if (!basic && headers.authorization) return problem(401, 'NoValidSession', 'Open a session.');
     if (method === 'GET' && path === ROOT) {
       const links = { Systems: linkTo(`${ROOT}/Systems`), Links: { Sessions: linkTo(SESSIONS) } };
       return { body: { ...linkTo(`${ROOT}/`), RedfishVersion: '1.15.0', ...links } };

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
+import * as importing from './hardware/import-command.js';
 import * as power from './hardware/power-command.js';
 
 export function register(program: Command): void {
   const hardware = program.command('hardware').description('import a list of machines, check them, and switch their power');
+  importing.register(hardware);
   power.register(hardware);
 }
