@@ -10,6 +10,30 @@ groups:
         annotations:
           summary: '{{ $labels.cluster }} has no good snapshot from the last 26 hours.'
           description: Run `refloat snapshot save`, then see `refloat ops list` for why the schedule did not.
+      - alert: RefloatBackupIncomplete
+        expr: min by (cluster) (refloat_backup_complete_age_seconds) > 26 * 3600
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: 'No snapshot of {{ $labels.cluster }} from the last 26 hours has all that a rebuild on other hosts needs.'
+          description: Run `refloat snapshot save`, which says what it lacks, and see `refloat snapshot list`.
+      - alert: RefloatBackupsUnwatched
+        expr: absent(refloat_backup_age_seconds)
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: No worker reports on any cluster's backups, so their alerts are silent.
+          description: Run `refloat apply` with the worker's Temporal and queue, or give the worker `-f FILE`.
+      - alert: RefloatBackupsVanished
+        # It ends after a week. Silence it for a cluster that was deleted on purpose.
+        expr: |
+          count by (cluster) (count_over_time(refloat_backup_age_seconds[7d]))
+          unless count by (cluster) (refloat_backup_age_seconds)
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: 'No worker reports on the backups of {{ $labels.cluster }} any more.'
+          description: Its schedules may be gone, or on another queue. Run `refloat apply`.
       - alert: RefloatDrillFailed
         expr: max by (cluster) (refloat_drill_failed) == 1
         labels: { severity: critical }

@@ -1,4 +1,4 @@
-import { judgeFreshness, type Backup, type Freshness } from '../model/backups/freshness.js';
+import { isDatedAhead, judgeFreshness, ofCluster, type Backup, type Freshness } from '../model/backups/freshness.js';
 import { describeCluster, describeHosts } from '../model/describe.js';
 import { diagnose, type Diagnosis } from '../model/diagnosis.js';
 import { findingsOf, type Finding } from '../model/errors.js';
@@ -17,6 +17,7 @@ import {
   type Survey,
 } from '../model/survey.js';
 import { readRecordCopy } from './backups/record-copy.js';
+import { problemsOf } from './store/entries.js';
 import { storeOf } from './store/store-of.js';
 import { findHostSnapshots, type Found } from './backups/sync/find.js';
 import type { StoreEntry } from './store/store.js';
@@ -79,7 +80,7 @@ function detailsOf(member: Member): Partial<HostStatus> {
 async function listStore({ cluster }: Target): Promise<{ entries?: StoreEntry[]; problems: Finding[] }> {
   try {
     const entries = (await storeOf(cluster)?.entries()) ?? [];
-    return { entries, problems: entries.flatMap(({ problem }) => problem ?? []) };
+    return { entries, problems: entries.flatMap(problemsOf) };
   } catch (error) {
     return { problems: findingsOf(error) };
   }
@@ -120,11 +121,13 @@ export async function clusterStatus(target: Target, maxSnapshotAge?: string): Pr
   const { members, apiOnly, failures } = survey;
   const record = chooseRecord(members, await readRecordCopy(target.cluster));
   const [live] = liveClusters(members, record);
-  const stored = store.entries?.flatMap(({ manifest, problem }) => (manifest && !problem ? manifest : [])) ?? [];
+  const entries = store.entries && ofCluster(store.entries, record?.clusterId);
+  const stored = entries?.flatMap(({ manifest, problem }) => (manifest && !problem ? manifest : [])) ?? [];
   const own = onServers?.snapshots ?? [];
-  const [newestSnapshot] = newestFirst([...stored, ...own.filter(({ where }) => where === 'host')]);
+  const restorable = newestFirst([...stored, ...own.filter(({ where }) => where === 'host')]);
+  const newestSnapshot = restorable.find(({ createdAt }) => !isDatedAhead(Date.parse(createdAt), Date.now())) ?? restorable[0];
   // Beside a store, the snapshots that RKE2 and k3s take would hide that backups to it have stopped.
-  const backups = target.cluster.spec.backup ? store.entries : own.filter(countsAsLatest).map(asBackup);
+  const backups = target.cluster.spec.backup ? entries : own.filter(countsAsLatest).map(asBackup);
   const backup = maxSnapshotAge === undefined ? undefined : judgeFreshness(backups, maxSnapshotAge, Date.now());
   return {
     version: 1,

@@ -52,8 +52,9 @@ export function alertAfter(
     const url = field && spec[field];
     return url && { cluster, field, url };
   }
-  // A person who is refused reads why on the spot.
-  if (spec.webhook === undefined || (outcome === 'refused' && startedBy !== BY_SCHEDULE)) return undefined;
+  // A person who is refused reads why on the spot. A backup or a drill may be cron's, which looks like a person.
+  const mayGoUnread = startedBy === BY_SCHEDULE || kind in PINGS;
+  if (spec.webhook === undefined || (outcome === 'refused' && !mayGoUnread)) return undefined;
   const text = [`${cluster}: ${operation} ${ENDINGS[outcome]}. ${summary}`, ...findings.map(describeFinding)].join(
     '\n',
   );

@@ -1,3 +1,4 @@
+import { Client } from '@temporalio/client';
 import {
   DefaultLogger,
   type LogEntry,
@@ -8,6 +9,7 @@ import {
   type WorkerOptions,
 } from '@temporalio/worker';
 import { fileURLToPath } from 'node:url';
+import { keepSweeping } from '../activities/backups/sweep.js';
 import { createActivities } from '../activities/index.js';
 import type { OperationEnd } from '../model/alerts.js';
 import { messageOf } from '../model/errors.js';
@@ -56,5 +58,10 @@ export async function createWorker(
     // One wave of steps on the largest cluster starts without a trip through the task queue.
     maxEagerActivityReservationsPerWorkflowTask: 10,
   });
-  return { worker, connection, close: () => host.close() };
+  const stopSweeping = keepSweeping(new Client({ connection, namespace: service.namespace }));
+  function close(): Promise<void> {
+    stopSweeping();
+    return host.close();
+  }
+  return { worker, connection, close };
 }

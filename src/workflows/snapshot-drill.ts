@@ -1,4 +1,6 @@
-import { CancellationScope } from '@temporalio/workflow';
+import { CancellationScope, workflowInfo } from '@temporalio/workflow';
+import type { Chosen } from '../activities/drills/fetch.js';
+import type { ScheduleMark } from '../model/backups/schedules.js';
 import { RefloatError, refuseIfAny, type Finding } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
 import { LATEST, type Drill, type Manifest } from '../model/snapshot.js';
@@ -7,6 +9,7 @@ import { SKIPPED } from '../model/wanted-schedule.js';
 import { asRefloatError, failuresOf } from './engine/failures.js';
 import type { Conclusion, Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
+import { glance } from './steps/backups/glance.js';
 import { findPlace } from './steps/drills/place.js';
 
 type Drilling = Operation<'snapshotDrill'>;
@@ -47,10 +50,21 @@ async function tryOut(operation: Drilling, manifest: Manifest): Promise<Trial> {
   };
 }
 
+/** A drill needs no host, so they are asked for the cluster's id only when the store holds those of several. */
+async function choose(operation: Drilling): Promise<Chosen & { tookMs: number }> {
+  const { id, target, options } = operation;
+  const request = { operation: id, cluster: target.cluster, wanted: options.snapshot ?? LATEST };
+  const { clusterId } = (workflowInfo().memo?.schedule as ScheduleMark | undefined) ?? {};
+  const chosen = await operation.step('find the snapshot').chooseDrilled({ ...request, clusterId });
+  if (!chosen.isShared) return chosen;
+  const { record } = await glance(operation, 'ask the hosts which cluster this is');
+  if (record === undefined) return chosen;
+  return operation.step("find this cluster's snapshot").chooseDrilled({ ...request, clusterId: record.clusterId });
+}
+
 async function drill(operation: Drilling): Promise<Conclusion> {
   const { cluster } = operation.target;
-  const wanted = operation.options.snapshot ?? LATEST;
-  const chosen = await operation.step('find the snapshot').chooseDrilled({ operation: operation.id, cluster, wanted });
+  const chosen = await choose(operation);
   const { name } = chosen;
   const trial = 'fault' in chosen ? { ...chosen, tookMs: 0 } : await tryOut(operation, chosen.manifest);
 

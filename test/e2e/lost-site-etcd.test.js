@@ -82,6 +82,27 @@ inLab(
       await lab.spareHosts[2].sh('mv /root/etcd /usr/bin/');
     });
 
+    it('is refused on a host whose own etcd keeps its data elsewhere, running or not', async () => {
+      const [host] = lab.spareHosts;
+      const dropIn = '/etc/systemd/system/etcd.service.d';
+      await host.sh(`mkdir -p ${dropIn} && install -d -o etcd /srv/own
+        printf '[Service]\\nEnvironmentFile=\\nExecStart=\\nExecStart=/usr/bin/env -i /usr/bin/etcd --data-dir /srv/own\\n' >${dropIn}/own.conf
+        systemctl daemon-reload && systemctl start --no-block etcd
+        timeout 20 sh -c 'until ls /srv/own/member/wal/*.wal; do sleep 0.2; done'`);
+      const refused = async () => findingOf(await expectExit(lab, 2, ...command), 'HOST_IN_USE');
+      try {
+        assert.match((await refused()).remedy, /Debian.*systemctl stop etcd/);
+        await host.sh('systemctl stop etcd');
+        assert.match((await refused()).message, /data, in \/srv\/own/);
+        await host.sh(`rm -r /srv/own/* && systemd-run --unit=other /usr/bin/etcd --data-dir /srv/other
+          timeout 20 sh -c 'until ls /srv/other/member; do sleep 0.2; done'`);
+        assert.match((await refused()).message, /running etcd, as process/);
+      } finally {
+        await host.sh(`systemctl stop etcd other; rm -r ${dropIn}/own.conf /srv/own /srv/other
+          systemctl daemon-reload; systemctl reset-failed`);
+      }
+    });
+
     it('shows its plan, with the new CA, and changes nothing', async () => {
       const file = readFileSync(lab.file, 'utf8');
       const { plan } = await expectExit(lab, 0, ...command, '--dry-run');

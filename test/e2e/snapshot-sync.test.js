@@ -82,7 +82,7 @@ describe('snapshot sync', function () {
 
   it('refuses a truncated, a flipped and an empty file by its path on the host, with nothing stopped (F01)', async () => {
     const before = await pids();
-    const path = `${folder}/bad-server-1-4000000000`;
+    const path = `${folder}/bad-server-1-${Math.floor(Date.now() / 1000) + 600}`;
     const makers = {
       SNAPSHOT_TRUNCATED: `head -c 50000 ${plain.path} >${path}`,
       SNAPSHOT_CORRUPT: `cp ${plain.path} ${path} && printf flipped | dd of=${path} bs=1 seek=20000 conv=notrunc`,

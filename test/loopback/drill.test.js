@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openStore } from '../../src/activities/store/open.js';
 import { startLoopbackLab, tools } from '../lab/index.js';
@@ -28,6 +29,15 @@ describe('snapshot drill', function () {
     assert.deepEqual(drillRecord(lab, 'base'), record);
     assert.deepEqual((await expectExit(lab, 0, 'snapshot', 'list')).snapshots[0].drill, record);
     assert.deepEqual((await openStore({ store: { path: lab.store } }, 'main').entry('base')).usedBy, []);
+  });
+
+  it('has its runner sweep away what a run that Temporal has forgotten left', async () => {
+    const folder = join(lab.env.REFLOAT_HOME, 'scratch/restore-long-ago');
+    mkdirSync(folder);
+    writeFileSync(join(folder, 'owner.json'), JSON.stringify({ workflowId: 'forgotten', runId: randomUUID() }));
+    utimesSync(folder, 0, 0);
+    await drill(lab, 0);
+    assert.equal(existsSync(folder), false);
   });
 
   it('catches one bit that has changed in the store', async () => {

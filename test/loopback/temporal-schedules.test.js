@@ -1,5 +1,10 @@
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import { readdir, utimes } from 'node:fs/promises';
+import { asyncLocalStorage } from '@temporalio/activity';
 import fc from 'fast-check';
+import { scratchFolder, scratchRoot } from '../../src/activities/backups/scratch.js';
+import { sweepScratch } from '../../src/activities/backups/sweep.js';
 import { deleteSchedule, findSchedules, putSchedule } from '../../src/activities/schedules/temporal-schedules.js';
 import { behaviourDigest, scheduleIdOf, timingOf } from '../../src/model/backups/schedules.js';
 import { readCron, timeZoneFault } from '../../src/model/cron.js';
@@ -7,9 +12,11 @@ import { until } from '../lab/index.js';
 import { makeOperator } from '../support/operator.js';
 import { holdTemporal } from '../support/schedules.js';
 import { SEEDED } from '../support/situations.js';
+import { withOwnHome } from '../support/stores.js';
 
 describe("Temporal's schedules", function () {
   this.timeout(90_000);
+  withOwnHome();
   let operator, client, release;
   before(async () => ({ client, release } = await holdTemporal((operator = makeOperator()))));
   after(async () => {
@@ -87,6 +94,42 @@ describe("Temporal's schedules", function () {
     await deleteSchedule(client, 'waiting', 'backup');
     assert.equal(await statusOf(second), 'TERMINATED');
     assert.deepEqual(await findSchedules(client, 'waiting'), []);
+  });
+
+  it('ends a run that takes too long, and has another wait in its place', async () => {
+    await put('slow', { cron: '@yearly' }, { runLimitMs: 1500 });
+    await handleOf('slow').trigger('SKIP');
+    const first = await until(() => openRun('slow', 'nobody'));
+    await until(async () => (await statusOf(first)) === 'TIMED_OUT');
+
+    const newest = client.workflow.getHandle(first.workflowId);
+    await until(async () => (await statusOf(newest)) === 'RUNNING');
+    await deleteSchedule(client, 'slow', 'backup');
+    assert.equal(await statusOf(newest), 'TERMINATED');
+  });
+
+  it('tell a sweep which scratch folders are abandoned', async () => {
+    const start = (workflowId) => client.workflow.start('restore', { workflowId, taskQueue: 'nobody' });
+    const [running, ended] = await Promise.all(['running', 'ended'].map(start));
+    await ended.terminate();
+    const unknown = { workflowId: 'unknown', firstExecutionRunId: randomUUID() };
+    for (const [name, run, days] of [
+      ['running', running, 9],
+      ['ended', ended, 0],
+      ['unknown', unknown, 1],
+      ['forgotten', unknown, 3],
+      ['verify-new', undefined, 0],
+      ['verify-old', undefined, 3],
+    ]) {
+      const workflowExecution = run && { workflowId: run.workflowId, runId: run.firstExecutionRunId };
+      const folder = await asyncLocalStorage.run({ info: { workflowExecution } }, () => scratchFolder(name));
+      const then = new Date(Date.now() - days * 864e5);
+      await utimes(folder, then, then);
+    }
+
+    await sweepScratch(client);
+
+    assert.deepEqual((await readdir(scratchRoot())).sort(), ['running', 'unknown', 'verify-new']);
   });
 
   it('starts a lasting run at once, and anew when its documents change', async () => {

@@ -39,3 +39,29 @@ tests:
       - expr: count(ALERTS{alertname="RefloatWorkerDown", alertstate="firing"})
         eval_time: 8m
         exp_samples: [{ labels: '{}', value: 1 }]
+
+  - name: no cluster is watched, and later one of two is lost
+    interval: 1m
+    input_series:
+      - { series: 'refloat_backup_age_seconds{cluster="stays"}', values: '_x20 0x60' }
+      - { series: 'refloat_backup_age_seconds{cluster="goes"}', values: '_x20 0x10 stale' }
+    promql_expr_test:
+      - expr: count by (alertname, cluster) (ALERTS{alertname=~"RefloatBackups.*", alertstate="firing"})
+        eval_time: 18m
+        exp_samples: [{ labels: '{alertname="RefloatBackupsUnwatched"}', value: 1 }]
+      - expr: count by (alertname, cluster) (ALERTS{alertname=~"RefloatBackups.*", alertstate="firing"})
+        eval_time: 35m
+        exp_samples: []
+      - expr: count by (alertname, cluster) (ALERTS{alertname=~"RefloatBackups.*", alertstate="firing"})
+        eval_time: 60m
+        exp_samples: [{ labels: '{alertname="RefloatBackupsVanished", cluster="goes"}', value: 1 }]
+
+  - name: backups that go on, and lack something
+    interval: 1m
+    input_series:
+      - { series: 'refloat_backup_complete_age_seconds{cluster="lacking"}', values: '+Inf+0x10' }
+      - { series: 'refloat_backup_complete_age_seconds{cluster="well"}', values: '0+60x10' }
+    promql_expr_test:
+      - expr: count by (cluster) (ALERTS{alertname="RefloatBackupIncomplete", alertstate="firing"})
+        eval_time: 9m
+        exp_samples: [{ labels: '{cluster="lacking"}', value: 1 }]

@@ -67,6 +67,8 @@ describe('the alert after an operation', () => {
     ['a stop', reportOf('restore', 'stopped'), {}, 'webhook'],
     ["a person's refusal", reportOf('restore', 'refused'), { startedBy: 'me@here' }],
     ["a schedule's refusal", reportOf('snapshotSave', 'refused'), scheduled, 'webhook'],
+    ["cron's refused backup", reportOf('snapshotSave', 'refused'), { startedBy: 'root@here' }, 'webhook'],
+    ["cron's refused drill", reportOf('snapshotDrill', 'refused'), { startedBy: 'root@here' }, 'webhook'],
     ['a dry run that fails', reportOf('restore', 'failed'), { dryRun: true }],
   ]) {
     it(`is ${field ?? 'none'} for ${title}`, () => {

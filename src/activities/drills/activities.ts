@@ -10,7 +10,7 @@ import { scratchFolder } from '../backups/scratch.js';
 import { requireStore } from '../store/store-of.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity, type Call } from '../temporal/durable.js';
-import { choose, fetchVerified, type Chosen, type Drilled } from './fetch.js';
+import { choose, fetchVerified, type Chosen, type Drilled, type Wanted } from './fetch.js';
 import { installedIn } from './programs.js';
 import { readBack } from './scratch-etcd.js';
 
@@ -25,7 +25,7 @@ interface Trial extends Drilled {
 }
 
 export interface DrillActivities {
-  chooseDrilled: Activity<{ operation: string; cluster: AnyCluster; wanted: string }, Timed<Chosen>>;
+  chooseDrilled: Activity<Wanted, Timed<Chosen>>;
   fetchDrilled: Activity<Drilled, Timed<{ plainPath: string } | { fault: Finding }>>;
   findDrillPrograms: Activity<{ folder?: string; etcdVersion: string }, DrillPrograms | { lacks: string }>;
   restoreDrilled: Activity<Trial, Timed<{ fault?: Finding }>>;
@@ -53,7 +53,7 @@ async function restore(pool: SshPool, trial: Trial, call: Call): Promise<{ fault
 
 export function drillActivities(pool: SshPool): DrillActivities {
   return {
-    chooseDrilled: durable(({ operation, cluster, wanted }) => timed(() => choose(operation, cluster, wanted))),
+    chooseDrilled: durable((request) => timed(() => choose(request))),
     fetchDrilled: durable((drilled, call) => timed(() => fetchVerified(drilled, call))),
     findDrillPrograms: durable(async ({ folder, etcdVersion }) =>
       choosePrograms(await installedIn(folder), etcdVersion),

@@ -68,7 +68,8 @@ async function outdatedRuns(client: Client, old: ScheduleDescription, newQueue?:
     if (run?.status.name !== 'RUNNING') continue;
     const hasBegun = run.memo?.state !== undefined;
     const isStranded = run.taskQueue !== newQueue && !(await isPolled(client, run.taskQueue));
-    if (markOf(old)?.lasting || !hasBegun || isStranded) outdated.push(handle);
+    const hasTimedOut = run.runId !== workflow.firstExecutionRunId;
+    if (markOf(old)?.lasting || !hasBegun || hasTimedOut || isStranded) outdated.push(handle);
   }
   return outdated;
 }
@@ -78,7 +79,7 @@ async function end(runs: WorkflowHandle[], reason: string): Promise<void> {
 }
 
 function optionsOf(definition: Definition, mark: ScheduleMark): ScheduleOptions {
-  const { purpose, workflow, taskQueue, input, when, timing, lasting } = definition;
+  const { purpose, workflow, taskQueue, input, when, timing, lasting, runLimitMs } = definition;
   const scheduleId = scheduleIdOf(mark.cluster, purpose);
   return {
     scheduleId,
@@ -95,6 +96,9 @@ function optionsOf(definition: Definition, mark: ScheduleMark): ScheduleOptions 
       memo: { schedule: { ...mark, lasting } },
       staticSummary: `scheduled ${purpose} of ${mark.cluster}`,
       workflowTaskTimeout: '5s',
+      // The wait for a worker counts too, so a run that times out is replaced, and what was due stays due. A run that
+      // fails says that it is not to be retried.
+      ...(runLimitMs && { workflowRunTimeout: runLimitMs, retry: { initialInterval: '1s', backoffCoefficient: 1 } }),
     },
     policies: { overlap: 'SKIP', catchupWindow: CATCH_UP_MS, pauseOnFailure: false },
   };

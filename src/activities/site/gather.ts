@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { authorityFiles } from '../../distributions/etcd/rebuilding.js';
 import { distributionOf } from '../../distributions/index.js';
 import { textIn, type Files } from '../../distributions/rebuilding.js';
@@ -73,6 +74,12 @@ function authoritiesWithoutKey({ site, layout }: SiteRequest, secrets: Secrets):
   return [...new Set(lacking)];
 }
 
+/** The entries of `backup.include` that gave no file. One may be meant for some of the servers only. */
+export function includedInVain(include: string[], found: string[]): string[] {
+  const asFolder = (path: string): string => posix.normalize(`${path}/`);
+  return include.filter((path) => !found.some((file) => asFolder(file).startsWith(asFolder(path))));
+}
+
 /** Reads what is kept beside a snapshot. Whatever cannot be had is noted, and never fails the backup. */
 export async function gatherSite(
   pool: SshPool,
@@ -94,13 +101,16 @@ export async function gatherSite(
   }
 
   const secrets: Secrets = { hosts: new Map(), authorityKeys: [] };
+  const include = cluster.spec.backup?.include ?? [];
+  const found: string[] = [];
   const noting = (what: string) => (error: unknown) =>
     void missing.push(`${what}: ${findingsOf(error)[0]?.message.replace(/\.$/, '')}`);
   await Promise.all([
     ...site.servers.map((server) =>
-      readServer(pool, request, server, cluster.spec.backup?.include ?? []).then(
+      readServer(pool, request, server, include).then(
         ({ files, skipped }) => {
           secrets.hosts.set(server.host, files);
+          found.push(...files.keys(), ...skipped);
           if (skipped.length > 0) missing.push(`${listOf(skipped)} on ${server.host}, as unreadable or over 1 MiB`);
         },
         noting(`the files of ${server.host}`),
@@ -113,6 +123,8 @@ export async function gatherSite(
       ),
     ),
   ]);
+  const absent = secrets.hosts.size > 0 ? includedInVain(include, found) : [];
+  if (absent.length > 0) missing.push(`${listOf(absent)} of backup.include, where no server has a file`);
   const keyless = authoritiesWithoutKey(request, secrets);
   if (keyless.length > 0)
     missing.push(`the key of ${listOf(keyless)}, which no server has: name it in backup.authorityKeys`);

@@ -1,12 +1,15 @@
+import { discover } from '../../distributions/etcd/discovery/discover.js';
+import { dataOf } from '../../distributions/etcd/rebuilding.js';
 import { findPaths, findProgram, type Probe } from '../../distributions/host/probe.js';
+import { unitEnv } from '../../distributions/host/scripted.js';
 import { newcomerSurvey, parseNewcomerSurvey, type NewcomerFacts } from '../../distributions/host/site.js';
 import type { Needs } from '../../distributions/rebuilding.js';
 import { RefloatError, type Finding } from '../../model/errors.js';
 import type { Host } from '../../model/resources.js';
 import { isAddress } from '../../model/site/renames.js';
 import type { Newcomer, Renames, SavedServer } from '../../model/site/site.js';
+import { checkUnused } from '../../model/site/unused.js';
 import { stateDirOf } from '../../model/survey.js';
-import { listOf } from '../../model/units.js';
 import { minorRank } from '../../model/versions.js';
 import { withProbe } from '../hosts/discovery.js';
 import { lastLines, runReadOnly } from '../planner/instruction-script.js';
@@ -51,36 +54,16 @@ async function checkProgram(
   };
 }
 
-function checkUnused(
-  { record, stateDir }: Newcomer,
-  request: NewcomerRequest,
-  data: string[],
-  traces: string[],
-): Finding[] {
-  const inUse = (message: string, remedy: string): Finding[] => [{ code: 'HOST_IN_USE', message, remedy }];
-  const units = request.needs.units.flatMap((unit) => unit ?? []).join(' ');
-  if (record && record.clusterId !== request.clusterId) {
-    return inUse(
-      'It has the record of another cluster.',
-      `Check the address. If that cluster is gone, move record.json out of ${stateDir}.`,
-    );
-  }
-  if (data.length > 0 && record) {
-    return inUse(
-      'It holds data of this cluster.',
-      'Give it its present address in the file, and run `refloat status`. A restore then needs no --map.',
-    );
-  }
-  if (data.length > 0) {
-    const folder = data[0]!.replace(/\/(member\/wal\/)?[^/]*$/, '');
-    const remedy = `Check the address. If that is only what a package started, ${units ? `run \`systemctl stop ${units}\`` : 'stop it'} there and move ${folder} away.`;
-    return inUse(`It holds a cluster's data, in ${folder}.`, remedy);
-  }
-  if (traces.length === 0) return [];
-  return inUse(
-    `It belongs to a cluster, or did: it has ${listOf(traces)}.`,
-    'Check the address, or reset the host yourself.',
+/** The host's own etcd may keep its data elsewhere than the saved server did, under the same unit or another. */
+async function ownEtcdData(probe: Probe, { host, needs }: NewcomerRequest): Promise<string[]> {
+  const units = new Set([undefined, host.spec.etcd?.unit, ...needs.units]);
+  const each = [...units].map((unit) =>
+    discover(probe, { unit }).then(dataOf, (error: unknown) => {
+      if (error instanceof RefloatError && !error.transient) return [];
+      throw error;
+    }),
   );
+  return (await Promise.all(each)).flat();
 }
 
 async function survey(shell: HostShell, { host, needs, names }: NewcomerRequest): Promise<NewcomerFacts> {
@@ -100,12 +83,13 @@ export async function lookAtNewcomer(shell: HostShell, request: NewcomerRequest)
   const stateDir = stateDirOf(host);
   const existing = (probe: Probe, patterns: string[]): Promise<string[]> =>
     findPaths(probe, patterns).then((found) => found.flat());
-  const [{ resolved, isBegun, ...facts }, state, [data, traces, packaged, programs]] = await Promise.all([
+  const [{ resolved, furnishedBy, etcdProcesses, runningUnits, ...facts }, state, [data, holds, traces, packaged, programs]] = await Promise.all([
     survey(shell, request),
     new Journal(shell, stateDir, '').show(),
     withProbe(shell, (probe) =>
       Promise.all([
-        existing(probe, needs.data),
+        ownEtcdData(probe, request).then((own) => existing(probe, [...needs.data, ...own])),
+        existing(probe, needs.units.map((unit) => unitEnv(unit, stateDir).HOLD_FILE!)),
         existing(probe, needs.traces),
         existing(
           probe,
@@ -126,8 +110,9 @@ export async function lookAtNewcomer(shell: HostShell, request: NewcomerRequest)
     packaged,
     programs: moved,
   };
+  const signs = { data, traces, furnishedBy, etcdProcesses, runningUnits, isHeld: holds.length > 0 };
   const problems = [
-    ...checkUnused(newcomer, request, data, isBegun ? [] : traces),
+    ...checkUnused(newcomer, { clusterId: request.clusterId, units: needs.units.flatMap((unit) => unit ?? []) }, signs),
     ...programs.flatMap((program) => program.problems),
   ];
   return { newcomer, resolved, problems: problems.map((finding) => ({ ...finding, host: shell.host })) };

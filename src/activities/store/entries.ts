@@ -16,6 +16,19 @@ function filesOf(name: string, manifest: Manifest | undefined, listed: Map<strin
   return data === undefined ? [] : [data, ...suffixes.map((one) => name + one)].filter((file) => listed.has(file));
 }
 
+export function companionFinding(problem: Finding): Finding {
+  const remedy = 'The snapshot can still be restored, but not with --map. Copy the file back, or save a new snapshot.';
+  return { ...problem, remedy };
+}
+
+function companionProblemsOf(shelf: Shelf, manifest: Manifest, listed: Map<string, Item>): Finding[] {
+  return (['site', 'secrets'] as const).flatMap((kind) => {
+    const [file, saved] = [manifest.name + COMPANION_SUFFIXES[kind], manifest[kind]];
+    const problem = saved && sizeProblem(shelf.placeOf(file), listed.get(file)?.size, saved.size);
+    return problem ? companionFinding(problem) : [];
+  });
+}
+
 /** Sizes come from the listing, so only the manifest and the drill are read. */
 export async function readEntry(
   shelf: Shelf,
@@ -45,8 +58,20 @@ export async function readEntry(
   // The files may have been renamed by hand.
   const manifest = { ...reading.manifest, name };
   const problem = sizeProblem(entry.path, listed.get(data)?.size, manifest.storedSize ?? manifest.size);
-  return { ...entry, time: Date.parse(manifest.createdAt), manifest, ...(problem && { problem }) };
+  const companionProblems = companionProblemsOf(shelf, manifest, listed);
+  return {
+    ...entry,
+    time: Date.parse(manifest.createdAt),
+    manifest,
+    ...(problem && { problem }),
+    ...(companionProblems.length > 0 && { companionProblems }),
+    ...(reading.manifest.name !== name && { savedAs: reading.manifest.name }),
+  };
 }
+
+/** All that a listing shows to be wrong with a snapshot. */
+export const problemsOf = ({ problem, companionProblems = [] }: StoreEntry): Finding[] =>
+  problem ? [problem] : companionProblems;
 
 export function sizeProblem(path: string, size: number | undefined, saved: number): Finding | undefined {
   if (size === saved) return undefined;

@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
+import { datedAhead, isDatedAhead } from '../../model/backups/freshness.js';
 import { nearest, quoted } from '../../model/documents/suggest.js';
 import { RefloatError } from '../../model/errors.js';
 import { LATEST, snapshotNameFault, type Manifest } from '../../model/snapshot.js';
@@ -99,7 +100,14 @@ async function latest(store: SnapshotStore): Promise<LocatedSnapshot> {
       remedy: "Give the path of a snapshot file, or check the cluster's name and its spec.backup.store.",
     });
   }
-  if (!newest.problem) return { ...usable(store, newest), warnings: drillWarnings(newest) };
+  if (isDatedAhead(newest.time, Date.now())) {
+    const past = entries.find(({ time, problem }) => !problem && !isDatedAhead(time, Date.now()));
+    throw new RefloatError(datedAhead(quoted(newest.name), newest.time, past && quoted(past.name)));
+  }
+  if (!newest.problem) {
+    const located = usable(store, newest);
+    return { ...located, warnings: [...drillWarnings(newest), ...(located.warnings ?? [])] };
+  }
 
   const whole = entries.find(({ problem }) => !problem);
   throw new RefloatError([
@@ -117,9 +125,11 @@ function drillWarnings({ name, drill }: StoreEntry): string[] {
   return [`${quoted(name)} failed its last drill, at ${drill.at}. ${drill.problem?.message ?? ''}`.trim()];
 }
 
-function usable(store: SnapshotStore, { name, path, manifest, problem }: StoreEntry): LocatedSnapshot {
+function usable(store: SnapshotStore, entry: StoreEntry): LocatedSnapshot {
+  const { name, path, manifest, problem, companionProblems } = entry;
   if (problem) throw new RefloatError(problem);
-  return { path, name, manifest, fetch: manifest && ((dir, transfer) => store.fetch(manifest, dir, transfer)) };
+  const warnings = companionProblems?.map(({ message, remedy }) => `${message} ${remedy}`);
+  return { path, name, manifest, ...(warnings && { warnings }), fetch: manifest && ((dir, transfer) => store.fetch(manifest, dir, transfer)) };
 }
 
 /** Any file, with the manifest beside it if there is a sound one. */

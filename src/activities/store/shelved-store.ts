@@ -9,7 +9,7 @@ import { corrupt } from '../snapshots/errors.js';
 import type { Transfer } from '../snapshots/transfer.js';
 import { readCompanion } from './companions.js';
 import { tidyDrafts } from './drafts.js';
-import { readEntry } from './entries.js';
+import { problemsOf, readEntry } from './entries.js';
 import { fetchPlain } from './fetch-plain.js';
 import { inParallel } from './in-parallel.js';
 import { COMPANION_SUFFIXES, dataFile, DRILL_SUFFIX, HIDDEN, MANIFEST_SUFFIX, RECORD_FILE } from './layout.js';
@@ -57,7 +57,7 @@ export class ShelvedStore implements SnapshotStore {
     const entries = await inParallel(names, async (name) => {
       const entry = await readEntry(this.shelf, name, files, leases);
       // A listing takes time, so it can hold a new manifest and not yet the data.
-      return entry?.problem?.code === 'SNAPSHOT_MISSING' ? this.entry(name) : entry;
+      return entry && problemsOf(entry).some(({ code }) => code === 'SNAPSHOT_MISSING') ? this.entry(name) : entry;
     });
     return entries.flatMap((entry) => entry ?? []).sort((a, b) => b.time - a.time || (a.name < b.name ? 1 : -1));
   }

@@ -16,6 +16,10 @@ export interface StoreEntry {
   files: string[];
   manifest?: Manifest;
   problem?: Finding;
+  /** Of the files that only a rebuild on other hosts needs. */
+  companionProblems?: Finding[];
+  /** The name that it was saved under, if its files have another now. */
+  savedAs?: string;
   /** Its last drill. */
   drill?: Drill;
   /** The operations whose lease on it has not run out. */

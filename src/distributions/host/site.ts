@@ -17,8 +17,10 @@ export const newcomerSurvey = (stateDir: string, account: string | undefined, na
 
 export interface NewcomerFacts extends Pick<Newcomer, 'hostname' | 'addresses' | 'newAccount'> {
   resolved: Record<string, string[]>;
-  /** An earlier rebuild has written its files here. */
-  isBegun: boolean;
+  /** The rebuilds that have written their files here, whether or not they went on to succeed. */
+  furnishedBy: string[];
+  etcdProcesses: string[];
+  runningUnits: string[];
 }
 
 /** The kernel lists one as 32 digits. */
@@ -26,7 +28,7 @@ const shortIpv6 = (digits: string): string =>
   new URL(`http://[${digits.match(/.{4}/g)?.join(':')}]`).hostname.slice(1, -1);
 
 export function parseNewcomerSurvey(output: string): NewcomerFacts {
-  const { all, text, has } = factsIn(output);
+  const { all, text } = factsIn(output);
   const pairs = all('resolved').map((line) => line.split(' '));
   const addressesOf = (wanted: string): string[] =>
     pairs.flatMap(([name, address = '']) => (name === wanted ? address : []));
@@ -37,7 +39,9 @@ export function parseNewcomerSurvey(output: string): NewcomerFacts {
     ],
     newAccount: text('newAccount') || undefined,
     resolved: Object.fromEntries(pairs.map(([name = '']) => [name, addressesOf(name)])),
-    isBegun: has('begun'),
+    furnishedBy: all('furnishedBy'),
+    etcdProcesses: all('etcdProcess'),
+    runningUnits: all('runningUnit'),
   };
 }
 

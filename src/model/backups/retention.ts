@@ -1,14 +1,17 @@
 import type { Finding } from '../errors.js';
 import type { Drill, Manifest } from '../snapshot.js';
 import type { Keep } from '../spec/schedule.js';
+import { gapsIn } from './freshness.js';
 import { periodsIn, type Periods } from './periods.js';
 
 /** What retention needs to know of a store's entry. */
 export interface Candidate {
   name: string;
   time: number;
-  manifest?: Pick<Manifest, 'operation'> & { cluster: { id: string } };
+  manifest?: Pick<Manifest, 'operation' | 'secrets' | 'kept'> & { cluster: { id: string } };
+  savedAs?: string;
   problem?: Finding;
+  companionProblems?: Finding[];
   drill?: Pick<Drill, 'passed'>;
   usedBy: string[];
 }
@@ -37,9 +40,10 @@ export function describeKeep(keep: Keep): string {
 }
 
 /** Why retention has no say over it. */
-function exemption({ name, time, manifest }: Candidate, { clusterId, asOf }: Policy): string | undefined {
+function exemption({ name, time, manifest, savedAs }: Candidate, { clusterId, asOf }: Policy): string | undefined {
   if (manifest === undefined) return 'it has no readable manifest';
   if (manifest.cluster.id !== clusterId) return 'it is of another cluster';
+  if (savedAs !== undefined) return 'a person renamed or copied it';
   if (!name.includes(manifest.operation)) return 'a person named it';
   return time > asOf ? 'it is dated after this prune began' : undefined;
 }
@@ -77,12 +81,16 @@ export function judge(candidates: Candidate[], policy: Policy): Verdict[] {
   // The drill may have been at fault, so a flawed snapshot stays for as long as a good one would have.
   const chosenIfGood = choose(governed, policy.keep);
   const proven = good.find(({ drill }) => drill?.passed);
+  // Every backup of a cluster may lack one thing, such as a CA's key, and a later one still lack more.
+  const fewestGaps = good.reduce((fewest, one) => Math.min(fewest, gapsIn(one)), Infinity);
+  const fullest = fewestGaps === Infinity ? undefined : good.find((one) => gapsIn(one) === fewestGaps);
 
   const reasonToKeep = (one: Candidate): string | undefined => {
     const flaw = flawOf(one);
     if (chosen.has(one.name)) return chosen.get(one.name)?.join(', ');
     if (one.name === good[0]?.name) return 'it is the newest good one';
     if (one.name === proven?.name) return 'it is the newest that passed a drill';
+    if (one.name === fullest?.name) return `it is the newest that lacks ${fewestGaps ? 'least' : 'nothing'} for a rebuild`;
     if (one.usedBy.length > 0) return `${one.usedBy.join(' and ')} is using it`;
     if (good.length === 0) return `${flaw}, but there is no good one`;
     return flaw && chosenIfGood.has(one.name) ? `${flaw}, and is not counted` : undefined;

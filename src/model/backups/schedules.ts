@@ -6,11 +6,15 @@ import { healthSchedules } from '../health-schedule.js';
 import type { Document, Host, Target } from '../resources.js';
 import { DEFAULT_TIME_ZONE } from '../spec/schedule.js';
 import { stateDirOf } from '../survey.js';
+import { resolveTimeouts } from '../timeouts.js';
 import { formatAge, listOf } from '../units.js';
 import { BY_SCHEDULE, type SchedulePurpose, type WantedSchedule } from '../wanted-schedule.js';
 import { describeKeep } from './retention.js';
 
 export const SCHEDULE_ID_PREFIX = 'refloat.';
+
+/** A save may try three members in turn, and then prune. */
+const TRANSFERS_IN_A_RUN = 4;
 
 export type Timing = { calendar: Calendar; timeZone: string } | { everyMs: number };
 
@@ -34,6 +38,8 @@ export interface ScheduleMark {
 
 export interface Definition extends Behaviour, Pick<WantedSchedule, 'purpose' | 'when' | 'lasting'> {
   timing: Timing;
+  /** A run that takes longer is ended, and begun again. */
+  runLimitMs?: number;
 }
 
 /** A schedule as Temporal has it. One that Refloat did not make has no mark. */
@@ -75,10 +81,12 @@ export function timingOf(when: WantedSchedule['when']): Timing {
 
 export function definitionsOf(target: Target, documents: Document[], taskQueue: string): Definition[] {
   const wanted = [...backupSchedules(target), ...drillSchedules(target), ...healthSchedules(target)];
+  const { transfer, step } = resolveTimeouts(target.cluster.spec.timeouts);
   return wanted.map(({ options, ...schedule }) => ({
     ...schedule,
     taskQueue,
     timing: timingOf(schedule.when),
+    runLimitMs: schedule.lasting ? undefined : TRANSFERS_IN_A_RUN * transfer + step,
     input: { version: 1, cluster: target.name, documents, options: { ...options, startedBy: BY_SCHEDULE } },
   }));
 }

@@ -1,3 +1,4 @@
+import { checkCredentials, checkFits } from '../checks/snapshot.js';
 import { hostsBesides } from '../documents/selection.js';
 import type { Finding } from '../errors.js';
 import type { Plan } from '../operation.js';
@@ -20,6 +21,12 @@ export function checkOldSiteIsDown({ survivors, members }: Relocation, fenced: b
       remedy: 'Power the old hosts off or cut them off from clients. If they are cut off, say so with --fenced.',
     },
   ];
+}
+
+/** The restore's checks that the saved settings answer. The new hosts' versions are checked as they are looked at. */
+export function checkSavedSettings({ target }: Situation, source: SnapshotSource, { newcomers }: Relocation): Finding[] {
+  const members = newcomers.flatMap(({ host, saved: { etcd } }) => etcd ? { host, settings: { ...etcd, version: '' } } : []);
+  return [...checkCredentials({ target, members }, source), ...members.flatMap((member) => checkFits(member, source))];
 }
 
 function stepsOf({ saved, newAccount, hostname }: Newcomer, { hasFiles, authority }: Relocation): string[] {
@@ -53,14 +60,14 @@ function warningsOf(
   ].filter((warning) => typeof warning === 'string');
 }
 
-export function relocationPlan(situation: Situation, source: SnapshotSource, relocation: Relocation): Plan {
+export function relocationPlan(situation: Situation, source: SnapshotSource, relocation: Relocation, lostKeys: string[]): Plan {
   const { target, without } = situation;
   const { newcomers, renames, endpoint } = relocation;
   const workers = hostsBesides(target.workers, without).map(({ metadata }) => metadata.name);
   const { facts, ...plan } = restorePlan(situation, source, {
     hosts: newcomers.map((one) => ({ host: one.host, steps: stepsOf(one, relocation) })),
     facts: [],
-    warnings: warningsOf(situation, relocation),
+    warnings: [...lostKeys, ...warningsOf(situation, relocation)],
   });
   return {
     ...plan,

@@ -3,7 +3,9 @@ import { quoted, suggestOneOf } from '../documents/suggest.js';
 import type { Finding } from '../errors.js';
 import type { Host, Target } from '../resources.js';
 import { unknownHost } from '../situation.js';
+import { samePeer, type Peer } from '../survey.js';
 import { isCalled } from './moves.js';
+import { mentions } from './renames.js';
 import type { Renames, SavedServer, Site } from './site.js';
 
 interface Former {
@@ -23,6 +25,8 @@ export interface PairingRequest {
   target: Target;
   map: Renames;
   without: string[];
+  /** It lists every member, and the site only those whose hosts answered. */
+  manifest?: { members: Peer[] };
 }
 
 export function mapProblem(message: string, remedy: string, host?: string): Finding {
@@ -35,8 +39,19 @@ function formerHosts({ documents }: Site): Former[] {
   );
 }
 
+/** The members whose settings were not saved, each by its Host's name, or else its own. */
+function unsavedMembers(site: Site, members: Peer[]): string[] {
+  const isSaved = (member: Peer): boolean =>
+    site.servers.some(({ etcd }) => etcd && (etcd.name === member.name || samePeer(etcd, member)));
+  const formers = formerHosts(site);
+  const hostOf = ({ name, peerUrls }: Peer): Former | undefined =>
+    formers.find(({ address }) => peerUrls.some((url) => mentions(url, address))) ??
+    formers.find(({ host }) => host === name);
+  return members.filter((one) => one.name !== '' && !isSaved(one)).map((one) => hostOf(one)?.host ?? one.name);
+}
+
 /** Says which host of the backup each Host of the documents replaces: the one that the map says, or else its namesake. */
-export function pairHosts(site: Site, { target, map, without }: PairingRequest): Pairing {
+export function pairHosts(site: Site, { target, map, without, manifest }: PairingRequest): Pairing {
   const formers = formerHosts(site);
   const entries = Object.entries(map);
   const formerCalled = (word: string): Former | undefined =>
@@ -65,8 +80,16 @@ export function pairHosts(site: Site, { target, map, without }: PairingRequest):
     }
   }
 
+  // Among spares, a member that was down looks like one more.
+  const unsaved = hasSpares ? unsavedMembers(site, manifest?.members ?? []) : [];
+  const leftOut = [...without, ...target.hosts.flatMap((host) => (without.includes(host.metadata.name) && formerOf(host)?.host) || [])];
+  for (const name of unsaved.filter((one) => !leftOut.includes(one))) {
+    const remedy = `Choose another snapshot. Or pass --without ${name}, and run \`refloat apply\` afterwards to fill its seat.`;
+    problems.push(mapProblem('It was a member, and the backup holds no settings for it.', remedy, name));
+  }
+
   const all = [...target.hosts, ...target.workers];
-  const names = [...new Set([...all.map(({ metadata }) => metadata.name), ...formers.map(({ host }) => host)])];
+  const names = [...new Set([...all.map(({ metadata }) => metadata.name), ...formers.map(({ host }) => host), ...unsaved])];
   problems.push(
     ...without.filter((name) => !names.includes(name)).flatMap((name) => unknownHost(name, names).findings),
   );

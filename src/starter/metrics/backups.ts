@@ -35,6 +35,11 @@ export function backupMetrics(watches: Map<string, StoreWatch>): void {
     new Gauge({ name: `refloat_${name}`, help, labelNames: ['cluster'], collect });
   }
   add('store_readable', '1 if the last reading of the store succeeded.', ({ isReadable }) => isReadable);
+  add(
+    'backup_complete_age_seconds',
+    'The age of the newest good snapshot that lacks nothing for a rebuild, or +Inf. Only with encryption.',
+    ({ last, cluster }) => cluster.spec.backup?.encryption && last && ageOf(last.newestComplete?.time),
+  );
   for (const [name, [help, value]] of Object.entries(FROM_A_READING))
     add(name, help, ({ last }) => last && value(last));
 }

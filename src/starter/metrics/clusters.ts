@@ -1,17 +1,17 @@
 import { ScheduleNotFoundError, type Client } from '@temporalio/client';
 import { loadDocuments } from '../../activities/local/documents.js';
-import { SCHEDULE_ID_PREFIX } from '../../model/backups/schedules.js';
+import { SCHEDULE_ID_PREFIX, type ScheduleMark } from '../../model/backups/schedules.js';
 import { clustersIn } from '../../model/documents/selection.js';
 import { checkDocuments, resolveTarget } from '../../model/documents/target.js';
 import { RefloatError } from '../../model/errors.js';
 import type { OperationInput } from '../../model/operation.js';
-import type { AnyCluster } from '../../model/resources.js';
+import type { WatchedCluster } from './store-watch.js';
 
 const ANSWER_MS = 30_000;
 
 /** The clusters that one source knows, and what kept it from telling of others. */
 export interface Found {
-  clusters: AnyCluster[];
+  clusters: WatchedCluster[];
   errors: string[];
 }
 
@@ -19,11 +19,12 @@ export async function clustersInFile(file: string): Promise<Found> {
   return { clusters: clustersIn(await loadDocuments(file)), errors: [] };
 }
 
-async function clusterOf(client: Client, id: string, taskQueue: string): Promise<AnyCluster | undefined> {
+async function clusterOf(client: Client, id: string, taskQueue: string): Promise<WatchedCluster | undefined> {
   const { action } = await client.schedule.getHandle(id).describe();
   if (action.taskQueue !== taskQueue || action.memo?.schedule === undefined) return undefined;
   const input = action.args?.[0] as Partial<OperationInput> | undefined;
-  return resolveTarget(checkDocuments(input?.documents ?? []), input?.cluster).cluster;
+  const { cluster } = resolveTarget(checkDocuments(input?.documents ?? []), input?.cluster);
+  return { ...cluster, clusterId: (action.memo.schedule as ScheduleMark).clusterId };
 }
 
 /** A schedule carries its cluster's documents. A paused one counts too, since its backups are growing old. */

@@ -3,14 +3,13 @@ import type { Client } from '@temporalio/client';
 import { Gauge } from 'prom-client';
 import type { OperationEnd } from '../../model/alerts.js';
 import { messageOf } from '../../model/errors.js';
-import type { AnyCluster } from '../../model/resources.js';
 import { note } from '../cli/output.js';
 import { readListenAddress } from './address.js';
 import { backupMetrics } from './backups.js';
 import { clustersInFile, scheduledClusters, type Found } from './clusters.js';
 import { operationMetrics } from './operations.js';
 import { serveMetrics } from './server.js';
-import { StoreWatch } from './store-watch.js';
+import { StoreWatch, type WatchedCluster } from './store-watch.js';
 
 export interface Metrics {
   url: string;
@@ -22,7 +21,7 @@ export interface Metrics {
 const warn = (message: string): void => note(`${new Date().toISOString()} WARN ${message}`);
 
 /** A source that fails keeps its last clusters, so that their alerts do not end. */
-function sourceOf(source: string, find: () => Promise<Found>, readable: Gauge): () => Promise<AnyCluster[]> {
+function sourceOf(source: string, find: () => Promise<Found>, readable: Gauge): () => Promise<WatchedCluster[]> {
   let last: Found = { clusters: [], errors: [] };
   return async () => {
     const found = await find().catch((error: unknown) => ({ ...last, errors: [messageOf(error)] }));
@@ -36,12 +35,15 @@ function sourceOf(source: string, find: () => Promise<Found>, readable: Gauge): 
 }
 
 /** Of two clusters with one name, the later counts. */
-function refreshAll(watches: Map<string, StoreWatch>, clusters: AnyCluster[]): void {
+function refreshAll(watches: Map<string, StoreWatch>, clusters: WatchedCluster[]): void {
   const wanted = new Map(clusters.filter(({ spec }) => spec.backup).map((one) => [one.metadata.name, one]));
   for (const name of watches.keys()) if (!wanted.has(name)) watches.delete(name);
   for (const [name, cluster] of wanted) {
-    if (!watches.get(name)?.watches(cluster)) watches.set(name, new StoreWatch(cluster, warn));
-    void watches.get(name)?.refresh();
+    const known = watches.get(name);
+    const watch = known?.watches(cluster) ? known : new StoreWatch(cluster, warn);
+    watch.cluster = cluster;
+    watches.set(name, watch);
+    void watch.refresh();
   }
 }
 

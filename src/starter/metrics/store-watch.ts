@@ -1,10 +1,13 @@
 import { storeOf } from '../../activities/store/store-of.js';
-import { assess, type Assurance } from '../../model/backups/freshness.js';
+import { assess, ofCluster, type Assurance } from '../../model/backups/freshness.js';
 import { digestOf } from '../../model/digest.js';
 import { messageOf } from '../../model/errors.js';
 import type { AnyCluster } from '../../model/resources.js';
 
 const PATIENCE_MS = 60_000;
+
+/** A schedule knows Refloat's id for its cluster, and a file does not. */
+export type WatchedCluster = AnyCluster & { clusterId?: string };
 
 /** The last that was read of one cluster's store. Nothing that asks it ever waits for the store. */
 export class StoreWatch {
@@ -17,7 +20,7 @@ export class StoreWatch {
   private isWantedAgain = false;
 
   constructor(
-    private readonly cluster: AnyCluster,
+    public cluster: WatchedCluster,
     private readonly warn: (message: string) => void,
     private readonly patienceMs = PATIENCE_MS,
   ) {}
@@ -35,7 +38,7 @@ export class StoreWatch {
     const overdue = setTimeout(() => this.fail(`it has not answered in ${this.patienceMs / 1000} s.`), this.patienceMs);
     try {
       const entries = (await storeOf(this.cluster)?.entries()) ?? [];
-      this.last = { ...assess(entries, Date.now()), readAt: Date.now() };
+      this.last = { ...assess(ofCluster(entries, this.cluster.clusterId), Date.now()), readAt: Date.now() };
       this.isReadable = true;
     } catch (error) {
       this.fail(messageOf(error));

@@ -81,7 +81,7 @@ export async function checkKeys(
 }
 
 /** An option that would do nothing here is a sign of a wrong file, or of a wrong idea of the cluster. */
-function checkOptions({ distribution, options, target }: RestoreOperation): Finding[] {
+export function checkOptions({ distribution, options, target }: RestoreOperation): Finding[] {
   const idle = [
     options.token && !distribution.token && 'A token',
     options.killWorkerPods && !distribution.workers?.canKillPods && '--kill-worker-pods',

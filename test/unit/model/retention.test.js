@@ -78,6 +78,17 @@ describe('retention', () => {
     assert.deepEqual(keptOf(hourly({}, { problem: DAMAGE }), policyOf({ last: 1 })), ['s1']);
   });
 
+  it('keeps the newest that has its secrets and lacks least', () => {
+    const lacking = (...missing) => ({
+      manifest: { operation: 's', cluster: { id: 'ours' }, secrets: {}, kept: { missing } },
+    });
+    const kept = (...traits) => keptOf(hourly(...traits), policyOf({ last: 1 }));
+    assert.deepEqual(kept(lacking('a host'), lacking('a host'), lacking(), lacking()), ['s1', 's3']);
+    assert.deepEqual(kept({}, { ...lacking(), companionProblems: [DAMAGE] }, lacking()), ['s1', 's3']);
+    assert.deepEqual(kept(lacking('a key', 'a host'), lacking('a key'), lacking('a key')), ['s1', 's2']);
+    assert.deepEqual(kept(lacking(), lacking()), ['s1']);
+  });
+
   it('deletes nothing while no snapshot is good', () => {
     assert.equal(keptOf(hourly(...upTo(3).map(() => ({ problem: DAMAGE }))), policyOf({ last: 1 })).length, 3);
   });

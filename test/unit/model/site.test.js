@@ -2,14 +2,17 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { packSecrets, unpackSecrets } from '../../../src/activities/site/archive.js';
+import { includedInVain } from '../../../src/activities/site/gather.js';
 import { resolveTarget } from '../../../src/model/documents/target.js';
+import { checkSavedSettings } from '../../../src/model/plans/relocation.js';
 import { chooseRenames, placesOf } from '../../../src/model/site/addresses.js';
 import { moveDocuments } from '../../../src/model/site/moves.js';
 import { pairHosts } from '../../../src/model/site/pairing.js';
 import { rewrite, rewritePaths } from '../../../src/model/site/renames.js';
+import { checkUnused } from '../../../src/model/site/unused.js';
 import { withChanges } from '../../../src/starter/cli/rebuild.js';
 import { resource, withRole } from '../../lab/lab.js';
-import { SEEDED } from '../../support/situations.js';
+import { codes, entry, GIB, member, recordOf, SEEDED, situation, snapshot } from '../../support/situations.js';
 
 const hostAt = (name, address, role = 'etcd') => resource('Host', { name, labels: { role } }, { address });
 const CLUSTER = resource('EtcdCluster', { name: 'main' }, { hostSelector: withRole('etcd') });
@@ -156,6 +159,23 @@ describe('--map', () => {
     assert.match(pairsOf(DOCUMENTS, {}, ['c']).problems[0], /"c" is not among/);
   });
 
+  it('takes no member that was down at the backup for a spare', () => {
+    const peer = (name, n) => ({ name, peerUrls: [`https://10.0.0.${n}:2380`] });
+    const members = [peer('m1', 1), peer('m2', 2), peer('m3', 3)];
+    const pool = { ...CLUSTER, spec: { ...CLUSTER.spec, replicas: 3, version: '3.5.16' } };
+    const documents = [...DOCUMENTS.slice(0, 2), hostAt('c', '10.0.0.3'), hostAt('spare', '10.0.0.4'), pool];
+    const site = { documents, servers: SITE.servers.map((server, index) => ({ ...server, etcd: members[index] })) };
+    const problemsOf = (map, without) => {
+      const target = resolveTarget(moveDocuments(documents, map));
+      const { problems } = pairHosts(site, { target, map, without, manifest: { members } });
+      return problems.map(({ host, message }) => `${host}: ${message}`);
+    };
+    for (const map of [{ a: 'a' }, { c: '10.1.0.3', spare: '10.1.0.4' }]) {
+      assert.deepEqual(problemsOf(map, []), ['c: It was a member, and the backup holds no settings for it.']);
+      assert.deepEqual(problemsOf(map, ['c']), []);
+    }
+  });
+
   it("changes only the addresses in the file's text", () => {
     const text = `# ours\r\nkind: Host\r\nmetadata: { name: no }\r\nspec:\r\n  address: 10.0.0.1 # rack a\r\n---\r\n- { kind: Host, metadata: { name: 1.30 }, spec: { address: '10.0.0.2' } }\r\n`;
     const change = (name, value) => ({ kind: 'Host', name, path: ['spec', 'address'], value });
@@ -185,5 +205,41 @@ describe("the archive of a cluster's secrets", () => {
       String(execFileSync('tar', ['-xO', `hosts/%2E.%2Fa%20b${path}`], { input: archive })),
       files[1].content,
     );
+  });
+});
+
+describe('a host that is to be rebuilt on', () => {
+  const blank = { data: [], traces: [], etcdProcesses: [], runningUnits: [], furnishedBy: [], isHeld: false };
+  const wanted = { clusterId: recordOf().clusterId, units: ['kubelet.service', 'k3s.service'] };
+  const refusalOf = (signs, record) => checkUnused({ record }, wanted, { ...blank, ...signs })[0];
+
+  it('runs no etcd, and no server but a kubelet that waits', () => {
+    assert.equal(refusalOf({ runningUnits: ['kubelet.service', 'ssh.service'] }), undefined);
+    assert.match(refusalOf({ etcdProcesses: ['42'] }).message, /etcd, as process 42/);
+    assert.match(refusalOf({ runningUnits: ['k3s.service'] }).message, /running k3s/);
+    const packaged = refusalOf({ data: ['/own/member/wal/0.wal'], runningUnits: ['etcd.service'] });
+    assert.match(packaged.remedy, /Debian.*systemctl stop etcd.service.*move \/own away/);
+  });
+
+  it('may have the files of a rebuild that was cut short, and not of one that succeeded', () => {
+    const signs = { traces: ['/etc/kubernetes/kubelet.conf'], furnishedBy: ['restore-1'], isHeld: true };
+    assert.equal(refusalOf(signs), undefined);
+    assert.equal(refusalOf(signs, recordOf([entry('restore-1', 'started')])), undefined);
+    assert.equal(refusalOf(signs, recordOf([entry('restore-1')])).code, 'HOST_IN_USE');
+    assert.equal(refusalOf({ ...signs, isHeld: false }).code, 'HOST_IN_USE');
+  });
+
+  it('is not touched for a snapshot that the saved settings already rule out', () => {
+    const newcomers = [{ host: 'a', saved: { etcd: member(1, 'empty').settings } }];
+    const check = (facts) => codes(checkSavedSettings(situation([]), snapshot(facts), { newcomers }));
+    assert.deepEqual(check({}), []);
+    assert.deepEqual(check({ authEnabled: true, bytes: 3 * GIB }), ['CREDENTIALS_NEEDED', 'SNAPSHOT_OVER_QUOTA']);
+  });
+});
+
+describe('backup.include', () => {
+  it('is reported where it names no file', () => {
+    const include = ['/etc/haproxy/', '/etc//motd', '/etc/ha', '/etc/haporxy'];
+    assert.deepEqual(includedInVain(include, ['/etc/haproxy/haproxy.cfg', '/etc/motd']), ['/etc/ha', '/etc/haporxy']);
   });
 });

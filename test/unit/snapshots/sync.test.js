@@ -90,9 +90,14 @@ describe('`latest` among the store and the servers', () => {
       (name) => snapshotInBucket(`s3://bucket/${name}`, 1, nodes) ?? [],
     );
     const problems = [{ code: 'STORE_REFUSED', message: 'Access was denied.' }];
-    const { snapshot, warnings } = await chooseLatest(undefined, { snapshots, problems, apiAnswered: true }, []);
+    const { snapshot, warnings } = await chooseLatest(undefined, { snapshots, problems, apiAnswered: true }, [], 1.9e12);
     assert.deepEqual([snapshots.length, snapshot.name, snapshot.host], [2, 'x-node-1-1800000001.zip', 'a']);
     assert.match(warnings.join('\n'), /x-other-1800000002 is newer.*not known to be this cluster's.\n.*was denied/);
+  });
+
+  it("is refused when a server's newest is dated in the future", async () => {
+    const found = { snapshots: [on('a', '/ahead', 'host', Date.now() + 864e5)], problems: [], apiAnswered: true };
+    await refusal(chooseLatest(storeAt(1), found, []), 'LATEST_UNCERTAIN', /ahead is dated .* in the future/);
   });
 
   it('is refused while a server that takes part cannot be asked, and when there is none', async () => {

@@ -1,3 +1,4 @@
+import { datedAhead, isDatedAhead } from '../../../model/backups/freshness.js';
 import { hostsBesides } from '../../../model/documents/selection.js';
 import { nearest, quoted, suggestOneOf } from '../../../model/documents/suggest.js';
 import { findingsOf, RefloatError, type Finding } from '../../../model/errors.js';
@@ -76,7 +77,7 @@ const whyPassedOver = ({ where }: HostSnapshot): string =>
   where === 's3' ? "is not known to be this cluster's" : 'cannot be fetched';
 
 /** Never an older one unless that is said: a host that cannot be asked is a refusal, and what is passed over a warning. */
-export async function chooseLatest(store: SnapshotStore | undefined, found: Found, without: string[]): Promise<Choice> {
+export async function chooseLatest(store: SnapshotStore | undefined, found: Found, without: string[], now = Date.now()): Promise<Choice> {
   const unseen = found.problems.filter(({ host }) => host !== undefined);
   if (unseen.length > 0) {
     throw new RefloatError(
@@ -112,6 +113,7 @@ export async function chooseLatest(store: SnapshotStore | undefined, found: Foun
       remedy: 'Give the path of a snapshot file.',
     });
   }
+  if (isDatedAhead(time, now)) throw new RefloatError(datedAhead(own.location, time));
   const message = `${own.location} seems to be the latest snapshot, and it cannot be used.`;
   const remedy = 'To use an older one, name it. See `refloat snapshot list`.';
   return { snapshot: own, warnings, ifDamaged: { code: 'LATEST_UNCERTAIN', message, remedy } };

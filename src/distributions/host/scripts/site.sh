@@ -44,7 +44,18 @@ survey_newcomer() {
   for name; do
     timeout 5 getent ahosts "$name" 2>/dev/null | while read -r address _; do fact resolved "$name $address"; done
   done
-  for mark in "$STATE_DIR"/files/*/site/list; do [ ! -e "$mark" ] || fact begun yes; done
+  for mark in "$STATE_DIR"/files/*/site/list; do
+    [ ! -e "$mark" ] || fact furnishedBy "$(basename "${mark%/site/list}")"
+  done
+  grep -lsx etcd /proc/[0-9]*/comm | while read -r comm; do
+    # A proxy holds no data, and a process that has ended has no command line.
+    case $(tr '\0' ' ' 2>/dev/null <"${comm%/comm}/cmdline") in
+      '' | *' grpc-proxy '* | *' gateway '*) ;;
+      *) fact etcdProcess "$(basename "${comm%/comm}")" ;;
+    esac
+  done
+  systemctl list-units --type=service --state=running,start --plain --no-legend 2>/dev/null |
+    while read -r unit _; do fact runningUnit "$unit"; done
 }
 
 unit_exists() { systemctl cat -- "$UNIT" >/dev/null 2>&1; }

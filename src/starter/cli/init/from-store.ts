@@ -4,9 +4,11 @@ import { quote } from 'shlex';
 import { absolutePath } from '../../../activities/local/documents.js';
 import { validateFile } from '../../../activities/local/validation.js';
 import { readSite } from '../../../activities/site/saved.js';
+import { problemsOf } from '../../../activities/store/entries.js';
 import { unknownSnapshot } from '../../../activities/store/locate.js';
 import { clustersIn, openStore } from '../../../activities/store/open.js';
 import type { SnapshotStore } from '../../../activities/store/store.js';
+import { datedAhead, isDatedAhead } from '../../../model/backups/freshness.js';
 import { mapWorkerPaths } from '../../../model/documents/references.js';
 import { hostsIn } from '../../../model/documents/selection.js';
 import { suggestOneOf } from '../../../model/documents/suggest.js';
@@ -34,6 +36,8 @@ export interface StoreFlags {
 }
 
 type Flags = InitFlags & StoreFlags;
+
+const NOT_THE_BACKUPS_FAULT = /^(STORE_|BACKUP_KEY_|REFERENCE_)/;
 
 const fileAt = (path: string | undefined): { file: string } | undefined =>
   path === undefined ? undefined : { file: absolutePath('.', path) };
@@ -95,21 +99,28 @@ async function findCluster(flags: Flags, wanted: string | undefined): Promise<{ 
 /** Unlike a restore, this loses nothing by passing over a damaged backup, so it does, and says so. */
 async function readNewest(
   store: SnapshotStore,
+  hasKey: boolean,
   wanted = LATEST,
 ): Promise<{ manifest: Manifest; site: Site; passedOver: Finding[] }> {
   const entries = (await store.entries()).filter(({ name }) => wanted === LATEST || name === wanted);
   if (entries.length === 0) throw await unknownSnapshot(store, wanted);
-  const passedOver: Finding[] = [];
-  for (const { manifest, problem } of entries) {
+  const ahead = entries.filter(({ time }) => wanted === LATEST && isDatedAhead(time, Date.now()));
+  const doubts = ahead.slice(0, 1).map(({ name, time }) => datedAhead(name, time));
+  const faults: Finding[] = [];
+  for (const entry of [...entries.slice(ahead.length), ...ahead]) {
+    const { manifest } = entry;
     try {
-      if (problem || !manifest) throw new RefloatError(problem ?? []);
-      return { manifest, site: await readSite(store, manifest), passedOver };
+      if (problemsOf(entry).length > 0 || !manifest) throw new RefloatError(problemsOf(entry));
+      const site = await readSite(store, manifest);
+      // A wrong key is better found now than when the new hosts are ready.
+      if (hasKey) await store.readSecrets(manifest);
+      return { manifest, site, passedOver: [...doubts, ...faults] };
     } catch (error) {
-      if (!(error instanceof RefloatError) || error.findings[0]?.code.startsWith('STORE_')) throw error;
-      passedOver.push(...findingsOf(error));
+      if (!(error instanceof RefloatError) || NOT_THE_BACKUPS_FAULT.test(error.findings[0]?.code ?? '')) throw error;
+      faults.push(...findingsOf(error));
     }
   }
-  throw new RefloatError(passedOver.slice(0, 3));
+  throw new RefloatError(faults.slice(0, 3));
 }
 
 /** The saved paths are those of another machine. Without one, SSH falls back to its own configuration and agent. */
@@ -159,9 +170,7 @@ export async function initFromStore(flags: Flags, wanted: string | undefined): P
   const { spec, name } = await findCluster(flags, wanted);
   const identity = fileAt(flags.ageIdentity);
   const store = openStore({ store: spec, encryption: identity && { identity } }, name);
-  const { manifest, site, passedOver } = await readNewest(store, flags.snapshot);
-  // A wrong key is better found now than when the new hosts are ready.
-  if (identity) await store.readSecrets(manifest);
+  const { manifest, site, passedOver } = await readNewest(store, identity !== undefined, flags.snapshot);
 
   const lost = new Set<string>();
   const documents = checkDocuments(

@@ -1,9 +1,10 @@
 import type { Backup } from '../../../activities/site/activities.js';
 import { discardFiles } from '../../../distributions/host/files.js';
 import { furnishing, siteFiles } from '../../../distributions/host/site.js';
+import { checkSameKind } from '../../../model/checks/kubernetes.js';
 import { RefloatError, refuseIfAny } from '../../../model/errors.js';
 import type { Wave } from '../../../model/instruction.js';
-import { checkOldSiteIsDown, relocationPlan } from '../../../model/plans/relocation.js';
+import { checkOldSiteIsDown, checkSavedSettings, relocationPlan } from '../../../model/plans/relocation.js';
 import { firstRecord, isUnfinished, newestRecord, type ClusterRecord } from '../../../model/record.js';
 import { describeRenames } from '../../../model/site/renames.js';
 import type { Relocation } from '../../../model/site/site.js';
@@ -12,7 +13,8 @@ import type { SnapshotSource } from '../../../model/source.js';
 import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
 import { OPTIONAL } from '../../engine/steps.js';
 import type { HeldCluster } from '../../held-cluster.js';
-import { checkAndPlan, type CheckedRestore } from '../check-restore.js';
+import { checkAndPlan, checkOptions, type CheckedRestore } from '../check-restore.js';
+import { warnOfLostKeys } from '../drills/key-count.js';
 import { holding } from '../holding.js';
 import { checkPermits, observeAgain } from '../observe.js';
 import { alreadyRun } from '../restore-report.js';
@@ -106,8 +108,12 @@ export async function rebuild(
   refuseIfAny([
     ...(await checkPermits(operation, planned, options.takeOver ?? false)),
     ...checkOldSiteIsDown(relocation, options.fenced ?? false),
+    ...checkOptions(operation),
+    ...checkSameKind(planned, source, operation.distribution.token !== undefined),
+    ...checkSavedSettings(planned, source, relocation),
   ]);
-  if (!(await operation.agree(relocationPlan(planned, source, relocation)))) return PLANNED;
+  const lostKeys = await warnOfLostKeys(operation, source);
+  if (!(await operation.agree(relocationPlan(planned, source, relocation, lostKeys)))) return PLANNED;
 
   const lookAgain = async (): Promise<void> => {
     const now = await inspect(operation, backup, 'check that the plan still holds');

@@ -1,3 +1,4 @@
+import { problemsOf } from '../../../../activities/store/entries.js';
 import type { Found } from '../../../../activities/backups/sync/find.js';
 import type { SnapshotStore } from '../../../../activities/store/store.js';
 import { required } from '../../../../activities/store/locate.js';
@@ -67,7 +68,7 @@ async function inStore(store: SnapshotStore): Promise<{ snapshots: Listed[]; pro
     snapshots: entries.flatMap(({ manifest, problem, path, drill, usedBy }) =>
       manifest && !problem ? { ...manifest, where: 'store' as const, path, drill, usedBy } : [],
     ),
-    problems: entries.flatMap(({ problem }) => problem ?? []),
+    problems: entries.flatMap(problemsOf),
   };
 }
 
