@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-const PURE_PACKAGES = ['zod', 'yaml', 'shlex', 'croner'];
+const PURE_PACKAGES = ['zod', 'yaml', 'shlex', 'croner', 'ip-address'];
 
 const forbidLayers = (layers, options) => ({
   regex: `^\\.\\./(.*/)?(${layers.join('|')})/`,

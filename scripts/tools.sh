@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Puts the programs that the lab needs into .tools/, without root. See docs/lab.md.
 #   tools.sh [temporal | shellcheck | sshd | etcd-3.4 | etcd-3.5 | kubernetes-VERSION]...
-#   tools.sh [seaweedfs | age | rclone | prometheus | ipmi]...
+#   tools.sh [seaweedfs | age | rclone | prometheus | ansible | ipmi]...
 # Each is prepared in a scratch folder, tried, and renamed into place, so an interrupted run leaves no half tool.
 set -euo pipefail
 
@@ -217,9 +217,21 @@ get_ipmi() {
   publish ipmi_sim --help
 }
 
+# Python's programs know where they were installed, so this one is not prepared in the scratch folder.
+get_ansible() {
+  remedy='Install micromamba.'
+  local prefix
+  prefix=$(realpath "$tools")/ansible
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --root-prefix "$scratch/mamba" --prefix "$prefix" \
+    --override-channels -c conda-forge ansible-core >&2
+  ln -s "$prefix/bin/ansible" "$scratch/ansible"
+  LC_ALL=C.UTF-8 publish ansible --version
+}
+
 is_installed() {
   case $1 in
-    temporal | shellcheck | sshd | age | rclone | prometheus) [ -x "$tools/bin/$1" ] ;;
+    temporal | shellcheck | sshd | age | rclone | prometheus | ansible) [ -x "$tools/bin/$1" ] ;;
     ipmi) [ -x "$tools/bin/ipmi_sim" ] ;;
     seaweedfs) [ -x "$tools/bin/weed" ] ;;
     etcd-3.4 | etcd-3.5) [ -x "$tools/$1/etcd" ] ;;

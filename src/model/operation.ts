@@ -5,6 +5,7 @@ import { backupOptions } from './options/backups.js';
 import { changeOptions } from './options/common.js';
 import { deleteOptions } from './options/delete.js';
 import { drillOptions } from './options/drill.js';
+import { hardwareCheckOptions } from './options/hardware-check.js';
 import { maintenanceOptions } from './options/maintenance.js';
 import { duration, line, reference, text } from './spec/fields.js';
 
@@ -57,6 +58,7 @@ export const optionSchemas = {
   ...backupOptions,
   ...deleteOptions,
   ...drillOptions,
+  ...hardwareCheckOptions,
   ...maintenanceOptions,
 };
 

@@ -2,6 +2,7 @@ export * from './apply.js';
 export * from './certs-renew.js';
 export * from './defrag.js';
 export * from './delete-cluster.js';
+export * from './hardware-check.js';
 export * from './health-check.js';
 export * from './member-remove.js';
 export * from './member-replace.js';

@@ -17,6 +17,7 @@ const { RESTORE } = faults;
 const ETCD = {
   'snapshot-save': (lab) => expectExit(lab, 0, 'snapshot', 'save'),
   'snapshot-drill': (lab) => expectExit(lab, 0, 'snapshot', 'drill'),
+  'hardware-check': (lab) => expectExit(lab, 0, 'hardware', 'check'),
   'restore-refused': (lab) => expectExit(lab, 2, 'restore', '--snapshot', 'missing', '--yes'),
   async 'restore-approved'(lab) {
     const { operation } = await expectExit(lab, 0, 'restore', '--snapshot', 'base', '--detach');

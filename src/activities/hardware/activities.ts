@@ -6,6 +6,7 @@ import { readPower } from '../bmc/power.js';
 import type { SshPool } from '../ssh/pool.js';
 import { inParallel } from '../store/in-parallel.js';
 import { durable, type Activity } from '../temporal/durable.js';
+import { findKubernetesPrograms, type ProgramsRequest } from './artifacts.js';
 import { dialFromHosts, type DialRequest } from './dial.js';
 import { gatherFacts, type Gathered } from './gather.js';
 
@@ -18,6 +19,8 @@ export interface BmcContact {
 export interface HardwareActivities {
   gatherHardware: Activity<Look[], Gathered>;
   dialFromHosts: Activity<DialRequest, Answer[]>;
+  /** Gives what is missing, and fetches nothing. */
+  findKubernetesPrograms: Activity<ProgramsRequest, Finding[]>;
   contactBmcs: Activity<Host[], BmcContact[]>;
 }
 
@@ -35,6 +38,7 @@ export function hardwareActivities(pool: SshPool): HardwareActivities {
   return {
     gatherHardware: durable((looks, { limits, signal }) => gatherFacts(pool, looks, limits.reconnectMs, signal)),
     dialFromHosts: durable((request, { signal }) => dialFromHosts(pool, request, signal)),
+    findKubernetesPrograms: durable((request, { signal }) => findKubernetesPrograms(request, signal)),
     contactBmcs: durable((hosts, { signal }) => inParallel(hosts, (host) => contactBmc(host, signal))),
   };
 }

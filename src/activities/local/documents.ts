@@ -27,11 +27,12 @@ function placeInFile(file: string, source: YamlSource, problems: Problem[]): Fin
   return placeProblems(located, ({ line, col }) => (line > 0 ? `${file}:${line}:${col}` : file));
 }
 
-export async function loadFile(file: string): Promise<LoadedFile> {
+/** `tolerated` are the codes of inconsistencies that the caller reports itself. */
+export async function loadFile(file: string, tolerated?: string[]): Promise<LoadedFile> {
   const source = readYaml(await readDocumentFile(file));
   const place = (problems: Problem[]): Finding[] => placeInFile(file, source, problems);
 
-  const inspected = inspectDocuments(source.values);
+  const inspected = inspectDocuments(source.values, tolerated);
   refuseIfAny(place([...source.problems, ...inspected.problems]));
   if (inspected.documents.length === 0) {
     throw new RefloatError({

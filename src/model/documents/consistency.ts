@@ -64,7 +64,7 @@ function emptySelector(
 }
 
 /** The same address behind another jump host or SSH configuration may be another machine. */
-function routeTo({ spec: { address, ssh } }: Host): string {
+export function routeTo({ spec: { address, ssh } }: Host): string {
   const hops = [...(ssh?.jump ?? []), { address, port: ssh?.port }];
   return JSON.stringify([ssh?.config?.file, hops.map((hop) => [hop.address.toLowerCase(), hop.port ?? 22])]);
 }

@@ -77,7 +77,10 @@ export function sizeProblem(raw: unknown[]): Problem | undefined {
 }
 
 /** The well-formed documents, and every problem. A problem's path starts with its document's index. */
-export function inspectDocuments(raw: unknown[]): { documents: Document[]; problems: Problem[] } {
+export function inspectDocuments(
+  raw: unknown[],
+  tolerated: string[] = [],
+): { documents: Document[]; problems: Problem[] } {
   const tooLarge = sizeProblem(raw);
   if (tooLarge) return { documents: [], problems: [tooLarge] };
 
@@ -87,6 +90,7 @@ export function inspectDocuments(raw: unknown[]): { documents: Document[]; probl
     problems.map((problem) => ({ ...problem, path: [index, ...problem.path] })),
   );
   const inconsistent = inconsistencies(documents)
+    .filter(({ code }) => !tolerated.includes(code))
     // The Host that a selector misses may be one of the malformed.
     .filter(({ code }) => malformed.length === 0 || code !== 'SELECTOR_EMPTY')
     .map(({ document, ...problem }) => ({

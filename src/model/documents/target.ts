@@ -15,15 +15,15 @@ export function checkAgainst<Schema extends z.ZodType>(schema: Schema, value: un
   throw new RefloatError(placeProblems(explainIssues(schema, value, result.error.issues), () => what));
 }
 
-/** Checks documents that came as plain JSON, and reports every problem at once. */
-export function checkDocuments(raw: unknown[]): Document[] {
-  const { documents, problems } = inspectDocuments(raw);
+/** Checks documents that came as plain JSON, and reports every problem at once, but for the codes in `tolerated`. */
+export function checkDocuments(raw: unknown[], tolerated: string[] = []): Document[] {
+  const { documents, problems } = inspectDocuments(raw, tolerated);
   refuseIfAny(placeProblems(problems, ({ path }) => (path.length > 0 ? `documents[${path[0]}]` : 'documents')));
   return documents;
 }
 
 /** An etcd that a Cluster refers to is part of that one, and is chosen only by name. */
-function chooseCluster(all: AnyCluster[], name: string | undefined): AnyCluster {
+export function chooseCluster(all: AnyCluster[], name: string | undefined): AnyCluster {
   const isPart = (one: AnyCluster): boolean => all.some((other) => other !== one && etcdClusterOf(other, all) === one);
   const clusters = name === undefined ? all.filter((one) => !isPart(one)) : all;
   const names = clusters.map(({ metadata }) => metadata.name);

@@ -9,7 +9,7 @@ import {
   type OptionsOf,
   type Report,
 } from '../../model/operation.js';
-import { type Document, timeoutsSchema } from '../../model/resources.js';
+import { type Document, type Host, timeoutsSchema } from '../../model/resources.js';
 import { workflowIdOf } from '../operations/request.js';
 import { whoAmI } from '../../activities/local/who.js';
 import { launchRunner } from '../runner/launch.js';
@@ -25,8 +25,20 @@ import { agreementNeeded, isInteractive } from './prompt.js';
 interface Variations {
   /** Changes the file's documents before the cluster is chosen from them. */
   reshape?: (all: Document[]) => Document[];
+  /** In place of the file's cluster, for a workflow that needs none. `hosts` are those that it logs in to. */
+  subject?: { cluster?: string; documents: Document[]; hosts: Host[] };
   /** The caller prints the report, and sets the exit code. */
   keepsReport?: boolean;
+}
+
+async function subjectIn(
+  file: string,
+  clusterName: string | undefined,
+  { reshape = (all) => all }: Variations,
+): Promise<Pick<OperationInput, 'cluster' | 'documents'>> {
+  const all = reshape(await loadDocuments(file));
+  const target = resolveTarget(all, clusterName);
+  return { cluster: target.name, documents: documentsOf(target, all) };
 }
 
 async function buildInput(
@@ -34,15 +46,14 @@ async function buildInput(
   clusterName: string | undefined,
   flags: OperationFlags,
   options: object,
-  { reshape = (all) => all }: Variations,
+  variations: Variations,
 ): Promise<OperationInput> {
   const timeouts = flags.timeout && checkAgainst(timeoutsSchema, flags.timeout, '--timeout');
-  const all = reshape(await loadDocuments(flags.file));
-  const target = resolveTarget(all, clusterName);
+  const { cluster, documents } = variations.subject ?? (await subjectIn(flags.file, clusterName, variations));
   return {
     version: 1,
-    cluster: target.name,
-    documents: documentsOf(target, all),
+    cluster,
+    documents,
     options: checkAgainst(optionSchemas[kind], { ...options, timeouts, startedBy: whoAmI() }, 'options'),
   };
 }
@@ -101,7 +112,7 @@ export async function runOperation<Kind extends OperationKind>(
   starting.catch(() => undefined);
   const runner = flags.taskQueue === undefined ? launchRunner(workflowId) : undefined;
   try {
-    if (runner) await prepareHosts(kind, input);
+    if (runner) await prepareHosts(kind, input, variations.subject?.hosts);
     const [{ startOrAttach }, { follow }, { finish }] = await Promise.all([
       import('./operations/start.js'),
       import('./operations/follow.js'),

@@ -11,5 +11,5 @@ export function workflowIdOf(kind: OperationKind, { cluster, documents, options 
     .filter(([name, value]) => !INCIDENTAL_OPTIONS.includes(name) && value !== false)
     .map(([name, value]) => [name, Array.isArray(value) ? [...new Set(value)].sort() : value] as const);
   const request = canonicalJson({ documents, options: Object.fromEntries(essentials) });
-  return `${cluster?.slice(0, 63)}-${kind}-${shortDigest(request)}`;
+  return `${cluster?.slice(0, 63) ?? 'hosts'}-${kind}-${shortDigest(request)}`;
 }

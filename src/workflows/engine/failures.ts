@@ -23,7 +23,7 @@ export function hasCode(error: unknown, code: string): boolean {
   return asRefloatError(error).findings.some((finding) => finding.code === code);
 }
 
-export function distinct(findings: Finding[]): Finding[] {
+export function distinct<One extends Finding>(findings: One[]): One[] {
   return [...new Map(findings.map((finding) => [describeFinding(finding), finding])).values()];
 }
 

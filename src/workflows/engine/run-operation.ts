@@ -7,6 +7,7 @@ import {
   optionSchemas,
   SEARCH_ATTRIBUTES,
   type OperationKind,
+  type OperationState,
   type OptionsOf,
   type Report,
 } from '../../model/operation.js';
@@ -26,24 +27,48 @@ const ID_PREFIXES: Record<string, string> = {
   snapshotSave: 'snapshot',
   snapshotPrune: 'prune',
   snapshotDrill: 'drill',
+  hardwareCheck: 'hardware',
   healthCheck: 'health',
   deleteCluster: 'delete',
 };
 
 const ALERT_RETRIES = 2;
 
-const inputSchema = z.strictObject({
+export const inputSchema = z.strictObject({
   version: z.literal(1),
   cluster: z.string().optional(),
   documents: z.array(z.unknown()),
   options: z.unknown().optional(),
 });
 
-function operationId(kind: OperationKind): string {
+export function operationId(kind: OperationKind): string {
   const { firstExecutionRunId } = workflowInfo();
   // Not its start time: a scheduled run may have waited days for a worker.
   const time = new Date().toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
   return `${ID_PREFIXES[kind] ?? kind}-${time}-${firstExecutionRunId.slice(-6)}`;
+}
+
+/** Shows the operation to `refloat ops` and to Temporal's UI. */
+export async function begin(
+  about: Pick<OperationState, 'operation' | 'kind' | 'cluster'>,
+  claimedBy: string | undefined,
+  steps: Steps,
+): Promise<Pick<OperationParts<OperationKind>, 'startedBy' | 'worker' | 'operator'>> {
+  const operator = new OperatorConsole({ ...about, startedBy: claimedBy ?? 'unknown', phase: 'check' });
+  operator.show({});
+  const worker = await steps.named(undefined).describeWorker(null);
+  const startedBy = claimedBy ?? `a Temporal client, through ${worker.identity}`;
+  operator.show({ startedBy });
+  // Setting an attribute that the service does not know would leave the workflow stuck.
+  if (worker.searchAttributes) {
+    upsertSearchAttributes(
+      (['cluster', 'kind', 'operation'] as const).map((name) => ({
+        key: { name: SEARCH_ATTRIBUTES[name], type: 'KEYWORD' as const },
+        value: about[name],
+      })),
+    );
+  }
+  return { startedBy, worker, operator };
 }
 
 async function prepare<Kind extends OperationKind>(
@@ -57,30 +82,8 @@ async function prepare<Kind extends OperationKind>(
   const target = resolveTarget(documents, input.cluster);
   const timeouts = resolveTimeouts(target.cluster.spec.timeouts, options.timeouts);
   const steps = new Steps(timeouts);
-
-  const state = {
-    operation: id,
-    kind,
-    cluster: target.name,
-    startedBy: options.startedBy ?? 'unknown',
-    phase: 'check',
-  };
-  const operator = new OperatorConsole(state);
-  operator.show({});
-  const worker = await steps.named(undefined).describeWorker(null);
-  const startedBy = options.startedBy ?? `a Temporal client, through ${worker.identity}`;
-  operator.show({ startedBy });
-  // Setting an attribute that the service does not know would leave the workflow stuck.
-  if (worker.searchAttributes) {
-    const values = { cluster: target.name, kind, operation: id };
-    upsertSearchAttributes(
-      (['cluster', 'kind', 'operation'] as const).map((name) => ({
-        key: { name: SEARCH_ATTRIBUTES[name], type: 'KEYWORD' as const },
-        value: values[name],
-      })),
-    );
-  }
-  return { id, kind, startedBy, documents, target, options, timeouts, worker, steps, operator };
+  const begun = await begin({ operation: id, kind, cluster: target.name }, options.startedBy, steps);
+  return { id, kind, documents, target, options, timeouts, steps, ...begun };
 }
 
 /** Gives what the report should say of an alert that was not delivered. */

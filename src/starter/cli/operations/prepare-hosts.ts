@@ -20,8 +20,10 @@ const impatient = (host: Host): Host => ({
 export async function prepareHosts(
   kind: OperationKind,
   { cluster, documents, options }: OperationInput,
+  given?: Host[],
 ): Promise<void> {
   const { prepareSshAccess } = await import('../ssh-prompts.js');
+  if (given) return void (await prepareSshAccess(given));
   const without = ('without' in options && options.without) || [];
   const { hosts, workers, pool }: PooledTarget = resolveTarget(checkDocuments(documents), cluster);
   const mayBeDead = [leaverOf(kind, options), ...(pool?.candidates ?? [])];

@@ -30,7 +30,7 @@ async function start({ client, service }: Session, request: Request): Promise<Op
       workflowId,
       taskQueue,
       args: [input],
-      staticSummary: `${kind} of ${input.cluster}`,
+      staticSummary: `${kind} of ${input.cluster ?? 'hosts'}`,
       // A task that dies with its worker is lost for this long.
       workflowTaskTimeout: '5s',
     });

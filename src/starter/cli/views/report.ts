@@ -2,6 +2,7 @@ import { EXIT_CODES, type Plan, type Report } from '../../../model/operation.js'
 import { renderFindings } from '../findings.js';
 import type { CommonFlags } from '../options.js';
 import { emit, indent, note, table } from '../output.js';
+import { isHardwareReport, renderHardware } from './hardware.js';
 
 export const paragraphs = (...parts: (string | undefined | false)[]): string => parts.filter(Boolean).join('\n\n');
 
@@ -38,6 +39,7 @@ export function conclude(flags: Pick<CommonFlags, 'output'>, report: Report, { w
   const plan = withPlan && report.plan && renderPlan(report.plan);
   const exitCode = EXIT_CODES[report.outcome];
   process.exitCode = exitCode;
+  if (isHardwareReport(report)) return emit(flags, report, renderHardware(report));
   emit(flags, report, paragraphs(plan, exitCode === 0 && renderReport(report)));
   if (exitCode !== 0) note(renderReport(report));
 }

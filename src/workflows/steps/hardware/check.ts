@@ -1,6 +1,6 @@
 import { hostsIn } from '../../../model/documents/selection.js';
 import type { Finding } from '../../../model/errors.js';
-import { authorityOf, checkNotForeign } from '../../../model/hardware/belonging.js';
+import { authorityOf, checkNotForeign, servesAt } from '../../../model/hardware/belonging.js';
 import type { Placed, Role } from '../../../model/hardware/facts.js';
 import { inReadingOrder, isError, summarise } from '../../../model/hardware/findings.js';
 import { forApply } from '../../../model/hardware/leniency.js';
@@ -43,14 +43,18 @@ export async function checkHardware(
 
   const seen = withFacts(placed, facts);
   // An earlier attempt may have got part of the way, and its ports and API are then the cluster's own.
-  const servers = seen.filter(({ role, stays }) => role === 'controlPlane' && (stays || creates));
+  const endpoint = rules.kubernetes?.controlPlane.endpoint;
+  const servers = seen.filter(
+    ({ role, stays, facts: { node } }) =>
+      role === 'controlPlane' && node && (stays || (creates && servesAt(node, endpoint))),
+  );
   const authority = authorityOf(servers.map((one) => one.facts));
   const all = seen.map((one) => ({
     ...one,
     stays: one.stays || (authority !== undefined && one.facts.node?.authority === authority),
   }));
   const judged = await judge(operation, all, rules, creates && authority === undefined);
-  const foreign = all.flatMap((one) => checkNotForeign(one, authority));
+  const foreign = all.flatMap((one) => (one.stays || one.role === 'etcd' ? [] : checkNotForeign(one.facts, authority)));
 
   const findings = inReadingOrder(forApply([...failures, ...ofBmcs, ...foreign, ...judged], placed));
   return { errors: findings.filter(isError), warnings: summarise(findings.filter((one) => !isError(one))) };
