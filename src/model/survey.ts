@@ -215,6 +215,23 @@ export function hexId(id: Decimal): string {
   return BigInt(id).toString(16);
 }
 
+/** Any machine may have a loopback URL, so one tells only of a host that is itself reached at that very address. */
+function tellsHostsApart(url: string, { address }: Member): boolean {
+  const loopback = /\/\/(localhost|\[::1\]|0\.0\.0\.0|127(?:\.\d+){3})(?::|$)/i.exec(url)?.[1];
+  return loopback === undefined || (loopback === address && /^127\.(?!0\.0\.1$)/.test(address));
+}
+
+/** Whether hosts that have no record are those of this one. Another cluster may have the same name and addresses. */
+function describesHosts({ current }: ClusterRecord, members: Member[]): boolean {
+  const servesAnother = ({ status }: Member): boolean =>
+    status?.hasQuorum === true && status.clusterId !== (current.etcdClusterId ?? status.clusterId);
+  const isListed = (member: Member): boolean => {
+    const peerUrls = peerOf(member).peerUrls.filter((url) => tellsHostsApart(url, member));
+    return current.members.some((peer) => samePeer(peer, { peerUrls }));
+  };
+  return !members.some(servesAnother) && members.some(isListed);
+}
+
 /**
  * The newest record of these members' cluster. The store's copy counts when hosts that know more are out of sight,
  * and when every host has lost its own.
@@ -222,6 +239,5 @@ export function hexId(id: Decimal): string {
 export function chooseRecord(members: Member[], copy: ClusterRecord | undefined): ClusterRecord | undefined {
   const record = newestRecord(members.map((member) => member.record));
   if (record !== undefined) return copy?.clusterId === record.clusterId ? newestRecord([record, copy]) : record;
-  const isOurs = copy?.current.members.some((peer) => members.some((member) => samePeer(peer, peerOf(member))));
-  return copy && isOurs ? recoveredRecord(copy) : undefined;
+  return copy && describesHosts(copy, members) ? recoveredRecord(copy) : undefined;
 }

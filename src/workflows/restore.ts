@@ -16,7 +16,7 @@ import { prove, verifyAndFinish } from './steps/finish.js';
 import { recordGoal } from './steps/goal.js';
 import { holding } from './steps/holding.js';
 import { awaitApis, noteWhatIsLeft, settleKubernetes } from './steps/kubernetes.js';
-import { observe, observeAgain } from './steps/observe.js';
+import { observe, observeAgain, recoverRecord } from './steps/observe.js';
 import { recoverSnapshot } from './steps/recover.js';
 import { alreadyRun, concludeRestore } from './steps/restore-report.js';
 import { rebuild } from './steps/site/rebuild.js';
@@ -99,7 +99,9 @@ async function restoreFrom(
   const { source } = checked;
   const ownId =
     source.kind === 'snapshot' && originOf(situation, source) === 'likely' ? source.manifest?.cluster.id : undefined;
-  return holding(operation, situation, (cluster) => swapData(operation, cluster, checked), { clusterId: ownId });
+  const record = situation.record ?? (ownId === undefined ? undefined : await recoverRecord(operation, ownId));
+  const swap = (cluster: HeldCluster): Promise<Conclusion> => swapData(operation, cluster, checked);
+  return holding(operation, { ...situation, record }, swap, { clusterId: ownId });
 }
 
 async function restoreRunbook(operation: Operation<'restore'>): Promise<Conclusion> {

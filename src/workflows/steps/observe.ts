@@ -1,7 +1,7 @@
 import { hostsBesides } from '../../model/documents/selection.js';
 import { RefloatError, type Finding } from '../../model/errors.js';
 import { busyFinding, mayTakeOver } from '../../model/permit.js';
-import { isSuperseded, newestRecord, type ClusterRecord } from '../../model/record.js';
+import { isSuperseded, recoveredRecord, newestRecord, type ClusterRecord } from '../../model/record.js';
 import type { Situation } from '../../model/situation.js';
 import { poolRequestOf } from '../../model/spares.js';
 import { chooseRecord, serversOf, type Member, type Survey } from '../../model/survey.js';
@@ -43,6 +43,13 @@ export function withoutSpares(without: string[] = [], { spares = [] }: Survey): 
 export async function findRecord(operation: Operation, members: Member[]): Promise<ClusterRecord | undefined> {
   const reading = operation.quietly(OPTIONAL).readRecordCopy(operation.target.cluster);
   return chooseRecord(members, await reading.catch(() => undefined));
+}
+
+/** The store's copy, once a snapshot has told whose these hosts are. A new record would lose to it, as the older. */
+export async function recoverRecord(operation: Operation, clusterId: string): Promise<ClusterRecord | undefined> {
+  const reading = operation.quietly(OPTIONAL).readRecordCopy(operation.target.cluster);
+  const copy = await reading.catch(() => undefined);
+  return copy?.clusterId === clusterId ? recoveredRecord(copy) : undefined;
 }
 
 /** A finding for each operation that holds a permit, and may not be taken over. */

@@ -56,6 +56,23 @@ describe('the record that counts', () => {
     assert.equal(chooseRecord(stale, copy), copy);
     assert.equal(chooseRecord(stale, { ...copy, clusterId: 'theirs' }), stale[0].record);
   });
+
+  const adopts = (one, current) => chooseRecord([one], recordOf([], current)) !== undefined;
+
+  it("is the store's copy on hosts that have none, unless they serve another etcd cluster", () => {
+    assert.ok(adopts(member(1, 'empty'), { etcdClusterId: '88' }));
+    assert.ok(adopts(member(1, 'serving'), { etcdClusterId: '77' }));
+    assert.ok(!adopts(member(1, 'serving'), { etcdClusterId: '88' }));
+  });
+
+  it('is not taken from the store for a peer URL that any machine has', () => {
+    const at = (host, address) => {
+      const own = { name: 'default', peerUrls: [`http://${host}:2380`] };
+      return adopts(member(1, 'stopped', { settings: own, address }), { members: [own] });
+    };
+    for (const host of ['localhost', '127.0.0.1', '[::1]', '127.0.1.1']) assert.ok(!at(host, '192.0.2.1'), host);
+    assert.deepEqual([at('127.0.0.1', '127.0.0.1'), at('127.3.0.2', '127.3.0.2')], [false, true]);
+  });
 });
 
 describe('what undo returns to', () => {

@@ -3,7 +3,7 @@ import { withApplied } from '../../../model/applied.js';
 import { refuseIfAny } from '../../../model/errors.js';
 import type { Seat } from '../../../model/permit.js';
 import { firstRecord, newestRecord, unfinishedEntry, type ClusterRecord } from '../../../model/record.js';
-import { peerOf, serversOf } from '../../../model/survey.js';
+import { liveClusters, peerOf, serversOf } from '../../../model/survey.js';
 import { allOf, failuresOf } from '../../engine/failures.js';
 import type { Operation } from '../../engine/operation.js';
 import { OPTIONAL } from '../../engine/steps.js';
@@ -36,9 +36,12 @@ export async function recordSpec(operation: Operation<'apply'>, seen: Glance): P
     const without = operation.target.hosts.map(({ metadata }) => metadata.name).filter((one) => !servers.includes(one));
     const held = await survey(operation, { title: 'read the record', without });
     refuseIfAny(held.failures);
+    // By this id the store's copy is told from that of another cluster at the same addresses.
+    const [live, ...rivals] = liveClusters(held.members, undefined);
+    const etcdClusterId = rivals.length === 0 ? live?.etcdClusterId : undefined;
     const known =
       newestRecord([...serversOf(held).map(({ record }) => record), seen.record]) ??
-      firstRecord(uuid4(), { members: held.members.map(peerOf), leftOut: [] });
+      firstRecord(uuid4(), { etcdClusterId, members: held.members.map(peerOf), leftOut: [] });
     const applied = { operation: operation.id, by: permit.startedBy, at: new Date().toISOString() };
     const record = { ...withApplied(known, operation.asWritten, applied), generation: known.generation + 1 };
 
