@@ -6,6 +6,7 @@ import { hostActivities, type HostActivities } from './hosts/activities.js';
 import { kubernetesActivities, type KubernetesActivities } from './kubernetes/activities.js';
 import { memberActivities, type MemberActivities } from './members/activities.js';
 import { joiningActivities, type JoiningActivities } from './members/joining-activities.js';
+import { nodeActivities, type NodeActivities } from './nodes/activities.js';
 import { plannerActivities, type PlannerActivities } from './planner/activities.js';
 import { drillActivities, type DrillActivities } from './drills/activities.js';
 import { maintenanceActivities, type MaintenanceActivities } from './maintenance/activities.js';
@@ -24,6 +25,7 @@ export type Activities = AlertActivities &
   JoiningActivities &
   KubernetesActivities &
   MemberActivities &
+  NodeActivities &
   PlannerActivities &
   DrillActivities &
   MaintenanceActivities &
@@ -48,6 +50,7 @@ export function createActivities(context: { searchAttributes: boolean }): {
     ...joiningActivities(pool),
     ...kubernetesActivities(pool),
     ...memberActivities(pool),
+    ...nodeActivities(pool),
     ...plannerActivities(pool),
     ...drillActivities(pool),
     ...maintenanceActivities(pool),

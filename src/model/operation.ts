@@ -78,6 +78,8 @@ export interface Plan {
   facts: { label: string; value: string }[];
   hosts: { host: string; steps: string[] }[];
   warnings: string[];
+  /** What would be written on the hosts, when that was asked for. */
+  files?: { title: string; text: string }[];
 }
 
 export const EXIT_CODES = { done: 0, planned: 0, failed: 1, refused: 2, stopped: 3 } as const;

@@ -62,6 +62,18 @@ export const recordSchema = z.looseObject({
   name: z.string().optional(),
   /** Its creation has not ended. `token` is what its first members are started with. */
   founding: z.looseObject({ token: z.string(), hosts: z.array(z.string()) }).optional(),
+  /** Of a Kubernetes cluster whose nodes `apply` has changed. */
+  kubeadm: z
+    .looseObject({
+      name: z.string(),
+      /** The one host that may run `kubeadm init`, until it has. */
+      founder: z.string().optional(),
+      /** The one host that may run `kubeadm upgrade apply`, until it has. */
+      upgrader: z.string().optional(),
+      /** The digest of the CNI that was last applied. */
+      cni: z.string().optional(),
+    })
+    .optional(),
   /** The documents that were last applied, by their cluster's kind: a Cluster shares hosts with its external etcd. */
   applied: z.record(z.string(), applied).optional(),
 });

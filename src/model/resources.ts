@@ -97,6 +97,7 @@ export const timeoutsSchema = z.strictObject({
   transfer: duration.optional().describe('How long copying a snapshot may take.'),
   step: duration.optional().describe('How long one step on a host may take.'),
   start: duration.optional().describe('How long etcd may take to start.'),
+  drain: duration.optional().describe('How long the pods of a Node may take to leave it.'),
   heartbeat: duration.optional().describe('How long a worker may be silent before its work is retried.'),
 });
 

@@ -13,6 +13,10 @@ export interface Pool {
   candidates: string[];
   /** Hosts that no cluster selects. A member may still be on one. */
   unselected: Host[];
+  /** With an external etcd: control-plane Hosts, each of which is a server unless it is found blank. */
+  apiServers?: string[];
+  /** Control-plane Hosts that are workers if they are no servers. */
+  mayWork?: string[];
 }
 
 export type PooledTarget = Target & { pool?: Pool };
@@ -36,9 +40,9 @@ export function poolRequestOf(
   if (pool === undefined) return undefined;
   const absent = [...hosts, ...pool.unselected].filter((host) => without.includes(nameOf(host)));
   const unselected = pool.unselected.filter((host) => !absent.includes(host));
-  const { cluster, candidates } = pool;
-  const apiServers = hosts.map(nameOf).filter((name) => !candidates.includes(name));
-  return { cluster, candidates, unselected, absent, keep: [...keep, ...apiServers], thorough };
+  const { cluster, candidates, apiServers = [] } = pool;
+  const fixed = hosts.map(nameOf).filter((name) => !candidates.includes(name) && !apiServers.includes(name));
+  return { cluster, candidates, apiServers, unselected, absent, keep: [...keep, ...fixed], thorough };
 }
 
 /** The target as if the file selected exactly the hosts that the survey found members on. */
@@ -46,7 +50,8 @@ export function membersOnly(target: PooledTarget, { memberHosts }: Pick<Survey, 
   if (memberHosts === undefined) return target;
   const all = [...target.hosts, ...(target.pool?.unselected ?? [])];
   const hosts = memberHosts.flatMap((name) => all.filter((host) => nameOf(host) === name));
-  return { ...target, hosts, pool: undefined };
+  const working = target.hosts.filter((host) => target.pool?.mayWork?.includes(nameOf(host)) && !hosts.includes(host));
+  return { ...target, hosts, workers: [...target.workers, ...working], pool: undefined };
 }
 
 /** Whether a Host that cannot be asked goes by this member's name or address. */
@@ -113,7 +118,7 @@ export function unplacedPeers({ peers, ours }: Lineage): Peer[] {
 }
 
 const hasNoEtcd = ({ code }: Finding): boolean =>
-  ['ETCD_NOT_FOUND', 'ETCD_PROGRAM_MISSING', 'ETCD_FILE_UNREADABLE'].includes(code);
+  ['ETCD_NOT_FOUND', 'ETCD_PROGRAM_MISSING', 'ETCD_FILE_UNREADABLE', 'SERVER_NOT_FOUND'].includes(code);
 
 function spareOf(host: string, member: Member | undefined, failures: Finding[], { ours }: Lineage): Spare {
   if (member === undefined) {
@@ -146,6 +151,7 @@ export function setSparesApart(survey: Survey, hosts: Host[], pool: PoolRequest)
   const counts = (host: Host): boolean => {
     const member = memberOn(host);
     if (keep.includes(nameOf(host))) return true;
+    if (pool.apiServers?.includes(nameOf(host)) && spareOn(host).state !== 'blank') return true;
     if (member && lineage.ours.includes(member) && lineage.peers.some((peer) => samePeer(peer, peerOf(member))))
       return true;
     if (mayHaveSeat.includes(host) && unplaced.some((peer) => mayHold(host, peer))) return true;

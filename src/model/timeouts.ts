@@ -13,6 +13,7 @@ const DEFAULTS: Required<Settings> = {
   transfer: '2h',
   step: '30m',
   start: '5m',
+  drain: '10m',
   heartbeat: '10s',
 };
 

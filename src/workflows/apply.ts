@@ -1,8 +1,10 @@
+import { refuseIfAny } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import { planUpkeep } from './steps/backups/upkeep.js';
 import { planMembers } from './steps/build/members.js';
+import type { Done } from './steps/change.js';
 
 async function applyRunbook(operation: Operation<'apply'>): Promise<Conclusion> {
   const { name } = operation.target;
@@ -20,16 +22,20 @@ async function applyRunbook(operation: Operation<'apply'>): Promise<Conclusion> 
     facts: changes.flatMap(({ facts }) => facts),
     hosts: changes.flatMap(({ hosts }) => hosts),
     warnings: changes.flatMap(({ warnings }) => warnings),
+    files: members.change?.files,
   };
   if (!(await operation.agree(plan))) return PLANNED;
 
-  const done: Conclusion[] = [];
+  const done: Done[] = [];
   for (const change of changes) {
     done.push(await change.carryOut());
     operation.failure = { outcome: 'failed', summary: `${done[0]!.summary} The rest is not applied.` };
   }
+  const summary = done.map((part) => part.summary).join(' ');
+  operation.failure = { outcome: 'failed', summary };
+  refuseIfAny(done.flatMap(({ failures = [] }) => failures));
   return {
-    summary: done.map(({ summary }) => summary).join(' '),
+    summary,
     hosts: done.find(({ hosts }) => hosts)?.hosts ?? operation.hosts,
     result: Object.assign({ changed: true }, ...done.map(({ result }) => result)) as Report['result'],
   };

@@ -14,6 +14,7 @@ import { removeSchedules } from './steps/backups/schedules.js';
 import { clear } from './steps/build/hosts.js';
 import { lookAtScene, requireFree } from './steps/build/scene.js';
 import { Tenure } from './steps/build/tenure.js';
+import { deleteKubernetes } from './steps/nodes/delete.js';
 import { suggestWithout } from './steps/observe.js';
 import { saveSnapshotFirst } from './steps/rollout/plan.js';
 
@@ -74,8 +75,9 @@ async function takeDown(operation: Deleting, tenure: Tenure): Promise<Conclusion
 
 async function deleteRunbook(operation: Deleting): Promise<Conclusion> {
   const { cluster, name } = operation.target;
+  if (cluster.kind === 'Cluster' && cluster.spec.version) return deleteKubernetes(operation);
   if (cluster.kind !== 'EtcdCluster') {
-    const message = `Only an EtcdCluster can be deleted, and ${name} is a Kubernetes cluster.`;
+    const message = `${name} has no spec.version, so Refloat does not manage its nodes.`;
     throw new RefloatError({ code: 'NOT_SUPPORTED', message, remedy: `Use ${cluster.spec.distribution}'s own tools.` });
   }
   const scene = await lookAtScene(operation);
@@ -92,7 +94,7 @@ async function deleteRunbook(operation: Deleting): Promise<Conclusion> {
   return tenure.run(() => takeDown(operation, tenure));
 }
 
-/** Takes an EtcdCluster down and frees its hosts. Its data is set aside, and its snapshots stay. */
+/** Takes a cluster down and frees its hosts. Its data is set aside, and its snapshots stay. */
 export function deleteCluster(input: unknown): Promise<Report> {
   return runOperation('deleteCluster', input, deleteRunbook);
 }

@@ -7,7 +7,7 @@ import { archiveOf } from '../lab/artifacts.js';
 import { makeAuthority } from '../lab/certificates.js';
 import { until } from '../lab/index.js';
 import { APPLY, assertClean, assertWhole, create, onBlankHosts, pidsOf, runningHosts } from '../support/built.js';
-import { asColleague, assertExit, expectExit, fileWith, findingOf } from '../support/cluster.js';
+import { asColleague, expectExit, fileWith, findingOf } from '../support/cluster.js';
 
 /** Applies a variant of the file, and gives the finding that refuses it. No process may have come or gone. */
 async function refused(lab, code, spec, ...flags) {
@@ -118,7 +118,8 @@ onBlankHosts('creating a cluster', { hosts: 3 }, (lab) => {
     const { operation } = await expectExit(waiting, 0, 'apply', '--detach', '-f', file);
     await until(async () => (await expectExit(waiting, 0, 'ops', 'show', operation)).waitingFor === 'approval');
     await expectExit(lab(), 0, ...APPLY, '-f', file);
-    findingOf(assertExit(await waiting.refloat('ops', 'approve', '-o', 'json'), 2), 'PLAN_STALE');
+    await expectExit(waiting, 0, 'ops', 'approve');
+    findingOf(await expectExit(waiting, 2, 'ops', 'watch', operation), 'PLAN_STALE');
   });
 
   it('is not said to be deleted while a member whose program is gone still runs', async () => {

@@ -66,6 +66,7 @@ export async function needsPackages(context, ...names) {
 }
 
 export const KUBERNETES_VERSION = '1.33.4';
+export const NEXT_KUBERNETES_VERSION = '1.34.3';
 
 /** Fetches one version's programs unless they are there, and gives their paths. `dir` can be mounted into a host. */
 export async function ensureKubernetes(version = KUBERNETES_VERSION) {

@@ -54,7 +54,7 @@ export async function surveyPool(
       return (
         known.isLive &&
         known.record !== undefined &&
-        !pending().some((host) => pool.keep.includes(nameOf(host))) &&
+        !pending().some((host) => [...pool.keep, ...(pool.apiServers ?? [])].includes(nameOf(host))) &&
         unplacedPeers(known).every((peer) => answered.some((host) => mayHold(host, peer)))
       );
     };

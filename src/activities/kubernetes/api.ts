@@ -27,7 +27,11 @@ export class KubernetesApi {
   ) {}
 
   /** The body, or nothing when there is no such object. API_DOWN is transient, and API_REFUSED is not. */
-  async send(method: 'GET' | 'POST' | 'PUT' | 'DELETE', path: string, body?: object): Promise<string | undefined> {
+  async send(
+    method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE',
+    path: string,
+    body?: object,
+  ): Promise<string | undefined> {
     const { hostname, port } = addressOf(this.endpoint.url);
     const socket = await this.shell.dial(hostname, port).catch((error: unknown) => {
       throw hasCode(error, 'PORT_CLOSED') ? this.down('nothing listens there') : error;
@@ -58,7 +62,10 @@ export class KubernetesApi {
     const items: Item[] = [];
     let next = '';
     do {
-      const body = await this.send('GET', `${path}?limit=${PAGE_SIZE}&continue=${encodeURIComponent(next)}`);
+      const body = await this.send(
+        'GET',
+        `${path}${path.includes('?') ? '&' : '?'}limit=${PAGE_SIZE}&continue=${encodeURIComponent(next)}`,
+      );
       const page = JSON.parse(body ?? '{}') as { items?: Item[] | null; metadata?: { continue?: string } };
       items.push(...(page.items ?? []));
       next = page.metadata?.continue ?? '';
@@ -96,7 +103,10 @@ async function exchange(
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     // Every API server's certificate has this name, whichever address it is reached at.
     const createConnection = (): Duplex => connect({ socket, ca, cert, key, servername: 'kubernetes' });
-    const headers = { host: 'kubernetes', ...(body && { 'content-type': 'application/json' }) };
+    const headers = {
+      host: 'kubernetes',
+      ...(body && { 'content-type': options.method === 'PATCH' ? 'application/merge-patch+json' : 'application/json' }),
+    };
     httpRequest({ ...options, headers, createConnection, signal: AbortSignal.timeout(REQUEST_MS) }, resolve)
       .on('error', reject)
       .end(body && JSON.stringify(body));

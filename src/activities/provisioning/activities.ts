@@ -2,7 +2,7 @@ import type { Arguments } from '../../model/build/arguments.js';
 import type { Release } from '../../model/build/setup.js';
 import type { ClusterRecord } from '../../model/record.js';
 import { recordSchema } from '../../model/record.js';
-import type { EtcdCluster } from '../../model/resources.js';
+import type { AnyCluster, EtcdCluster } from '../../model/resources.js';
 import { givenAuthority, type KeyHolder } from '../pki/find-authority.js';
 import { parseStored } from '../planner/host-state.js';
 import type { SshPool } from '../ssh/pool.js';
@@ -17,7 +17,7 @@ import { readTemplate } from './template.js';
 export interface ProvisioningActivities {
   inspectHosts: Activity<InspectRequest, Inspected>;
   /** Unlike `readRecordCopy`, it fails when the store cannot be asked. */
-  askStoreForRecord: Activity<EtcdCluster, ClusterRecord | undefined>;
+  askStoreForRecord: Activity<AnyCluster, ClusterRecord | undefined>;
   obtainRelease: Activity<ReleaseRequest, Release>;
   checkGivenAuthority: Activity<EtcdCluster, void>;
   /** Fails unless a new member's certificates can be issued. Gives the flags that it would not inherit. */

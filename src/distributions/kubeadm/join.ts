@@ -24,19 +24,23 @@ const on = ({ stateDir, recipe }: BlankHost, name: string, ...args: string[]): I
   step(name, args, stateDir, recipe.dataDir);
 
 /** Discovery by file needs no signature from a controller, whose leader may be the server that died. */
+export function discoveryKubeconfig(server: string | undefined, ca: string, token: string): string {
+  const kubeconfig = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name: 'cluster', cluster: { server, 'certificate-authority-data': btoa(ca) } }],
+    users: [{ name: 'joiner', user: { token } }],
+    contexts: [{ name: 'join', context: { cluster: 'cluster', user: 'joiner' } }],
+    'current-context': 'join',
+  };
+  return JSON.stringify(kubeconfig);
+}
+
 const files: BlankJoin['files'] = ({ stateDir, nodeName, recipe }, { token, ca, ignoredChecks }) => {
   const kubeConfigPath = `${joinFolder(stateDir)}/discovery.conf`;
   const tlsBootstrapToken = `${token.id}.${token.secret}`;
   // The kubelet may go on using this address, so it is the endpoint, which was seen to answer, and no single server.
   const server = recipe.endpoint && formatUrl({ scheme: 'https', ...recipe.endpoint });
-  const kubeconfig = {
-    apiVersion: 'v1',
-    kind: 'Config',
-    clusters: [{ name: 'cluster', cluster: { server, 'certificate-authority-data': btoa(ca) } }],
-    users: [{ name: 'joiner', user: { token: tlsBootstrapToken } }],
-    contexts: [{ name: 'join', context: { cluster: 'cluster', user: 'joiner' } }],
-    'current-context': 'join',
-  };
   const isOld = recipe.version !== undefined && minorRank(recipe.version) < minorRank('1.31');
   const configuration = {
     apiVersion: `kubeadm.k8s.io/${isOld ? 'v1beta3' : 'v1beta4'}`,
@@ -47,7 +51,7 @@ const files: BlankJoin['files'] = ({ stateDir, nodeName, recipe }, { token, ca, 
     controlPlane: { localAPIEndpoint: { advertiseAddress: recipe.advertiseAddress, bindPort: recipe.apiPort } },
   };
   return {
-    [kubeConfigPath]: JSON.stringify(kubeconfig),
+    [kubeConfigPath]: discoveryKubeconfig(server, ca, tlsBootstrapToken),
     [`${joinFolder(stateDir)}/kubeadm.json`]: JSON.stringify(configuration),
   };
 };
@@ -72,7 +76,7 @@ export const blankJoin: BlankJoin = {
     metadata: { name: `bootstrap-token-${id}` },
     type: 'bootstrap.kubernetes.io/token',
     stringData: {
-      description: 'Refloat joins one server with this.',
+      description: 'Refloat joins one host with this.',
       'token-id': id,
       'token-secret': secret,
       expiration: expires,

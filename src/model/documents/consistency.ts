@@ -1,4 +1,5 @@
 import type { AnyCluster, Cluster, Document, EtcdCluster, Host, HostSelector, Target } from '../resources.js';
+import { buildProblems } from './build-problems.js';
 import { formatPath, valueAt, type Path, type Problem } from './problem.js';
 import {
   ALTERNATIVES,
@@ -196,6 +197,7 @@ function kubernetesProblems(cluster: Cluster, documents: Document[]): DocumentPr
     ...emptySelector(cluster, cluster.spec.controlPlane.hostSelector, ['controlPlane'], documents),
     ...sharedAddresses(hostsIn(documentsOf({ ...target, pool: undefined }, documents))),
     ...etcdRefProblems(cluster, documents),
+    ...buildProblems(cluster).map((problem) => ({ ...problem, document: cluster })),
     ...idleOverrides(target, documents),
   ];
 }

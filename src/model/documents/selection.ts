@@ -77,6 +77,12 @@ export function targetOf(cluster: AnyCluster, documents: Document[]): PooledTarg
   const controlPlane = namesOf(selectHosts(ofControlPlane, documents));
   const workers = selectHosts(spec?.workers?.map(({ hostSelector }) => hostSelector) ?? [], documents);
   const pool = etcd?.spec.replicas !== undefined && poolOf(etcd, hostsBesides(members, controlPlane), documents);
+  const hasSpares = spec !== undefined && (spec.version ?? spec.controlPlane.replicas) !== undefined;
+  const ofServers: Pool | false = hasSpares && {
+    ...(pool || { cluster: cluster.metadata.name, candidates: etcd ? [] : controlPlane, unselected: [] }),
+    apiServers: etcd ? controlPlane : [],
+    mayWork: namesOf(workers).filter((name) => controlPlane.includes(name)),
+  };
   const external = spec && etcd && { etcd: namesOf([...members, ...(pool ? pool.unselected : [])]), controlPlane };
   return {
     name: cluster.metadata.name,
@@ -85,7 +91,7 @@ export function targetOf(cluster: AnyCluster, documents: Document[]): PooledTarg
     hosts: servers.map((host) => inherit(cluster, etcd && members.includes(host) ? inherit(etcd, host) : host)),
     workers: workers.filter((host) => !servers.includes(host)).map((host) => inherit(cluster, host)),
     client: etcd?.spec.client,
-    ...(pool && { pool }),
+    ...((ofServers || pool) && { pool: ofServers || (pool as Pool) }),
   };
 }
 

@@ -11,5 +11,15 @@ export const applyOptions = {
     recreate: z.boolean().optional(),
     /** Only replace the dead member on this Host with a spare. */
     heal: text.optional(),
+    /** Leave a Kubernetes control plane as it is. */
+    workersOnly: z.boolean().optional(),
+    /** How many workers join or leave at once. */
+    workerBatch: z.int().min(1).max(100).optional(),
+    /** Hosts that may be reset though they belong to another cluster. */
+    reset: z.array(text).optional(),
+    /** A person's word that the hosts in `without` are off, so that another may found the cluster. */
+    fenced: z.boolean().optional(),
+    /** Put kubeadm's configuration in the plan. */
+    showConfig: z.boolean().optional(),
   }),
 };

@@ -9,7 +9,7 @@ export interface Note {
   operation: string;
   kind: keyof typeof ENTRY_KINDS;
   /** The EtcdCluster's name, which tells its record from that of any other cluster that a host has held. */
-  name: string;
+  name?: string;
   at: string;
   etcdClusterId?: LiveCluster['etcdClusterId'];
   /** The members that clients may use. */

@@ -32,8 +32,6 @@ export interface Standing {
 
 export interface Wish {
   replicas: number;
-  /** Clusters whose API servers hold a fixed list of the members. */
-  usedBy: string[];
   /** Members keep their hosts, as adopted ones do, unless the Host is unwanted. */
   inPlace?: boolean;
   /** Of equals this one goes last. It led when the plan was made, so leadership moves at most once. */

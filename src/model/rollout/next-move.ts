@@ -4,7 +4,7 @@ import { DELETE_ANNOTATION } from '../spec/etcd-rollout.js';
 import { countOf } from '../units.js';
 import { afterMove, type Move, type Place, type Placed, type Standing, type Wish } from './moves.js';
 import { bestHeir, bestSpare, countIn, inLeavingOrder, isHealthy, isOutOfDate, mayLeave } from './placement.js';
-import { healNotNeeded, inTheWay, noQuorum, noSpare, tooFewHosts, wouldStrand } from './refusals.js';
+import { healNotNeeded, inTheWay, noQuorum, noSpare, tooFewHosts } from './refusals.js';
 
 /** With neither a move nor a refusal, the cluster is as wished. */
 export interface Next {
@@ -30,7 +30,6 @@ function offLeader(move: Move, member: Placed, voters: Placed[], { last }: Wish)
 }
 
 function remove(leaver: Placed, voters: Placed[], wish: Wish): Next {
-  if (wish.usedBy.length > 0) return { refusal: wouldStrand(leaver, wish.usedBy) };
   const fault = faultOf(leaver);
   const where = leaver.domain && `, and ${leaver.domain} has the most`;
   const reason = fault ? `it ${fault}` : `${countOf(voters.length, 'member')} are more than ${wish.replicas}${where}`;
@@ -57,9 +56,9 @@ function grow(standing: Standing, { replicas }: Wish): Next {
 
 /** etcd allows one learner, and it blocks every other change until it has become a voter or left. */
 function settleLearner(learner: Placed, voters: Placed[], wish: Wish): Next {
-  const { replicas, heal, usedBy, inPlace } = wish;
+  const { replicas, heal, inPlace } = wish;
   const isReplaced = (voter: Placed): boolean => (inPlace ? voter.unwanted !== undefined : isOutOfDate(voter));
-  const mayReplace = heal === undefined && usedBy.length === 0 && voters.some(isReplaced);
+  const mayReplace = heal === undefined && voters.some(isReplaced);
   const isNeeded = voters.length < replicas || (voters.length === replicas && mayReplace);
   const { host } = learner;
   const fault = faultOf(learner);
@@ -89,7 +88,6 @@ function nextOfRollout(standing: Standing, wish: Wish): Next {
   const voters = votersOf(standing);
   const [stale] = inLeavingOrder(voters, wish.last).filter(isOutOfDate);
   if (stale === undefined) return {};
-  if (wish.usedBy.length > 0) return stale.unwanted ? remove(stale, voters, wish) : update(stale, voters, wish);
   if (wish.inPlace && !stale.unwanted) return update(stale, voters, wish);
 
   const spare = bestSpare(standing.spares, voters);

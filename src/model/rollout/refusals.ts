@@ -14,7 +14,7 @@ export function noQuorum(voters: Placed[]): Finding {
   };
 }
 
-export function inTheWay({ host, health }: Placed): Finding {
+export function inTheWay({ host, health }: Pick<Placed, 'host' | 'health'>): Finding {
   return {
     code: 'MEMBER_UNHEALTHY',
     host,
@@ -28,15 +28,6 @@ export function tooFewHosts(replicas: number, usable: number): Finding {
     code: 'TOO_FEW_HOSTS',
     message: `spec.replicas is ${replicas}, and ${countOf(usable, 'Host')} can hold a member.`,
     remedy: "Add Hosts with the selector's labels, mend those that cannot be used, or lower replicas.",
-  };
-}
-
-export function wouldStrand({ host }: Placed, usedBy: string[]): Finding {
-  return {
-    code: 'WOULD_STRAND_CLIENTS',
-    host,
-    message: `It would leave the cluster, and the API servers of ${usedBy.join(' and ')} hold a fixed list of the members.`,
-    remedy: `Keep it, or take it out of their --etcd-servers and run \`refloat member remove ${host}\`.`,
   };
 }
 

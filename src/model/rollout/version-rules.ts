@@ -1,5 +1,5 @@
 import type { Finding } from '../errors.js';
-import { minorRank } from '../versions.js';
+import { compareVersions, minorRank } from '../versions.js';
 
 /** What every member must run before the cluster may go to a minor version. Earlier ones lose track of members. */
 const FLOORS: Record<string, string> = { '3.6': '3.5.26', '3.7': '3.6.11' };
@@ -11,12 +11,10 @@ export interface Running {
 
 const partsOf = (version: string): number[] => version.match(/\d+/g)?.slice(0, 3).map(Number) ?? [];
 const minorOf = (version: string, step = 0): string => `${partsOf(version)[0]}.${(partsOf(version)[1] ?? 0) + step}`;
-const compare = (a: string, b: string): number =>
-  minorRank(a) - minorRank(b) || (partsOf(a)[2] ?? 0) - (partsOf(b)[2] ?? 0);
 
 /** The cluster's own version is that of its oldest member. */
 export function oldestOf(running: Running[]): Running | undefined {
-  return running.toSorted((a, b) => compare(a.version, b.version))[0];
+  return running.toSorted((a, b) => compareVersions(a.version, b.version))[0];
 }
 
 export function needsAuthOff(running: Running[], wanted: string): boolean {
@@ -28,7 +26,7 @@ export function checkVersionStep(running: Running[], wanted: string, isAuthOn: b
   const oldest = oldestOf(running);
   if (oldest === undefined) return [];
   const { version } = oldest;
-  if (compare(wanted, version) < 0) {
+  if (compareVersions(wanted, version) < 0) {
     const message = `spec.version is ${wanted}, and no member runs anything older than ${version}.`;
     const remedy = `Set it to ${version} or later. The way back is a new cluster, restored from an earlier snapshot.`;
     return [{ code: 'VERSION_DOWNGRADE', message, remedy }];
@@ -40,7 +38,7 @@ export function checkVersionStep(running: Running[], wanted: string, isAuthOn: b
     return [{ code: 'VERSION_SKIPPED', host: oldest.host, message, remedy }];
   }
   const floor = FLOORS[minorOf(wanted)];
-  if (step === 1 && floor !== undefined && compare(version, floor) < 0) {
+  if (step === 1 && floor !== undefined && compareVersions(version, floor) < 0) {
     const message = `It runs ${version}, and ${minorOf(wanted)} needs every member on ${floor} or later first.`;
     const remedy = `Apply the newest ${minorOf(version)} release, and then ${wanted}.`;
     return [{ code: 'VERSION_TOO_OLD', host: oldest.host, message, remedy }];
@@ -49,7 +47,8 @@ export function checkVersionStep(running: Running[], wanted: string, isAuthOn: b
   return [
     {
       code: 'AUTH_BLOCKS_UPGRADE',
-      message: 'Authentication is on, and etcd cannot then be rolled from 3.4 to 3.5, whose log records it differently.',
+      message:
+        'Authentication is on, and etcd cannot then be rolled from 3.4 to 3.5, whose log records it differently.',
       remedy: 'Keep untrusted clients away, run `etcdctl auth disable`, apply, and run `etcdctl auth enable`.',
     },
   ];

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { patchFault } from '../kubeadm/patches.js';
 import { minorRank } from '../versions.js';
 import { artifacts } from './etcd-build.js';
 import { hostPath, labels, line, reference } from './fields.js';
@@ -13,6 +14,15 @@ const ranges = z
     /^[0-9A-Fa-f:.]+\/[0-9]{1,3}(,[0-9A-Fa-f:.]+\/[0-9]{1,3})?$/,
     'must be a range such as 10.244.0.0/16, or two with a comma',
   );
+
+const patch = z.string().superRefine((text, context) => {
+  const message = patchFault(text);
+  if (message) context.addIssue({ code: 'custom', message });
+});
+
+const release = z.string().regex(/^[0-9]+\.[0-9]+\.[0-9]+$/, 'must be a whole version with no "v"');
+
+export const DEFAULT_RUNTIME = { version: '2.1.4', runcVersion: '1.3.0', cniPluginsVersion: '1.7.1' };
 
 const taint = z.strictObject({
   key: line.describe("The taint's key."),
@@ -109,6 +119,14 @@ export const kubeadmFields = {
     .optional()
     .describe('The networks of a cluster that Refloat builds.'),
   artifacts: artifacts.optional().describe('Where kubeadm, the kubelet and containerd are. Default: their makers.'),
+  containerd: z
+    .strictObject({
+      version: release.optional().describe(`Default: ${DEFAULT_RUNTIME.version}.`),
+      runcVersion: release.optional().describe(`Default: ${DEFAULT_RUNTIME.runcVersion}.`),
+      cniPluginsVersion: release.optional().describe(`Default: ${DEFAULT_RUNTIME.cniPluginsVersion}.`),
+    })
+    .optional()
+    .describe('What a host that has no container runtime is given.'),
   images: z
     .strictObject({
       repository: line.optional().describe("A registry that mirrors Kubernetes' images."),
@@ -118,10 +136,7 @@ export const kubeadmFields = {
     .describe('Where container images come from.'),
   kubeadm: z
     .strictObject({
-      patches: z
-        .array(z.string())
-        .optional()
-        .describe("YAML documents, each merged into kubeadm's document of its kind."),
+      patches: z.array(patch).optional().describe("YAML documents, each merged into kubeadm's document of its kind."),
       ignorePreflightErrors: z.array(line).optional().describe("kubeadm's checks to pass over, by name."),
     })
     .optional()

@@ -52,11 +52,13 @@ export interface ChangeFlags extends OperationFlags {
   without?: string[];
 }
 
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 /** The flags of every command that stops or changes a cluster. */
 export function withChangeFlags(command: Command): Command {
   return withOperationFlags(
     command
-      .option('--without <host>', 'leave this host out (repeatable)', (host, all?: string[]) => [...(all ?? []), host])
+      .option('--without <host>', 'leave this host out (repeatable)', repeated)
       .option('--take-over', 'take the hosts from an operation that cannot be checked')
       .option('-y, --yes', 'agree to the plan')
       .option('--dry-run', 'stop after showing the plan'),

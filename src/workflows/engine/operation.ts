@@ -2,6 +2,7 @@ import { workflowInfo } from '@temporalio/workflow';
 import type { Distribution } from '../../distributions/distribution.js';
 import { distributionOf } from '../../distributions/index.js';
 import type { Contact } from '../../model/contact.js';
+import { targetOf, usersOf } from '../../model/documents/selection.js';
 import type { ClientEndpoint } from '../../model/member.js';
 import type { OperationKind, OptionsOf, Outcome, Plan, Report } from '../../model/operation.js';
 import type { Permit, Seat } from '../../model/permit.js';
@@ -122,8 +123,11 @@ export class Operation<Kind extends OperationKind = OperationKind> {
 
   seat(name: string): Seat {
     const { hosts } = this.target;
-    const all: Host[] = [...hosts, ...this.asWritten.hosts, ...(this.asWritten.pool?.unselected ?? [])];
-    const host = all.find(({ metadata }) => metadata.name === name);
+    const { asWritten, documents } = this;
+    const named = (among: Host[]): Host | undefined => among.find(({ metadata }) => metadata.name === name);
+    const host =
+      named([...hosts, ...asWritten.hosts, ...(asWritten.pool?.unselected ?? []), ...asWritten.workers]) ??
+      named(usersOf(asWritten.cluster, documents).flatMap((user) => targetOf(user, documents).hosts));
     if (host !== undefined) return { operation: this.id, host };
     throw unknownHost(
       name,

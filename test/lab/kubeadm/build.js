@@ -20,10 +20,11 @@ const hex = (bytes) => randomBytes(bytes).toString('hex');
 const kubeadmDocument = (kind, fields) => ({ apiVersion: 'kubeadm.k8s.io/v1beta4', kind, ...fields });
 
 // The checks left out are of the machine, not of the host.
-const nodeRegistration = { imagePullPolicy: 'Never', ignorePreflightErrors: ['SystemVerification', 'NumCPU', 'Swap'] };
+export const IGNORED_CHECKS = ['SystemVerification', 'NumCPU', 'Swap'];
+const nodeRegistration = { imagePullPolicy: 'Never', ignorePreflightErrors: IGNORED_CHECKS };
 
 // The kernel, the swap and the disk are the machine's, and a host may change none of them.
-const KUBELET = {
+export const KUBELET = {
   apiVersion: 'kubelet.config.k8s.io/v1beta1',
   kind: 'KubeletConfiguration',
   featureGates: { KubeletInUserNamespace: true },
@@ -33,7 +34,7 @@ const KUBELET = {
   imageGCHighThresholdPercent: 100,
   evictionHard: { 'imagefs.available': '0%', 'nodefs.available': '0%' },
 };
-const KUBE_PROXY = {
+export const KUBE_PROXY = {
   apiVersion: 'kubeproxy.config.k8s.io/v1alpha1',
   kind: 'KubeProxyConfiguration',
   mode: 'nftables',

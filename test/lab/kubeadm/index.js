@@ -13,7 +13,7 @@ const roleOf = ({ name }) => ROLES[name.split('-')[0]];
 const having = (role, hosts) => hosts.filter((host) => roleOf(host) === role);
 const isNode = (host) => roleOf(host) !== 'etcd';
 
-function describe(lab, pathTo) {
+export function describe(lab, pathTo) {
   const has = (role) => having(role, lab.hosts).length > 0;
   const spec = {
     distribution: 'kubeadm',
@@ -34,7 +34,7 @@ async function beforeBoot(host, all) {
   if (isNode(host)) await prepareDisk(host, all.filter(isNode));
 }
 
-async function logsOf(hosts, lines) {
+export async function logsOf(hosts, lines) {
   const tail = (host) => runScript(host, 'logs.sh', [`${lines}`]).catch(({ message }) => `${message}\n`);
   return (await inParallel(hosts, async (host) => `=== ${host.name}\n${await tail(host)}`)).join('');
 }

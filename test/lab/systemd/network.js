@@ -4,7 +4,7 @@ import { run, succeeds } from '../run.js';
 import { NAME } from './machine.js';
 
 const SUBNET = '10.77.0.0/24';
-const MACHINE_ADDRESS = '10.77.0.1';
+export const MACHINE_ADDRESS = '10.77.0.1';
 
 export const hostAddress = (number) => `10.77.0.${10 + number}`;
 

@@ -18,7 +18,7 @@ function cluster(members, spares = []) {
   };
 }
 
-const wishOf = (replicas, more) => ({ replicas, usedBy: [], last: 'a', ...more });
+const wishOf = (replicas, more) => ({ replicas, last: 'a', ...more });
 const plan = (...args) =>
   planMoves(...args)
     .map(({ kind, host, to }) => [kind, host, to].filter(Boolean).join(' '))
@@ -88,12 +88,6 @@ describe('the next move', () => {
     assert.equal(refusalOf(cluster([{}, {}, { unwanted: 'unselected' }]), wishOf(3)), 'TOO_FEW_HOSTS');
   });
 
-  it('keeps the members that API servers know, and updates them in place', () => {
-    const wish = wishOf(3, { usedBy: ['prod'] });
-    assert.equal(plan(cluster([{}, OLD, {}], ['x']), wish), 'update b');
-    assert.equal(refusalOf(cluster([{}, {}, { unwanted: 'annotated' }], ['x']), wish), 'WOULD_STRAND_CLIENTS');
-  });
-
   it('promotes a learner that an earlier run left, and removes one that is down or out of date', () => {
     const withLearner = (learner) => cluster([{}, {}, OLD, { isLearner: true, ...learner }]);
     assert.equal(plan(withLearner({}), wishOf(3)), 'promote d, remove c, retire c');
@@ -139,7 +133,6 @@ describe('plans for random clusters', () => {
       learner: fc.option(member, { freq: 2 }),
       spares: fc.array(domain, { maxLength: 7 }),
       replicas: fc.constantFrom(1, 3, 5, 7),
-      usedBy: mostly([], ['prod']),
       inPlace: mostly(false, true),
       heal: mostly(undefined, 'a', 'c'),
     })
@@ -196,12 +189,12 @@ describe('plans for random clusters', () => {
     assert.ok(finished > 450, `only ${finished} plans were not refused`);
   });
 
-  it('are refused only for a cause: an unhealthy voter, too few hosts, or API servers', () => {
+  it('are refused only for a cause: an unhealthy voter, or too few hosts', () => {
     const property = fc.property(cases, ({ standing, wish }) => {
       const usable = standing.members.filter((one) => !one.unwanted && one.isReachable).length + standing.spares.length;
       const isWell = votersOf(standing).every(({ health }) => health === 'healthy');
       if (isWell && usable >= wish.replicas)
-        assert.equal(walk({ standing, wish: { ...wish, usedBy: [], heal: undefined } }).refusal, undefined);
+        assert.equal(walk({ standing, wish: { ...wish, heal: undefined } }).refusal, undefined);
     });
     fc.assert(property, { ...SEEDED, numRuns: 1000 });
   });

@@ -1,10 +1,11 @@
+import { ownAddress } from '../../../model/build/address.js';
 import type { Blueprint, Setup } from '../../../model/build/setup.js';
-import { RefloatError } from '../../../model/errors.js';
 import type { MemberSettings } from '../../../model/member.js';
 import type { Host } from '../../../model/resources.js';
 import { formatUrl, isLoopback, parseUrl, type UrlParts } from '../../host/urls.js';
 
 const USUAL_UNIT = 'etcd.service';
+const SET_PEER_URLS = "Say where other members reach it, in this Host's etcd.peerUrls.";
 const PEER = { scheme: 'https', port: '2380' } as const;
 const CLIENT = { scheme: 'https', port: '2379' } as const;
 
@@ -24,24 +25,13 @@ export function pathsOf({ spec: { etcd = {} } }: Host, idleUnit = USUAL_UNIT): P
   };
 }
 
-/** A Host's address may be an alias in the SSH configuration, or a NAT's. Members call each other by their own. */
-function ownAddress({ spec }: Host, { host, addresses, resolved, hasDefaultRoute }: Setup): string {
-  const named = [spec.address, ...resolved].find((address) => addresses.includes(address));
-  const address = named ?? (hasDefaultRoute || addresses.length === 1 ? addresses[0] : undefined);
-  if (address !== undefined) return address;
-  throw new RefloatError({
-    code: 'ADDRESS_UNKNOWN',
-    host,
-    message: `${spec.address} is not an address of its own, and it has ${addresses.join(', ') || 'none'}.`,
-    remedy: "Say where other members reach it, in this Host's etcd.peerUrls.",
-  });
-}
-
 /** `like` is a member of the cluster that it joins, whose schemes and ports it takes. */
 export function blueprintOf(host: Host, setup: Setup, like?: MemberSettings, idleUnit?: string): Blueprint {
   const { etcd = {}, address } = host.spec;
   const given = etcd.peerUrls?.flatMap((url) => parseUrl(url) ?? []);
-  const peers = given ?? [{ ...(parseUrl(like?.peerUrls[0] ?? '') ?? PEER), host: ownAddress(host, setup) }];
+  const peers = given ?? [
+    { ...(parseUrl(like?.peerUrls[0] ?? '') ?? PEER), host: ownAddress(host, setup, SET_PEER_URLS) },
+  ];
   const dialled = parseUrl(etcd.clientUrl ?? '');
   const client = { ...(dialled ?? parseUrl(like?.client.url ?? '') ?? CLIENT), host: peers[0]!.host };
   const clients = [

@@ -1,5 +1,13 @@
 import type { Command } from 'commander';
-import { type ChangeFlags, notBlank, withChangeFlags, withExamples, workflowOptions } from '../options.js';
+import {
+  type ChangeFlags,
+  notBlank,
+  repeated,
+  wholeNumber,
+  withChangeFlags,
+  withExamples,
+  workflowOptions,
+} from '../options.js';
 
 interface ApplyFlags extends ChangeFlags {
   scheduleQueue?: string;
@@ -15,7 +23,13 @@ export function register(program: Command): void {
   withChangeFlags(command)
     .option('--schedule-queue <name>', 'the queue of scheduled runs (default: as it is, or "refloat")', notBlank)
     .option('--recreate', 'create again, empty, a cluster that has existed')
-    .option('--heal <host>', 'only replace the dead member on this Host, with a spare', notBlank);
+    .option('--heal <host>', 'only replace the dead member on this Host, with a spare', notBlank)
+    .optionsGroup('Kubernetes:')
+    .option('--workers-only', 'leave the control plane as it is')
+    .option('--worker-batch <count>', 'how many workers join or leave at once (default: 10)', wholeNumber)
+    .option('--show-config', "put kubeadm's configuration in the plan")
+    .option('--reset <host>', 'reset this host though it is of another cluster (repeatable)', repeated)
+    .option('--fenced', 'state that the hosts in --without are off for good');
   withExamples(command, 'refloat apply --dry-run', 'refloat apply', 'refloat apply --schedule-queue site-a').action(
     async (cluster: string | undefined, flags: ApplyFlags) => {
       const { runOperation } = await import('../run-operation.js');

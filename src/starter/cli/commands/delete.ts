@@ -4,7 +4,7 @@ import { type ChangeFlags, withChangeFlags, withExamples, workflowOptions } from
 export function register(program: Command): void {
   const command = program
     .command('delete')
-    .description('take an etcd cluster down: save a last snapshot, stop it, and set its data aside')
+    .description('take a cluster down: save a last snapshot, stop it, and set its data aside')
     .argument('[cluster]', 'needed when the file has several')
     .option('--no-snapshot', 'go without the last snapshot, as a cluster with no quorum must');
   withExamples(withChangeFlags(command), 'refloat delete --dry-run', 'refloat delete events').action(

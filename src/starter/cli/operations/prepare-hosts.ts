@@ -4,7 +4,7 @@ import type { OperationInput, OperationKind } from '../../../model/operation.js'
 import type { Host } from '../../../model/resources.js';
 import type { PooledTarget } from '../../../model/spares.js';
 
-const KINDS_WITH_WORKERS: OperationKind[] = ['restore', 'undo', 'certsRenew'];
+const KINDS_WITH_WORKERS: OperationKind[] = ['restore', 'undo', 'certsRenew', 'apply', 'deleteCluster'];
 
 function leaverOf(kind: OperationKind, options: OperationInput['options']): string | undefined {
   return 'host' in options && (kind === 'memberRemove' || 'with' in options) ? options.host : undefined;

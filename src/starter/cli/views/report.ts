@@ -16,11 +16,12 @@ function renderHostSteps(hosts: Plan['hosts']): string[] {
   return [...hostsBySteps].map(([list, names]) => indent(`On ${names.join(', ')}:\n${indent(list)}`));
 }
 
-export function renderPlan({ title, facts, hosts, warnings }: Plan): string {
+export function renderPlan({ title, facts, hosts, warnings, files = [] }: Plan): string {
   return paragraphs(
     `Plan: ${title}`,
     indent(table(facts.map(({ label, value }) => [label, value]))),
     ...renderHostSteps(hosts),
+    ...files.map((file) => indent(`${file.title}:\n${indent(file.text.trimEnd())}`)),
     indent(warnings.map((warning) => `Warning: ${warning}`).join('\n')),
   );
 }

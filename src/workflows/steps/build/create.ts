@@ -25,6 +25,7 @@ import { allOf, asRefloatError, failuresOf } from '../../engine/failures.js';
 import type { Conclusion, Operation } from '../../engine/operation.js';
 import type { Change } from '../change.js';
 import { prove } from '../finish.js';
+import { checkHardware } from '../hardware/check.js';
 import { clear, installBuilt } from './hosts.js';
 import { findSupplies, releasesIn, withProgramsStaged } from './programs.js';
 import { requireFree } from './scene.js';
@@ -170,6 +171,9 @@ export async function planCreation(operation: Operation<'apply'>, scene: Scene):
   if (cluster.spec.ca) await operation.quietly().checkGivenAuthority(cluster);
   const supplies = await findSupplies(operation, scene, founders);
   const hosts = founders.map(({ host }) => host);
+  const joining = hosts.map((host) => ({ host, role: 'etcd' as const }));
+  const hardware = await checkHardware(operation, { joining, staying: [], creates: true });
+  refuseIfAny(hardware.errors);
   const domainOf = (host: string): string | undefined => siteOf(scene, host)?.host.spec.failureDomain;
 
   return {
@@ -193,6 +197,7 @@ export async function planCreation(operation: Operation<'apply'>, scene: Scene):
     })),
     warnings: [
       ...(earlier ? [`${cluster.metadata.name} has existed. The new cluster has none of its data.`] : []),
+      ...hardware.warnings,
       ...passedOver.map(({ host, message }) => `${host} cannot hold a member. ${message}`),
       ...permitWarnings(scene),
     ],

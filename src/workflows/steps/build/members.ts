@@ -5,6 +5,7 @@ import { checkIsOurs } from '../../../model/rollout/checks.js';
 import { liveClusters } from '../../../model/survey.js';
 import type { Operation } from '../../engine/operation.js';
 import type { Change } from '../change.js';
+import { planKubernetes } from '../nodes/plan.js';
 import { planRollout } from '../rollout/plan.js';
 import { planCreation, planRestOfCreation } from './create.js';
 import { lookAtScene, requireFree } from './scene.js';
@@ -14,8 +15,8 @@ export interface MembersChange {
   creates: boolean;
 }
 
-function needs(option: string, field: string, instead: string): RefloatError {
-  const message = `--${option} is for an EtcdCluster with spec.${field}.`;
+function needs(option: string, cluster: string, instead: string): RefloatError {
+  const message = `--${option} is for ${cluster}.`;
   return new RefloatError({ code: 'NOT_SUPPORTED', message, remedy: instead });
 }
 
@@ -28,10 +29,12 @@ function requireOurs(scene: Scene): void {
 export async function planMembers(operation: Operation<'apply'>): Promise<MembersChange> {
   const { cluster, name } = operation.target;
   const { heal, recreate } = operation.options;
+  if (cluster.kind === 'Cluster' && cluster.spec.version && heal === undefined) return planKubernetes(operation);
   const spec = cluster.kind === 'EtcdCluster' ? cluster.spec : undefined;
-  if (recreate && spec?.version === undefined) throw needs('recreate', 'version', 'Apply without it.');
+  if (recreate && spec?.version === undefined)
+    throw needs('recreate', 'a cluster with spec.version', 'Apply without it.');
   if (heal !== undefined && spec?.replicas === undefined)
-    throw needs('heal', 'replicas', `Set that, or run \`refloat member replace ${heal}\`.`);
+    throw needs('heal', 'an EtcdCluster with spec.replicas', `Set that, or run \`refloat member replace ${heal}\`.`);
   if (heal !== undefined) operation.seat(heal);
   if ((spec?.version ?? spec?.replicas ?? spec?.extraArgs ?? heal) === undefined) return { creates: false };
 

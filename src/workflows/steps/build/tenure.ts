@@ -9,11 +9,11 @@ import { RefloatError, refuseIfAny } from '../../../model/errors.js';
 import type { Report } from '../../../model/operation.js';
 import type { ClusterRecord } from '../../../model/record.js';
 import { withNote, type Note } from '../../../model/rollout/ledger.js';
-import { setAsidePath, stateDirOf, type Member } from '../../../model/survey.js';
-import { allOf, failuresOf, hasCode } from '../../engine/failures.js';
+import { setAsidePath, stateDirOf, type Member, type Server } from '../../../model/survey.js';
+import { failuresOf, hasCode } from '../../engine/failures.js';
 import type { Conclusion } from '../../engine/operation.js';
-import { BRIEF_PATIENCE_MS } from '../../engine/steps.js';
 import { HeldCluster } from '../../held-cluster.js';
+import { Permits } from './permits.js';
 import { lookAgain, type Again, type Building } from './scene.js';
 
 /** An operation's hold on hosts that come and go as members, and that may have no etcd at all. */
@@ -92,27 +92,25 @@ export class Tenure {
     });
   }
 
-  /** Runs `work` with every permit. It begins with a fresh look, against which `work` must check its plan. */
-  async run(work: () => Promise<Conclusion>): Promise<Conclusion> {
+  /** Runs `work` with every permit, also of the API servers in `users`. It begins with a fresh look, against which `work` must check its plan. */
+  async run(work: () => Promise<Conclusion>, users: Server[] = []): Promise<Conclusion> {
     const { operation } = this;
+    const seen = [...this.scene.sites.map(({ setup }) => setup), ...users];
+    const permits = new Permits(
+      this.held,
+      seen.flatMap((one) => one?.permit?.operation ?? []),
+    );
     try {
-      await this.takePermits();
+      operation.phase('take permits');
+      await permits.take([...this.hosts, ...users.map(({ host }) => host)]);
       await this.look({ title: 'check that the plan still holds', inspect: this.hosts });
       return await work();
     } catch (error) {
       await CancellationScope.nonCancellable(() => this.explainFailure(error));
       throw error;
     } finally {
-      await CancellationScope.nonCancellable(() => this.revokePermits());
+      await CancellationScope.nonCancellable(() => permits.revoke());
     }
-  }
-
-  private async takePermits(): Promise<void> {
-    const { operation, held, hosts, scene } = this;
-    operation.phase('take permits');
-    const earlier = [...new Set(hosts.flatMap((host) => siteOf(scene, host)?.setup?.permit?.operation ?? []))];
-    await allOf(hosts.slice(0, 1).map((host) => held.planner(host).permit(earlier)));
-    await allOf(hosts.slice(1).map((host) => held.planner(host).permit(earlier)));
   }
 
   private async explainFailure(error: unknown): Promise<void> {
@@ -121,15 +119,5 @@ export class Tenure {
     if (hasCode(error, 'PERMIT_LOST'))
       operation.failure = { outcome: 'stopped', summary: 'It has lost its permit, and changed nothing since.' };
     await failuresOf(this.look({ title: 'see how the hosts are left' }).then(() => (operation.hosts = this.states())));
-  }
-
-  private async revokePermits(): Promise<void> {
-    const { operation } = this;
-    const revoke = async (host: string): Promise<void> => {
-      const step = operation.quietly({ host, reconnectMs: BRIEF_PATIENCE_MS });
-      if ((await failuresOf(step.revokePermit(operation.seat(host)))).length > 0)
-        operation.next.push(`${host} may still have this operation's permit. The next operation takes it over.`);
-    };
-    await Promise.all(this.hosts.map(revoke));
   }
 }

@@ -56,7 +56,7 @@ export function decide(
   const standing = standingOf(scene, live, usable, strays.map(hostOf));
   const voters = standing.members.filter(({ isLearner }) => !isLearner).length;
   const inPlace = isAdopted || alarmsOf(live).length > 0;
-  const wish = { ...given, replicas: spec.replicas ?? voters, usedBy: scene.usedBy, inPlace };
+  const wish = { ...given, replicas: spec.replicas ?? voters, inPlace };
   let moves: Move[];
   try {
     moves = planMoves(standing, wish);

@@ -13,9 +13,11 @@ import { saveSnapshotOf } from '../backups/save.js';
 import { findSupplies, releasesIn, withProgramsStaged } from '../build/programs.js';
 import { Tenure } from '../build/tenure.js';
 import type { Change } from '../change.js';
+import { checkHardware, type HardwareRequest } from '../hardware/check.js';
 import { peersIn } from '../members/seats.js';
 import { decide, type Decision } from './decide.js';
 import { roll } from './roll.js';
+import { findUsers, usersFacts, withUsersFollowing } from './users.js';
 import { liveIn, Rolling } from './rolling.js';
 
 type Apply = Operation<'apply'>;
@@ -47,6 +49,18 @@ async function templateWarnings(
   if (!builds || flags.length === 0) return [];
   const named = flags.map((flag) => `--${flag}`).join(', ');
   return [`New members get the flags of ${members[0]!.host}, but not ${named}, which name its own files or addresses.`];
+}
+
+/** A heal waits for no check that a slow disk or a skewed clock could fail. */
+async function checkHosts(operation: Apply, { standing, fits }: Decision): ReturnType<typeof checkHardware> {
+  const placed = (hosts: { host: string }[]): HardwareRequest['joining'] =>
+    hosts.map(({ host }) => ({ host, role: 'etcd' }));
+  const joining = standing.spares.filter((spare) =>
+    fits.some(({ host, blueprint }) => host === spare.host && blueprint),
+  );
+  if (fits.length === 0 || operation.options.heal !== undefined) return { errors: [], warnings: [] };
+  const staying = standing.members.filter(({ health }) => health === 'healthy');
+  return checkHardware(operation, { joining: placed(joining), staying: placed(staying), creates: false });
 }
 
 /** Nothing is to be done, which is not to say that all is well. */
@@ -85,6 +99,9 @@ export async function planRollout(operation: Apply, scene: Scene): Promise<Chang
   const answering = standing.members.filter(({ isReachable }) => isReachable).map(({ host }) => host);
   const moved = moves.filter(({ kind }) => kind !== 'remove').map(({ host }) => host);
   const hosts = [...new Set([...answering, ...moved])];
+  const users = await findUsers(operation, moves);
+  const { errors, warnings: ofHardware } = await checkHosts(operation, decision);
+  refuseIfAny(errors);
   const supplies = await findSupplies(operation, scene, fits, live.serving);
   // Taking a dead member's seat away puts no data at risk, and must not wait for a store.
   const saves = scene.cluster.spec.backup !== undefined && options.heal === undefined;
@@ -97,11 +114,13 @@ export async function planRollout(operation: Apply, scene: Scene): Promise<Chang
         ? []
         : [{ label: 'Snapshot first', value: saves ? 'yes' : 'no, since there is no backup.store' }]),
       ...rolloutFacts(standing, moves),
+      ...usersFacts(users),
     ],
     hosts: [],
     warnings: [
       ...rolloutWarnings(scene, standing, moves),
       ...warnings,
+      ...ofHardware,
       ...passedOver.map(({ host, message }) => `${host} is of no use as a spare. ${message}`),
     ],
     carryOut() {
@@ -116,10 +135,10 @@ export async function planRollout(operation: Apply, scene: Scene): Promise<Chang
           await rolling.record({});
           operation.failure = { outcome: 'failed', summary: 'No snapshot could be taken, so no member was touched.' };
           const snapshot = saves ? await saveSnapshotFirst(tenure, now, `before-${operation.id}`) : undefined;
-          const done = await roll(rolling, wish, moves);
+          const done = await withUsersFollowing(rolling, users, () => roll(rolling, wish, moves));
           return { ...done, result: { ...done.result, snapshot } };
         });
-      });
+      }, users.flat());
     },
   };
 }

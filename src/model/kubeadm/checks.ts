@@ -1,0 +1,133 @@
+import { ownAddress } from '../build/address.js';
+import { findingsOf, type Finding } from '../errors.js';
+import { unfinishedEntry } from '../record.js';
+import { inOtherCluster, type Citizen } from './census.js';
+import type { CgroupDriver } from './machine.js';
+import type { NodePlan } from './node-plan.js';
+import { citizenOf, mayServe, type NodeScene } from './scene.js';
+import { checkSkew, ETCD_CHECK } from './skew.js';
+
+const NODE_NAME = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+
+export const nodeNameFor = (host: string): string => host.toLowerCase();
+
+export const nodeAddressOf = ({ host, machine }: Citizen): string =>
+  ownAddress(host, machine!, 'Give the Host the address at which the other nodes reach it.');
+
+/** Why a host that answers could not be given a node. */
+export function checkEntrant(citizen: Citizen, driver: CgroupDriver): Finding[] {
+  const { name: host, machine } = citizen;
+  if (machine === undefined) return [];
+  const unfit = (message: string, remedy: string): Finding[] => [{ code: 'HOST_NOT_BUILDABLE', host, message, remedy }];
+  if (!machine.hasSystemd || !machine.isRoot)
+    return unfit(
+      machine.isRoot ? 'It does not run systemd.' : 'Refloat is not root there.',
+      'Mend that, or use another Host.',
+    );
+  if (!NODE_NAME.test(nodeNameFor(host)))
+    return unfit("Its name cannot be a Node's.", 'Use letters, digits, "-" and "." alone.');
+  if ((machine.cgroupDriver ?? driver) !== driver) {
+    const remedy = `Set SystemdCgroup = ${driver === 'systemd'} in its /etc/containerd/config.toml and restart it, or set cgroupDriver in a KubeletConfiguration patch.`;
+    return unfit(
+      `Its containerd uses the cgroup driver ${machine.cgroupDriver}, and the kubelet would use ${driver}.`,
+      remedy,
+    );
+  }
+  try {
+    return (nodeAddressOf(citizen), []);
+  } catch (error) {
+    return findingsOf(error);
+  }
+}
+
+/** A cluster of which there is no record may be anybody's, so it is adopted only if it has the size that the file says. */
+export function checkOurs(scene: NodeScene, reset: string[]): Finding[] {
+  const { cluster, citizens, record, exists } = scene;
+  const servers = citizens.filter(({ presence }) => presence === 'server');
+  const wanted =
+    cluster.spec.controlPlane.replicas ??
+    citizens.filter((one) => mayServe(one, cluster) && one.presence !== 'worker').length;
+  const adopt = `If it is ${cluster.metadata.name}, apply it once as it is, with controlPlane.replicas: ${servers.length}.`;
+  const doubtful =
+    exists && record === undefined && servers.length !== wanted ? servers.filter(({ machine }) => machine) : [];
+  const unfinished = unfinishedEntry(record)?.operation;
+  return [
+    ...citizens.filter(({ presence }) => presence === 'foreign').map(inOtherCluster),
+    ...doubtful.map(inOtherCluster).map((finding) => ({ ...finding, remedy: `${finding.remedy} ${adopt}` })),
+    ...citizens
+      .filter(({ name, presence }) => reset.includes(name) && (presence === 'server' || presence === 'worker'))
+      .map(({ name }): Finding => ({
+        code: 'HOST_IN_USE',
+        host: name,
+        message: `--reset is for hosts of other clusters, and this is a node of ${cluster.metadata.name}.`,
+        remedy: 'Annotate its Host with refloat.dev/delete instead.',
+      })),
+    ...(unfinished
+      ? [
+          {
+            code: 'RESTORE_UNFINISHED',
+            message: `${unfinished} ended halfway.`,
+            remedy: 'Run `refloat start`.',
+          } as const,
+        ]
+      : []),
+  ];
+}
+
+/** `keepsEtcd`: a patch has turned kubeadm's upgrade of etcd off. */
+export function checkVersions(scene: NodeScene, workersOnly: boolean, keepsEtcd: boolean): Finding[] {
+  const { cluster, citizens, api, members, external } = scene;
+  const known = (versionOf: (citizen: Citizen) => string | undefined): { host: string; version: string }[] =>
+    citizens.flatMap((citizen) => (versionOf(citizen) ? { host: citizen.name, version: versionOf(citizen)! } : []));
+  const leavesEtcd =
+    keepsEtcd || external || api?.pinsEtcd || cluster.spec.kubeadm?.ignorePreflightErrors?.includes(ETCD_CHECK);
+  return checkSkew({
+    wanted: cluster.spec.version!,
+    apiServers: known(({ presence, server }) =>
+      presence === 'server' ? server?.kubernetes?.settings.version : undefined,
+    ),
+    kubelets: known(({ presence, node }) => (presence === 'leftover' ? undefined : node?.version)),
+    etcd: leavesEtcd
+      ? []
+      : members.map(({ host, status, settings }) => ({ host, version: status?.version ?? settings.version })),
+    workersOnly,
+  });
+}
+
+/** What kubeadm fixes for good when it creates a cluster. */
+export function checkFixedSettings({ cluster: { spec }, api }: NodeScene): Finding[] {
+  return (['pods', 'services'] as const).flatMap((field): Finding[] => {
+    const [wanted, actual] = [spec.network?.[field], api?.[field]];
+    if (!wanted || !actual || wanted === actual) return [];
+    const message = `spec.network.${field} is ${wanted}, and the cluster was created with ${actual}.`;
+    return [{ code: 'FIELD_CONFLICT', message, remedy: 'It cannot be changed. Set it back.' }];
+  });
+}
+
+export function checkEndpoint(scene: NodeScene, { joinServers, bury, removeServers }: NodePlan): Finding[] {
+  const { exists, api, cluster } = scene;
+  if (!exists) {
+    if (joinServers.length === 1 || cluster.spec.controlPlane.endpoint) return [];
+    const remedy = 'Set it to a load balancer, or to an address that controlPlane.staticPods serve.';
+    return [{ code: 'FIELD_MISSING', message: 'Several control-plane hosts need spec.controlPlane.endpoint.', remedy }];
+  }
+  if (api?.endpoint === undefined && joinServers.length > 0) {
+    const message =
+      'The cluster was created with no controlPlaneEndpoint, so kubeadm joins no other control-plane host.';
+    return [{ code: 'JOIN_IMPOSSIBLE', message, remedy: 'Keep it at one.' }];
+  }
+  const place = api?.endpoint?.replace(/:\d+$/, '').replace(/^\[|\]$/g, '');
+  return [...bury, ...removeServers].flatMap((host): Finding[] => {
+    const { host: document, node } = citizenOf(scene, host);
+    if (![document.spec.address, ...(node?.addresses ?? [])].includes(place ?? '')) return [];
+    const message = `It would leave, and every node reaches the API at its own address, ${api?.endpoint}.`;
+    return [
+      {
+        code: 'WOULD_STRAND_CLIENTS',
+        host,
+        message,
+        remedy: 'Keep it, and annotate another Host with refloat.dev/delete.',
+      },
+    ];
+  });
+}
