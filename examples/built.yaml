@@ -21,7 +21,7 @@ spec: { address: 10.77.0.14, failureDomain: rack-d, ssh: { user: ops } }
 ---
 apiVersion: refloat.dev/v1alpha1
 kind: EtcdCluster
-metadata: { name: events }
+metadata: { name: main }
 spec:
   hostSelector: { matchLabels: { role: etcd } }
   version: '3.5.16'

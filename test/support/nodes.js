@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../lab/index.js';
 import { adminConnection, isReady, send } from '../lab/kubeadm/client.js';
 import { PAUSE_IMAGE } from '../lab/kubeadm/images.js';
+import { slugOf, stepsRun } from './step-traps.js';
 
 /** Changes the lab's file for good. `change` gets the last cluster's spec, and every document by name. */
 export function changeFile(lab, change) {
@@ -97,4 +98,10 @@ export async function whileReading(lab, action) {
   const reading = read();
   const result = await action().finally(() => ((isDone = true), reading));
   return { result, ...tally };
+}
+
+/** A name for each time that the step ran, since the traps were reset. */
+export async function hostsThatRan(lab, step) {
+  const each = lab.hosts.filter((host) => host.isOn()).map(async (host) => (await stepsRun(host)).filter((one) => one.step === slugOf(step)).map(() => host.name));
+  return (await Promise.all(each)).flat();
 }

@@ -59,7 +59,13 @@ describe('a Cluster', () => {
       'FIELD_INVALID',
       'endpoint:',
     ],
-    'a version': ['  controlPlane:', '  version: 1.33.4\n  controlPlane:', 'NOT_SUPPORTED', '1.33.4'],
+    'a network with no version': [
+      '  controlPlane:',
+      '  network: { pods: 10.1.0.0/16 }\n  controlPlane:',
+      'FIELD_MISSING',
+      'network',
+    ],
+    'a version that is not whole': ['  controlPlane:', '  version: 1.30\n  controlPlane:', 'FIELD_INVALID', '1.30'],
     "a worker at a server's address": ['10.77.0.21', '"10.77.0.11"', 'HOST_REPEATED', '"10.77.0.11"'],
     'an etcd override on a worker': ['10.77.0.21', '10.77.0.21, etcd: { unit: kv }', 'FIELD_CONFLICT', 'unit: kv'],
   };
