@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Puts the programs that the lab needs into .tools/, without root. See docs/lab.md.
 #   tools.sh [temporal | shellcheck | sshd | etcd-3.4 | etcd-3.5 | kubernetes-VERSION]...
-#   tools.sh [seaweedfs | age | rclone | prometheus | ansible | ipmi]...
+#   tools.sh [seaweedfs | age | rclone | prometheus | ansible | ipmi | helm]...
 # Each is prepared in a scratch folder, tried, and renamed into place, so an interrupted run leaves no half tool.
 set -euo pipefail
 
@@ -194,6 +194,7 @@ packaged() {
 get_seaweedfs() { packaged conda "seaweedfs=$SEAWEEDFS_VERSION" version weed; }
 get_age() { packaged conda age --version age age-keygen; }
 get_rclone() { packaged conda rclone version rclone; }
+get_helm() { packaged conda kubernetes-helm version helm; }
 get_prometheus() { packaged apt prometheus --version prometheus promtool; }
 
 # Both programs need libraries that the machine may lack, so each is run by a wrapper that knows where they were put.
@@ -231,7 +232,7 @@ get_ansible() {
 
 is_installed() {
   case $1 in
-    temporal | shellcheck | sshd | age | rclone | prometheus | ansible) [ -x "$tools/bin/$1" ] ;;
+    temporal | shellcheck | sshd | age | rclone | helm | prometheus | ansible) [ -x "$tools/bin/$1" ] ;;
     ipmi) [ -x "$tools/bin/ipmi_sim" ] ;;
     seaweedfs) [ -x "$tools/bin/weed" ] ;;
     etcd-3.4 | etcd-3.5) [ -x "$tools/$1/etcd" ] ;;

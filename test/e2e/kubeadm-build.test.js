@@ -11,13 +11,25 @@ import { APPLY } from '../support/built.js';
 import { asColleague, assertExit, expectExit, findingOf } from '../support/cluster.js';
 import { killRunner } from '../support/faults.js';
 import { inKubernetesLab } from '../support/kubernetes.js';
-import { assertNodes, assertNodesTidy, assertPodsReachEachOther, changeFile, hostsThatRan, whileReading } from '../support/nodes.js';
+import {
+  assertNodes,
+  assertNodesTidy,
+  assertPodsReachEachOther,
+  changeFile,
+  hostsThatRan,
+  whileReading,
+} from '../support/nodes.js';
 import { resetTraps, stopAt } from '../support/step-traps.js';
 
 /** As a spreadsheet saves it. Gives the Hosts that Refloat makes of it. */
 async function importList(lab) {
   const roleOf = ({ name }) => (name.startsWith('cp') ? 'control-plane' : 'worker');
-  const rows = lab.hosts.map((host, index) => [host.name, host.address, `02-77-00-00-00-0${index + 1}`, `role=${roleOf(host)}`]);
+  const rows = lab.hosts.map((host, index) => [
+    host.name,
+    host.address,
+    `02-77-00-00-00-0${index + 1}`,
+    `role=${roleOf(host)}`,
+  ]);
   const lines = [['Rack 4'], ['Hostname', 'IP_Address', 'MAC', 'Labels'], ...rows].map((row) => `${row.join(';')}\r\n`);
   await writeFile(join(lab.dir, 'hardware.csv'), `\uFEFF${lines.join('')}`);
   const ssh = ['--ssh-user', 'ops', '--ssh-key', lab.privateKey, '--known-hosts', lab.knownHosts];
@@ -29,11 +41,16 @@ async function importList(lab) {
 /** Takes the host's runtime away, and puts it among the artifacts as its makers release it. */
 async function releaseRuntimeOf(lab, host, { path }) {
   const [containerd, plugins] = [`containerd-1.6.20-linux-${ARCH}.tar.gz`, `cni-plugins-linux-${ARCH}-v1.1.1.tgz`];
-  const pack = (archive, folder, ...names) => run('tar', ['-c', '-I', 'gzip -1', '-f', join(path, archive), '-C', join(host.root, folder), ...names]);
+  const pack = (archive, folder, ...names) =>
+    run('tar', ['-c', '-I', 'gzip -1', '-f', join(path, archive), '-C', join(host.root, folder), ...names]);
   await pack(containerd, 'usr', 'bin/containerd', 'bin/containerd-shim-runc-v2', 'bin/ctr');
   await pack(plugins, 'usr/lib/cni', 'loopback');
   await run('cp', [join(host.root, 'usr/sbin/runc'), join(path, `runc.${ARCH}`)]);
-  for (const [file, sums] of [[containerd, `${containerd}.sha256sum`], [plugins, `${plugins}.sha256`], [`runc.${ARCH}`, 'runc.sha256sum']])
+  for (const [file, sums] of [
+    [containerd, `${containerd}.sha256sum`],
+    [plugins, `${plugins}.sha256`],
+    [`runc.${ARCH}`, 'runc.sha256sum'],
+  ])
     await writeFile(join(path, sums), `${await sha256Of(join(path, file))}  ${file}\n`);
   await host.sh('dpkg --purge containerd runc && systemctl daemon-reload');
   return { version: '1.6.20', cniPluginsVersion: '1.1.1' };
@@ -53,7 +70,9 @@ inKubernetesLab('the life of a kubeadm cluster that Refloat builds', start, (lab
       spec.workers[0].replicas = 1;
     });
 
-    const results = await Promise.all([lab(), asColleague(lab(), 'rival')].map((one) => one.refloat(...APPLY, '-o', 'json')));
+    const results = await Promise.all(
+      [lab(), asColleague(lab(), 'rival')].map((one) => one.refloat(...APPLY, '-o', 'json')),
+    );
 
     const [won, lost] = results.toSorted((a, b) => a.code - b.code);
     assert.equal(assertExit(won, 0).result.operation, 'create');
@@ -93,7 +112,10 @@ inKubernetesLab('the life of a kubeadm cluster that Refloat builds', start, (lab
 
     await assertNodes(lab(), [kept, lab().workers[1]], NEW);
     assert.notEqual(await freed.sh('ls /var/lib/etcd.refloat/*/old/member/snap/db'), '');
-    assert.equal(await freed.sh(`find /etc/kubernetes ${freed.stateDir} -name '*.key'; pgrep -x kube-apiserver || true`), '');
+    assert.equal(
+      await freed.sh(`find /etc/kubernetes ${freed.stateDir} -name '*.key'; pgrep -x kube-apiserver || true`),
+      '',
+    );
     assert.equal((await expectExit(lab(), 0, 'status')).health, 'healthy');
   });
 
@@ -106,30 +128,47 @@ inKubernetesLab('the life of a kubeadm cluster that Refloat builds', start, (lab
   });
 });
 
-inKubernetesLab('a kubeadm cluster that was built by hand', async () => startKubeadmLab({ workers: 1, mounts: await mountsOf([NEW]) }), (lab) => {
-  it('is upgraded, but for a worker whose pod a disruption budget keeps, which is named', async () => {
-    const supplies = await suppliesOf(lab(), [NEW]);
-    await lab().kubectl(['cordon', 'cp-1']);
-    const pod = await lab().runPod('shop', 'till');
-    await lab().kubectl(['uncordon', 'cp-1']);
-    await lab().kubectl(['create', 'poddisruptionbudget', 'till', '-n', 'shop', '--selector=app=till', '--min-available=1']);
-    changeFile(lab(), (spec) => Object.assign(spec, supplies, { version: NEW }));
+inKubernetesLab(
+  'a kubeadm cluster that was built by hand',
+  async () => startKubeadmLab({ workers: 1, mounts: await mountsOf([NEW]) }),
+  (lab) => {
+    it('is upgraded, but for a worker whose pod a disruption budget keeps, which is named', async () => {
+      const supplies = await suppliesOf(lab(), [NEW]);
+      await lab().kubectl(['cordon', 'cp-1']);
+      const pod = await lab().runPod('shop', 'till');
+      await lab().kubectl(['uncordon', 'cp-1']);
+      await lab().kubectl([
+        'create',
+        'poddisruptionbudget',
+        'till',
+        '-n',
+        'shop',
+        '--selector=app=till',
+        '--min-available=1',
+      ]);
+      changeFile(lab(), (spec) => Object.assign(spec, supplies, { version: NEW }));
 
-    const report = await expectExit(lab(), 1, ...APPLY, '--timeout', 'drain=20s');
+      const report = await expectExit(lab(), 1, ...APPLY, '--timeout', 'drain=20s');
 
-    const { host, message } = findingOf(report, 'DRAIN_BLOCKED');
-    assert.deepEqual([host, message.includes(`shop/${pod.metadata.name}`), /disruption budget/.test(message)], ['worker-1', true, true]);
-    assert.equal((await lab().api('/version')).json.gitVersion, `v${NEW}`);
-    assert.equal((await lab().api('/api/v1/nodes/worker-1')).json.spec.unschedulable, undefined);
-  });
+      const { host, message } = findingOf(report, 'DRAIN_BLOCKED');
+      assert.deepEqual(
+        [host, message.includes(`shop/${pod.metadata.name}`), /disruption budget/.test(message)],
+        ['worker-1', true, true],
+      );
+      assert.equal((await lab().api('/version')).json.gitVersion, `v${NEW}`);
+      assert.equal((await lab().api('/api/v1/nodes/worker-1')).json.spec.unschedulable, undefined);
+    });
 
-  it('is finished by the next apply, once the pod may move', async () => {
-    await lab().kubectl(['delete', 'poddisruptionbudget', 'till', '-n', 'shop']);
-    await resetTraps(lab());
-    await expectExit(lab(), 0, ...APPLY, '--workers-only');
-    assert.deepEqual(await hostsThatRan(lab(), 'kubeadm upgrade node'), ['worker-1']);
-    await assertNodes(lab(), lab().hosts, NEW);
-    await until(() => lab().kubectl(['rollout', 'status', 'deployment/till', '-n', 'shop', '--timeout=5s']), { timeout: 60_000 });
-    await assertNodesTidy(lab());
-  });
-});
+    it('is finished by the next apply, once the pod may move', async () => {
+      await lab().kubectl(['delete', 'poddisruptionbudget', 'till', '-n', 'shop']);
+      await resetTraps(lab());
+      await expectExit(lab(), 0, ...APPLY, '--workers-only');
+      assert.deepEqual(await hostsThatRan(lab(), 'kubeadm upgrade node'), ['worker-1']);
+      await assertNodes(lab(), lab().hosts, NEW);
+      await until(() => lab().kubectl(['rollout', 'status', 'deployment/till', '-n', 'shop', '--timeout=5s']), {
+        timeout: 60_000,
+      });
+      await assertNodesTidy(lab());
+    });
+  },
+);

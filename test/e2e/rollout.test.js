@@ -239,7 +239,9 @@ describe('a cluster that was built by hand', function () {
     assert.equal(await lab.hosts[1].isEtcdRunning(), false, 'the freed host founds no cluster');
   });
 
-  it('takes the freed host back with its own settings', async () => {
+  it('takes the freed host back with its own settings, and has it start at boot', async () => {
+    const wanted = '/etc/systemd/system/multi-user.target.wants/etcd.service';
+    await lab.hosts[1].sh(`rm ${wanted}`);
     const report = await applyUnderWriter(lab, {}, (hosts) => {
       [hosts['etcd-4'].metadata.annotations, hosts['etcd-2'].metadata.annotations] = [
         hosts['etcd-2'].metadata.annotations,
@@ -249,6 +251,7 @@ describe('a cluster that was built by hand', function () {
     assert.deepEqual(movesOf(report), ['join etcd-2', 'promote etcd-2', 'remove etcd-4', 'retire etcd-4']);
     await assertWhole(lab, 3, lab.newer);
     assert.match(await lab.hosts[1].sh('systemctl show -p FragmentPath etcd'), /\/lib\/systemd/);
+    await lab.hosts[1].sh(`test -L ${wanted}`);
   });
 });
 

@@ -38,6 +38,7 @@ const PACKAGED = {
   seaweedfs: ['weed'],
   age: ['age', 'age-keygen'],
   rclone: ['rclone'],
+  helm: ['helm'],
   prometheus: ['prometheus', 'promtool'],
   ipmi: ['ipmitool', 'ipmi_sim'],
 };

@@ -1,7 +1,9 @@
 // Records the histories that test/replay/histories lacks, by running each operation for real. Kubernetes needs root.
 import { existsSync, writeFileSync } from 'node:fs';
 import { killProcesses, startKubeadmLab, startLoopbackLab, startRancherLab } from '../lab/index.js';
+import { startBlankNodesLab } from '../lab/kubeadm/blank.js';
 import { checkout } from '../lab/tools.js';
+import { startBlankLab } from '../support/built.js';
 import { expectExit, saveBase } from '../support/cluster.js';
 import { leaveKeyOn } from '../support/etcd-certificates.js';
 import * as faults from '../support/faults.js';
@@ -10,6 +12,7 @@ import { QUICK_ETCD } from '../support/snapshots.js';
 import { newestHistory } from '../support/histories.js';
 import { saveMarked } from '../support/kubernetes.js';
 import { failAt, resetTraps } from '../support/step-traps.js';
+import { changeSpec } from '../support/watching.js';
 
 const { RESTORE } = faults;
 
@@ -37,6 +40,12 @@ const ETCD = {
     await expectExit(lab, 0, 'ops', 'abandon', '--yes');
     await expectExit(lab, 0, 'start', '--yes');
   },
+  defrag: (lab) => expectExit(lab, 0, 'defrag', '--compact', '--yes'),
+  async 'apply-schedules'(lab) {
+    changeSpec(lab, { backup: { store: { path: lab.store }, schedule: '@monthly', keep: { last: 1 } } });
+    await expectExit(lab, 0, 'apply', '--yes');
+  },
+  'snapshot-save-and-prune': (lab) => expectExit(lab, 0, 'snapshot', 'save', '--prune'),
   'member-replace': (lab) => expectExit(lab, 0, 'member', 'replace', 'etcd-2', '--yes'),
   'member-remove': (lab) => expectExit(lab, 0, 'member', 'remove', 'etcd-3', '--yes'),
 };
@@ -55,6 +64,20 @@ const K3S = {
   'k3s-member-replace': (lab) => expectExit(lab, 0, 'member', 'replace', 'server-3', '--yes'),
 };
 
+const applying = (spec) => (lab) => (lab.describe(spec(lab)), expectExit(lab, 0, 'apply', '--yes'));
+
+const BUILT_ETCD = {
+  'etcd-create': applying(({ older }) => ({ version: older, replicas: 1 })),
+  'etcd-replace': applying(({ newer }) => ({ version: newer })),
+  'etcd-update': applying(() => ({ extraArgs: { 'snapshot-count': '5000' }, replicas: undefined })),
+  'etcd-delete': (lab) => expectExit(lab, 0, 'delete', '--yes'),
+};
+
+const BUILT_KUBEADM = {
+  'kubeadm-create': (lab) => expectExit(lab, 0, 'apply', '--yes'),
+  'kubeadm-delete': (lab) => expectExit(lab, 0, 'delete', '--yes'),
+};
+
 const KUBEADM = { 'kubeadm-restore': (lab) => expectExit(lab, 0, ...RESTORE) };
 
 /** One event a line, with nothing that names the checkout. */
@@ -71,7 +94,7 @@ async function recordMissing(scenarios, start, save) {
   if (Object.keys(scenarios).every((name) => existsSync(fileOf(name)))) return;
   const lab = await start();
   try {
-    await save(lab);
+    await save?.(lab);
     for (const [name, scenario] of Object.entries(scenarios)) {
       await resetTraps(lab);
       await scenario(lab);
@@ -92,3 +115,5 @@ await recordMissing(
 );
 await recordMissing(K3S, () => startRancherLab({ distribution: 'k3s', agents: 1 }), saveMarked);
 await recordMissing(KUBEADM, startKubeadmLab, saveMarked);
+await recordMissing(BUILT_ETCD, () => startBlankLab({ hosts: 2 }));
+await recordMissing(BUILT_KUBEADM, () => startBlankNodesLab({ workers: 1 }));

@@ -102,6 +102,8 @@ export async function whileReading(lab, action) {
 
 /** A name for each time that the step ran, since the traps were reset. */
 export async function hostsThatRan(lab, step) {
-  const each = lab.hosts.filter((host) => host.isOn()).map(async (host) => (await stepsRun(host)).filter((one) => one.step === slugOf(step)).map(() => host.name));
+  const each = lab.hosts
+    .filter((host) => host.isOn())
+    .map(async (host) => (await stepsRun(host)).filter((one) => one.step === slugOf(step)).map(() => host.name));
   return (await Promise.all(each)).flat();
 }

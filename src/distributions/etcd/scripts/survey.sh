@@ -90,11 +90,20 @@ survey_data() {
   fi
 }
 
+# systemd also says "enabled" when only an alias is linked, as Debian's etcd has, which starts nothing at boot.
+unit_file_state() {
+  state=$(systemctl is-enabled -- "$UNIT" 2>/dev/null || true)
+  for link in /etc/systemd/system/*.wants/"$UNIT" /etc/systemd/system/*.requires/"$UNIT"; do
+    [ ! -L "$link" ] || { echo "$state" && return; }
+  done
+  if [ "$state" = enabled ]; then echo disabled; else echo "$state"; fi
+}
+
 survey_managers() {
   [ ! -e "$HOLD_FILE" ] || fact held yes
   [ -n "$UNIT" ] || return 0
   ! unit_running || fact unitRunning yes
-  fact unitFileState "$(systemctl is-enabled -- "$UNIT" 2>/dev/null || true)"
+  fact unitFileState "$(unit_file_state)"
   for unit in $(systemctl show -p BoundBy -- "$UNIT" | cut -d= -f2); do
     systemctl is-active --quiet -- "$unit" || continue
     pid=$(systemctl show -p MainPID -- "$unit" | cut -d= -f2)
