@@ -12,7 +12,7 @@ const APPENDED = ['extraArgs', 'kubeletExtraArgs', 'ignorePreflightErrors', 'cer
 function documentsIn(text: string): unknown[] {
   return parseAllDocuments(text, { logLevel: 'silent' }).map((document): unknown => {
     if (document.errors[0]) throw document.errors[0];
-    return document.toJS();
+    return document.toJS() as unknown;
   });
 }
 
@@ -32,7 +32,7 @@ function merged(base: unknown, patch: unknown, key = ''): unknown {
   if (Array.isArray(base) && Array.isArray(patch) && APPENDED.includes(key)) return [...(base as []), ...(patch as [])];
   if (!isRecord(patch)) return patch;
   const own = isRecord(base) ? base : {};
-  const changed = Object.entries(patch).map(([name, value]) => [name, merged(own[name], value, name)]);
+  const changed = Object.entries(patch).map(([name, value]) => [name, merged(own[name], value, name)] as const);
   const entries = Object.entries({ ...own, ...Object.fromEntries(changed) } as Configuration);
   return Object.fromEntries(entries.filter(([, value]) => value !== null));
 }

@@ -107,7 +107,8 @@ async function recordCreation(tenure: Tenure, etcdClusterId: string): Promise<Co
 async function create(tenure: Tenure, founders: Founder[]): Promise<Conclusion> {
   const { operation, hosts } = tenure;
   const token = operation.id;
-  let [hasStarted, etcdClusterId] = [false, ''];
+  let hasStarted = false;
+  let etcdClusterId: string;
   operation.failure = { outcome: 'failed', summary: 'No cluster was created, and the hosts are free again.' };
   try {
     operation.phase('install');

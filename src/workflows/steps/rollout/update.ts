@@ -74,7 +74,7 @@ async function putBack(rolling: Rolling, fit: Fit, member: Member): Promise<Find
 /** Restarts a member where it is, on the spec's version and arguments. */
 export async function update(rolling: Rolling, host: string): Promise<void> {
   const { tenure, live } = rolling;
-  const { operation, held, scene } = tenure;
+  const { held, scene } = tenure;
   const { version } = scene.cluster.spec;
   const [fit, member] = [rolling.fitOn(host), tenure.member(host)];
   const running = live.serving.map((one) => ({ host: one.host, version: one.status!.version }));
