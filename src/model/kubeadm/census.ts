@@ -38,13 +38,16 @@ export interface Register {
   reset: string[];
 }
 
-/** A Node that Refloat joined is known by its provider id. Any other goes by its name or, for a silent host, its address. */
+/** A Node that Refloat joined is known by its provider id. Any other goes by its name, or else its address. */
 function nodeOf({ host, machine }: Sighting, { cluster, nodes }: Register): NodeView | undefined {
   const own = nodes.find(({ providerId }) => providerId === providerIdOf(cluster, nameOf(host)));
   const others = nodes.filter(({ providerId }) => !providerId?.startsWith('refloat://'));
-  if (machine?.traces.length) return own ?? nodes.find(({ name }) => name === machine.nodeName);
-  const aliases = [nameOf(host), host.spec.address].map((alias) => alias.toLowerCase());
-  return own ?? others.find(({ name, addresses }) => [name, ...addresses].some((alias) => aliases.includes(alias)));
+  const named = machine?.traces.length ? nodes.find(({ name }) => name === machine.nodeName) : undefined;
+  const places = machine?.traces.length ? machine.addresses : [];
+  const aliases = [nameOf(host), host.spec.address, ...places].map((alias) => alias.toLowerCase());
+  return (
+    own ?? named ?? others.find(({ name, addresses }) => [name, ...addresses].some((alias) => aliases.includes(alias)))
+  );
 }
 
 function seatOf(

@@ -1,9 +1,11 @@
 import { ownAddress } from '../build/address.js';
 import { findingsOf, type Finding } from '../errors.js';
 import { unfinishedEntry } from '../record.js';
+import { homeless } from '../rollout/checks.js';
+import type { Member } from '../survey.js';
 import { inOtherCluster, type Citizen } from './census.js';
 import type { CgroupDriver } from './machine.js';
-import type { NodePlan } from './node-plan.js';
+import { leaversOf, type NodePlan } from './node-plan.js';
 import { citizenOf, mayServe, type NodeScene } from './scene.js';
 import { checkSkew, ETCD_CHECK } from './skew.js';
 
@@ -40,20 +42,48 @@ export function checkEntrant(citizen: Citizen, driver: CgroupDriver): Finding[] 
   }
 }
 
-/** A cluster of which there is no record may be anybody's, so it is adopted only if it has the size that the file says. */
+/** A cluster of which there is no record may be anybody's, so it is taken for ours only at the size that the file says. */
+export function checkKnown(scene: NodeScene): Finding[] {
+  const { cluster, citizens, record, exists, external, api } = scene;
+  const servers = citizens.filter(({ presence, server }) => presence === 'server' || server);
+  const offered = citizens.filter((one) => mayServe(one, cluster) && one.presence !== 'worker');
+  const isRecorded = external ? (record?.kubeadm ?? record?.applied?.Cluster) : record;
+  const size = Math.max(servers.length, api?.nodes.filter(({ isServer }) => isServer).length ?? 0);
+  if (!exists || isRecorded || size === (cluster.spec.controlPlane.replicas ?? offered.length)) return [];
+  const adopt = `If it is ${cluster.metadata.name}, apply it once as it is, with controlPlane.replicas: ${size}.`;
+  const findings = servers.filter(({ machine }) => machine).map(inOtherCluster);
+  return findings.map((finding) => ({ ...finding, remedy: `${finding.remedy} ${adopt}` }));
+}
+
+/** A reset stops the kubelet and empties /etc/kubernetes, which a member of an external etcd may depend on. */
+export function checkSharedHosts({ external, members }: NodeScene, reset: string[]): Finding[] {
+  const depends = ({ settings }: Member): boolean =>
+    [...settings.sources, ...settings.certificateFiles].some((path) => path.startsWith('/etc/kubernetes/'));
+  return (external ? members : [])
+    .filter((member) => reset.includes(member.host) && depends(member))
+    .map(({ host }) => ({
+      code: 'HOST_IN_USE',
+      host,
+      message: `Resetting it would stop its member of ${external?.metadata.name}.`,
+      remedy: 'Move that member to another host first.',
+    }));
+}
+
+/** The plan counts hosts, and etcd counts seats. */
+export function checkEtcd(scene: NodeScene, plan: NodePlan): Finding[] {
+  const { live, external, citizens } = scene;
+  const changes = [...plan.bury, ...plan.upgradeServers, ...plan.joinServers, ...plan.removeServers].length > 0;
+  const unheld =
+    changes && !external ? live?.listed.filter(({ id }) => !citizens.some(({ seat }) => seat?.id === id)) : [];
+  return [...(unheld ?? []).map(homeless), ...checkSharedHosts(scene, [...plan.clear, ...leaversOf(plan)])];
+}
+
 export function checkOurs(scene: NodeScene, reset: string[]): Finding[] {
-  const { cluster, citizens, record, exists } = scene;
-  const servers = citizens.filter(({ presence }) => presence === 'server');
-  const wanted =
-    cluster.spec.controlPlane.replicas ??
-    citizens.filter((one) => mayServe(one, cluster) && one.presence !== 'worker').length;
-  const adopt = `If it is ${cluster.metadata.name}, apply it once as it is, with controlPlane.replicas: ${servers.length}.`;
-  const doubtful =
-    exists && record === undefined && servers.length !== wanted ? servers.filter(({ machine }) => machine) : [];
+  const { cluster, citizens, record } = scene;
   const unfinished = unfinishedEntry(record)?.operation;
   return [
     ...citizens.filter(({ presence }) => presence === 'foreign').map(inOtherCluster),
-    ...doubtful.map(inOtherCluster).map((finding) => ({ ...finding, remedy: `${finding.remedy} ${adopt}` })),
+    ...checkKnown(scene),
     ...citizens
       .filter(({ name, presence }) => reset.includes(name) && (presence === 'server' || presence === 'worker'))
       .map(({ name }): Finding => ({

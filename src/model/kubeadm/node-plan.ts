@@ -228,3 +228,14 @@ export function operationOf(plan: NodePlan, exists: boolean): NodeOperation {
   if (upgradedBy(plan).length > 0 || plan.groups.some(({ waves }) => waves.length > 0)) return 'upgrade';
   return [...plan.clear, ...joinersOf(plan), ...leaversOf(plan)].length > 0 ? 'scale' : 'none';
 }
+
+/** Each host that the plan touches or keeps, with its group. */
+export function groupsIn(plan: NodePlan): Map<string, string | undefined> {
+  const servers = [...plan.keptServers, ...plan.joinServers, ...plan.upgradeServers].map(
+    (host) => [host, undefined] as const,
+  );
+  const workers = plan.groups.flatMap(({ name, kept, join, waves }) =>
+    [...kept, ...join, ...waves.flatMap((wave) => wave.join)].map((host) => [host, name] as const),
+  );
+  return new Map<string, string | undefined>([...servers, ...workers]);
+}

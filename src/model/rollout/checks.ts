@@ -4,6 +4,7 @@ import { foreignData } from '../build/fitness.js';
 import { checkHost, checkSurvival, checkSwap } from '../checks/hosts.js';
 import { describeSeat } from '../checks/identify.js';
 import type { Finding } from '../errors.js';
+import type { ListedMember } from '../member.js';
 import { unfinishedEntry } from '../record.js';
 import type { WorkerFacts } from '../situation.js';
 import { ownerOf } from '../spares.js';
@@ -38,16 +39,20 @@ export function checkIsOurs(scene: Scene, live: LiveCluster | undefined): Findin
   return asForeign(scene).map((finding) => ({ ...finding, remedy: `${finding.remedy} ${hint}` }));
 }
 
+export function homeless(seat: ListedMember): Finding {
+  return {
+    code: 'MEMBER_NOT_IN_FILE',
+    message: `${describeSeat(seat)} is on no Host of the file.`,
+    remedy: `Add its Host, or run \`refloat member remove ${hexId(seat.id)}\`.`,
+  };
+}
+
 /** What keeps any move from being planned. */
 export function checkKnown(scene: Scene, live: LiveCluster): Finding[] {
   const unfinished = unfinishedEntry(scene.record)?.operation;
-  const homeless = seatingOf(scene, live).filter(({ site }) => site === undefined);
+  const lost = seatingOf(scene, live).filter(({ site }) => site === undefined);
   return [
-    ...homeless.map(({ seat }): Finding => ({
-      code: 'MEMBER_NOT_IN_FILE',
-      message: `${describeSeat(seat)} is on no Host of the file.`,
-      remedy: `Add its Host, or run \`refloat member remove ${hexId(seat.id)}\`.`,
-    })),
+    ...lost.map(({ seat }) => homeless(seat)),
     ...(unfinished
       ? [
           {

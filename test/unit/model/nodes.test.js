@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { parseAllDocuments } from 'yaml';
 import { initConfig, joinConfig } from '../../../src/distributions/kubeadm/build/configs.js';
 import { censusOf } from '../../../src/model/kubeadm/census.js';
+import { checkEtcd, checkKnown } from '../../../src/model/kubeadm/checks.js';
 import { dressingOf } from '../../../src/model/kubeadm/dressing.js';
 import { joinersOf, leaversOf, operationOf, planNodes } from '../../../src/model/kubeadm/node-plan.js';
 import { patchFault } from '../../../src/model/kubeadm/patches.js';
@@ -148,6 +149,11 @@ describe('what a host is to a cluster', () => {
     assert.equal(presenceOf(joined('ours'), { nodes: [node] }), 'worker with a Node');
     assert.equal(presenceOf(undefined, { nodes: [node] }), 'worker with a Node');
     assert.equal(presenceOf(joined('ours')), 'leftover');
+    const renamed = { name: 'ip-10-0-0-1', addresses: ['10.0.0.1'] };
+    assert.equal(
+      presenceOf({ ...joined('ours'), addresses: ['10.0.0.1'] }, { nodes: [renamed] }),
+      'worker with a Node',
+    );
   });
 
   it("is reset for another cluster's only when it is named, and never takes this cluster's Node with it", () => {
@@ -159,6 +165,40 @@ describe('what a host is to a cluster', () => {
   it('does not take the place of a Node that still reports', () => {
     assert.equal(presenceOf({ traces: [] }, { nodes: [node] }), 'foreign with a Node');
     assert.equal(presenceOf({ traces: [] }, { nodes: [{ ...node, isReady: false }] }), 'leftover with a Node');
+  });
+});
+
+describe('a cluster that may not be what the file means', () => {
+  const citizen = (name, presence, seat) => ({
+    name,
+    presence,
+    seat,
+    host: { kind: 'Host', metadata: { name }, spec: {} },
+    machine: { traces: ['x'] },
+  });
+  const cluster = { metadata: { name: 'main' }, spec: { controlPlane: { hostSelector: { matchLabels: {} } } } };
+  const seats = ['1', '2', '3'].map((id) => ({ id, name: `m${id}`, peerUrls: [] }));
+  const plan = { clear: [], bury: [], upgradeServers: ['a'], joinServers: [], removeServers: [], groups: [] };
+
+  it("is not adopted or deleted at another size, on the word of an external etcd's record", () => {
+    const scene = { cluster, exists: true, citizens: [citizen('a', 'server'), citizen('b', 'blank')] };
+    assert.deepEqual(codes(checkKnown(scene)), ['HOST_IN_OTHER_CLUSTER']);
+    assert.deepEqual(codes(checkKnown({ ...scene, record: {} })), []);
+    assert.deepEqual(codes(checkKnown({ ...scene, record: {}, external: {} })), ['HOST_IN_OTHER_CLUSTER']);
+  });
+
+  it('has no server restarted while etcd has a member that the file has lost', () => {
+    const citizens = [citizen('a', 'server', seats[0]), citizen('b', 'server', seats[1])];
+    assert.deepEqual(codes(checkEtcd({ citizens, live: { listed: seats } }, plan)), ['MEMBER_NOT_IN_FILE']);
+  });
+
+  it('has no host reset whose kubelet runs a member of its external etcd', () => {
+    const members = [
+      { host: 'a', settings: { sources: ['/etc/kubernetes/manifests/etcd.yaml'], certificateFiles: [] } },
+    ];
+    assert.deepEqual(codes(checkEtcd({ members, external: cluster }, { ...plan, removeServers: ['a'] })), [
+      'HOST_IN_USE',
+    ]);
   });
 });
 

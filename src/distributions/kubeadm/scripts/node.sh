@@ -23,7 +23,7 @@ enter() {
   if [ "$1" = init ]; then
     # admin.conf gets its rights through the endpoint, which a pod such as kube-vip must first bring up.
     place_static_pods super-admin.conf
-    "$KUBEADM" init --config "$JOIN_DIR/kubeadm.yaml" --skip-token-print --skip-phases show-join-command </dev/null
+    "$KUBEADM" init --config "$JOIN_DIR/kubeadm.yaml" --skip-token-print </dev/null
   else
     "$KUBEADM" join --config "$JOIN_DIR/kubeadm.yaml" </dev/null
   fi
@@ -48,16 +48,17 @@ set_node_aside() {
 
 # kubeadm's own reset would delete etcd's data, so only its last phase runs, once there is none left in its way.
 reset_node() {
-  [ -e "$unfinished" ] || [ -n "$(cluster_files)" ] || return 0
   for folder in /var/lib/rancher/rke2/agent /var/lib/rancher/k3s/agent; do
     [ ! -d $folder ] || die "$folder is of RKE2 or k3s, which their own uninstall script removes"
   done
+  [ -e "$unfinished" ] || [ -n "$(cluster_files)" ] || return 0
+  has_unit "$UNIT" || [ -z "$DATA_DIR" ] || ! database_in_use || die "an etcd of its own runs on $DATA_DIR"
   (umask 077 && mkdir -p "$JOIN_DIR")
   : >"$unfinished"
   sync "$JOIN_DIR" "$STATE_DIR"
   if has_unit "$UNIT"; then hold_and_kill; fi
   set_node_aside
-  "$KUBEADM" reset phase cleanup-node </dev/null
+  [ ! -x "$KUBEADM" ] || "$KUBEADM" reset phase cleanup-node </dev/null
   # The host's next Node gets other addresses for its pods.
   ip link delete cni0 2>/dev/null || true
   rm -rf /var/lib/cni/networks

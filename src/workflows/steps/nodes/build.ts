@@ -48,7 +48,7 @@ async function found(crew: Crew, founder: string): Promise<void> {
   const rivals = citizens.filter((one) => one.machine && mayServe(one, cluster)).map(({ name }) => name);
   await crew.note({ founder }, rivals);
   await enterServer(crew, founder);
-  await CancellationScope.nonCancellable(() => crew.note({ founder: undefined }, rivals));
+  await CancellationScope.nonCancellable(() => crew.note({}, rivals));
 }
 
 async function changeControlPlane(crew: Crew, plan: NodePlan): Promise<void> {

@@ -146,11 +146,16 @@ export class Crew {
       .catch((error: unknown) => Promise.reject(blame(host, error)));
   }
 
-  /** Writes the record on the servers, on the hosts of an external etcd, and on `also`. */
+  /** Writes the record on the servers, on the hosts of an external etcd, and on `also`. With a server, the founding is over. */
   async note(change: Note, also: string[] = []): Promise<void> {
     const { operation, held, scene, members } = this;
     const { record } = held;
-    const kubeadm = { ...record.kubeadm, ...change, name: operation.target.name };
+    const kubeadm = {
+      ...record.kubeadm,
+      ...(this.servers.length > 0 && { founder: undefined }),
+      ...change,
+      name: operation.target.name,
+    };
     const ready = members[0] && (await operation.quietly().listMembers(operation.contact(members[0])));
     const note = {
       operation: operation.id,

@@ -3,7 +3,8 @@ import { nodeSteps } from '../../../distributions/kubeadm/build/steps.js';
 import { checkNotInside } from '../../../model/checks/kubernetes.js';
 import { RefloatError, refuseIfAny } from '../../../model/errors.js';
 import type { Citizen } from '../../../model/kubeadm/census.js';
-import type { NodeScene } from '../../../model/kubeadm/scene.js';
+import { checkKnown, checkSharedHosts } from '../../../model/kubeadm/checks.js';
+import { mayServe, type NodeScene } from '../../../model/kubeadm/scene.js';
 import { firstRecord } from '../../../model/record.js';
 import { isDeleted } from '../../../model/rollout/ledger.js';
 import { listOf } from '../../../model/units.js';
@@ -50,7 +51,9 @@ async function takeDown(operation: Deleting, crew: Crew, planned: Citizen[]): Pr
   operation.phase('take down');
   held.passPointOfNoReturn(`${name} is only partly taken down, and no data was deleted. Run this again.`);
   const schedules = await removeSchedules(operation, scene.record?.clusterId);
-  const servers = namesOf(planned.filter(({ machine }) => machine!.isServer));
+  const servers = namesOf(
+    planned.filter((one) => one.machine!.isServer || (one.presence !== 'worker' && mayServe(one, scene.cluster))),
+  );
   await crew.permits.take(servers);
   if (scene.exists) await crew.note({}, servers);
   const reset = async (host: string): Promise<void> => {
@@ -85,6 +88,7 @@ export async function deleteKubernetes(operation: Deleting): Promise<Conclusion>
     ),
   );
   const doomed = doomedIn(scene);
+  refuseIfAny([...checkKnown(scene), ...checkSharedHosts(scene, namesOf(doomed))]);
   const spared = namesOf(scene.citizens.filter(({ machine, presence }) => !machine || presence === 'foreign'));
   const note = `${listOf(spared)} cannot be reached, or is not known to be of ${name}, and is left as it is. \`kubeadm reset\` there frees it.`;
   if (spared.length > 0) operation.next.push(note);

@@ -92,7 +92,9 @@ export async function lookAtNodes(operation: Building, title: string): Promise<N
   ]);
 
   const machineOn = (host: Host): Machine | undefined => machines.find((machine) => machine.host === nameOf(host));
-  const caSha256 = authorityOf(machines, asWritten.name, reset);
+  // Somebody else's server may be among the hosts that were meant for workers.
+  const offered = all.filter((host) => mayServe({ host }, cluster)).flatMap((host) => machineOn(host) ?? []);
+  const caSha256 = authorityOf(offered, asWritten.name, reset);
   const isOurServer = (host: Host): boolean => {
     const machine = machineOn(host);
     return machine !== undefined && machine.isServer && !machine.isUnfinished && machine.caSha256 === caSha256;

@@ -1,89 +1,30 @@
 import { uuid4 } from '@temporalio/workflow';
-import { artifactsFor } from '../../../distributions/kubeadm/build/artifacts.js';
-import { cgroupDriverOf, patchedValue, upgradeConfig } from '../../../distributions/kubeadm/build/configs.js';
+import { upgradeConfig } from '../../../distributions/kubeadm/build/configs.js';
 import { stillHasData } from '../../../model/build/founding.js';
 import { canonicalJson } from '../../../model/digest.js';
-import { RefloatError, refuseIfAny, type Finding } from '../../../model/errors.js';
-import {
-  checkEndpoint,
-  checkEntrant,
-  checkFixedSettings,
-  checkOurs,
-  checkVersions,
-} from '../../../model/kubeadm/checks.js';
+import { RefloatError, refuseIfAny } from '../../../model/errors.js';
+import { checkOurs } from '../../../model/kubeadm/checks.js';
 import { dressingOf } from '../../../model/kubeadm/dressing.js';
-import { joinersOf, operationOf, planNodes, upgradedBy, type NodePlan } from '../../../model/kubeadm/node-plan.js';
-import { bodiesOf, citizenOf, dressOf, etcdEndpointsOf, groupOf, pointsAt } from '../../../model/kubeadm/scene.js';
-import { servingIn, wishOf, type NodeScene } from '../../../model/kubeadm/scene.js';
+import { groupsIn, joinersOf, operationOf, upgradedBy, type NodePlan } from '../../../model/kubeadm/node-plan.js';
+import { citizenOf, dressOf, etcdEndpointsOf, pointsAt, servingIn } from '../../../model/kubeadm/scene.js';
+import type { NodeScene } from '../../../model/kubeadm/scene.js';
 import type { Plan } from '../../../model/operation.js';
 import { nodeFacts, nodeWarnings } from '../../../model/plans/nodes.js';
 import { firstRecord } from '../../../model/record.js';
 import { isMember } from '../../../model/survey.js';
 import { countOf, listOf } from '../../../model/units.js';
-import { asRefloatError } from '../../engine/failures.js';
 import type { Operation } from '../../engine/operation.js';
 import { saveSnapshotOf } from '../backups/save.js';
 import type { Change, Done } from '../change.js';
-import { checkHardware } from '../hardware/check.js';
 import { peersIn } from '../members/seats.js';
 import { buildNodes, type NodeTasks } from './build.js';
 import { Crew, requireNodesFree } from './crew.js';
-import { configFor, externalEtcdOf } from './enter.js';
+import { decide, decideAndValidate, requireServing } from './decide.js';
+import { configFor } from './enter.js';
 import { checkFounding } from './founding.js';
 import { lookAtNodes } from './look.js';
 
 type Apply = Operation<'apply'>;
-
-/** Each host that the plan touches or keeps, with its group. */
-function groupsIn(plan: NodePlan): Map<string, string | undefined> {
-  const servers = [...plan.keptServers, ...plan.joinServers, ...plan.upgradeServers].map(
-    (host) => [host, undefined] as const,
-  );
-  const workers = plan.groups.flatMap(({ name, kept, join, waves }) =>
-    [...kept, ...join, ...waves.flatMap((wave) => wave.join)].map((host) => [host, name] as const),
-  );
-  return new Map<string, string | undefined>([...servers, ...workers]);
-}
-
-function requireServing(scene: NodeScene & { problems: Finding[] }): void {
-  const { exists, api, live, external, problems } = scene;
-  if (live ? api !== undefined || !exists : !exists && !external) return;
-  const name = external?.metadata.name;
-  const remedy =
-    external && !exists
-      ? `Run \`refloat apply ${name}\` first.`
-      : 'Run `refloat status` for the least destructive fix.';
-  const message = live ? 'No API server answers.' : `No quorum of ${name ?? 'its etcd'} answers.`;
-  throw new RefloatError([...problems, { code: live ? 'API_DOWN' : 'NO_QUORUM', message, remedy }]);
-}
-
-function decide({ options }: Apply, scene: NodeScene): { plan: NodePlan; passedOver: Finding[] } {
-  const { cluster, citizens } = scene;
-  const { workersOnly = false, reset = [] } = options;
-  const keepsEtcd = patchedValue(cluster, 'UpgradeConfiguration', 'apply', 'etcdUpgrade') === false;
-  refuseIfAny([
-    ...checkOurs(scene, reset),
-    ...checkFixedSettings(scene),
-    ...checkVersions(scene, workersOnly, keepsEtcd),
-  ]);
-  const unfit = citizens.flatMap((citizen) => checkEntrant(citizen, cgroupDriverOf(cluster)));
-  const isFree = ({ host }: Finding): boolean => !['server', 'worker'].includes(citizenOf(scene, host!).presence);
-  const passedOver = [...citizens.flatMap(({ failures }) => failures), ...unfit].filter(isFree);
-  try {
-    const plan = planNodes(
-      bodiesOf(
-        scene,
-        unfit.map(({ host }) => host!),
-      ),
-      wishOf(scene, workersOnly),
-    );
-    refuseIfAny(checkEndpoint(scene, plan));
-    return { plan, passedOver };
-  } catch (error) {
-    const { findings } = asRefloatError(error);
-    throw new RefloatError([...(findings.some(({ code }) => code === 'TOO_FEW_HOSTS') ? passedOver : []), ...findings]);
-  }
-}
 
 async function tasksOf(operation: Apply, scene: NodeScene, plan: NodePlan): Promise<NodeTasks> {
   const { cluster, record, external, live, exists } = scene;
@@ -110,49 +51,6 @@ async function tasksOf(operation: Apply, scene: NodeScene, plan: NodePlan): Prom
     cni: exists && digest === record?.kubeadm?.cni ? undefined : digest,
     etcdEndpoints: isBehind ? endpoints : undefined,
   };
-}
-
-/** Hosts that are cleared first cannot be judged as blank ones yet, and kubeadm's own checks still see them. */
-async function validate(operation: Apply, scene: NodeScene, plan: NodePlan): Promise<string[]> {
-  const { cluster, exists } = scene;
-  const groups = groupsIn(plan);
-  const [joiners, upgraded] = [joinersOf(plan), upgradedBy(plan).filter((host) => citizenOf(scene, host).machine)];
-  if (joiners.length + upgraded.length === 0) return [];
-  const placed = (hosts: string[]): { host: string; role: 'controlPlane' | 'worker' }[] =>
-    [...new Set(hosts)].map((host) => ({ host, role: groups.get(host) === undefined ? 'controlPlane' : 'worker' }));
-  const blank = joiners.filter((host) => citizenOf(scene, host).presence === 'blank');
-  const staying = placed([...servingIn(scene).map(({ host }) => host), ...upgraded]);
-  const isFresh = !exists && plan.clear.length === 0;
-
-  const needs = [...joiners, ...upgraded].flatMap((host) =>
-    artifactsFor(cluster, citizenOf(scene, host).machine!, {
-      isServer: groups.get(host) === undefined,
-      joins: joiners.includes(host),
-    }),
-  );
-  const { artifacts, images, version, controlPlane } = cluster.spec;
-  const stock = {
-    artifacts,
-    wanted: [...new Map(needs.map((one) => [one.path, one])).values()],
-    archives: images?.archives === undefined ? undefined : { folder: images.archives, version: version! },
-    files: [...new Set(joiners.map((host) => groups.get(host)))].flatMap(
-      (group) => groupOf(cluster, group).files ?? [],
-    ),
-    staticPods: (plan.joinServers.length > 0 && controlPlane.staticPods) || [],
-    etcd: exists ? undefined : externalEtcdOf(operation, scene),
-  };
-  const [{ errors, warnings }, lacking] = await Promise.all([
-    checkHardware(operation, { joining: placed(blank), staying, creates: isFresh }),
-    operation
-      .step('fetch and check the programs', { timeout: 'transfer' })
-      .checkStock(stock)
-      .then(
-        () => [],
-        (error: unknown) => asRefloatError(error).findings,
-      ),
-  ]);
-  refuseIfAny([...errors, ...lacking]);
-  return warnings;
 }
 
 function configsOf(scene: NodeScene, plan: NodePlan): Plan['files'] {
@@ -228,12 +126,12 @@ export async function planKubernetes(operation: Apply): Promise<{ change?: Chang
     ? (scene.record ?? firstRecord(uuid4(), { members: peersIn(live!.listed), leftOut: [] }))
     : await checkFounding(operation, scene);
 
-  const { plan, passedOver } = decide(operation, scene);
+  const { plan, passedOver, faults, warnings } = await decideAndValidate(operation, scene);
   const kind = operationOf(plan, exists);
   const tasks = await tasksOf(operation, scene, plan);
   const unused = passedOver.map(({ host, message }) => `${host} cannot be given a node. ${message}`);
-  if (kind === 'none' && otherFacts(tasks).length === 0) return (operation.next.push(...unused), { creates: false });
-  const warnings = await validate(operation, scene, plan);
+  if (kind === 'none' && otherFacts(tasks).length === 0 && !record.kubeadm?.founder)
+    return (operation.next.push(...unused), { creates: false });
   const saves = cluster.spec.backup !== undefined && [...plan.upgradeServers, ...plan.removeServers].length > 0;
   const saving = { label: 'Snapshot first', value: saves ? 'yes' : 'no, since there is no backup.store' };
 
@@ -242,7 +140,7 @@ export async function planKubernetes(operation: Apply): Promise<{ change?: Chang
     return crew.run(async () => {
       const now = await lookAtNodes(operation, 'check that the plan still holds');
       requireServing(now);
-      if (now.exists !== exists || canonicalJson(decide(operation, now).plan) !== canonicalJson(plan)) {
+      if (now.exists !== exists || canonicalJson(decide(operation, now, faults).plan) !== canonicalJson(plan)) {
         const remedy = 'Run the command again, and read the new plan.';
         throw new RefloatError({
           code: 'PLAN_STALE',

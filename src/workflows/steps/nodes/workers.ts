@@ -27,13 +27,17 @@ export async function inBatches(crew: Crew, hosts: string[], work: (host: string
   return done;
 }
 
-/** A worker that fails out of service, or that was down already, uses up one of `maxUnavailable`. */
-async function upgradeInPlace(crew: Crew, { name, upgrade }: GroupPlan): Promise<void> {
+/** A worker that fails out of service, now or in an earlier upgrade, uses up one of `maxUnavailable`. */
+async function upgradeInPlace(crew: Crew, { name, upgrade, kept }: GroupPlan): Promise<void> {
   const { operation, scene } = crew;
   const unreached = upgrade.filter((host) => !citizenOf(scene, host).machine);
   crew.failures.push(...unreached.flatMap((host) => citizenOf(scene, host).failures));
   const waiting = upgrade.filter((host) => !unreached.includes(host));
-  let room = maxUnavailableOf(scene, name);
+  const isBroken = (host: string): boolean => {
+    const { machine, node } = citizenOf(scene, host);
+    return crew.expectsReady && !upgrade.includes(host) && machine !== undefined && !node?.isReady;
+  };
+  let room = maxUnavailableOf(scene, name) - kept.filter(isBroken).length;
   while (waiting.length > 0 && room > 0) {
     const drained = new Set<string>();
     const batch = waiting.splice(0, room);

@@ -124,7 +124,9 @@ export async function planRollout(operation: Apply, scene: Scene): Promise<Chang
       ...passedOver.map(({ host, message }) => `${host} is of no use as a spare. ${message}`),
     ],
     carryOut() {
-      const record = scene.record ?? firstRecord(uuid4(), { members: peersIn(live.listed), leftOut: [] });
+      const record =
+        scene.record ??
+        firstRecord(uuid4(), { etcdClusterId: live.etcdClusterId, members: peersIn(live.listed), leftOut: [] });
       const tenure = new Tenure(operation, { ...scene, record }, hosts, record);
       return tenure.run(() => {
         const now = liveIn(tenure.scene, live);
