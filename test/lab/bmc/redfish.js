@@ -23,6 +23,15 @@ const problem = (status, id, Message) => ({
   },
 });
 
+/** Those that the specification asks of a service. */
+const requiredHeaders = ({ method }, status) => ({
+  'OData-Version': '4.0',
+  'Cache-Control': 'no-cache',
+  ...(status !== 204 && { 'Content-Type': 'application/json' }),
+  ...((method === 'GET' || status === 405) && { Allow: 'GET' }),
+  ...(status === 401 && { 'WWW-Authenticate': 'Basic realm="BMC"' }),
+});
+
 /**
  * A Redfish service (DMTF DSP0266) on loopback, with sessions, systems and their Reset action. Gives `spec`, which is
  * a Host's `bmc`, and `stop()`. `power()`, `actions()` and `sessions` show what it has been through.
@@ -65,12 +74,23 @@ export async function startRedfish({
     const path = `${ROOT}/Systems/${id}`;
     if (method === 'POST' && rest === '/Actions/ComputerSystem.Reset') return reset(id, body);
     if (method !== 'GET') return problem(405, 'OperationNotAllowed', 'Read only.');
-    if (rest === '/ResetActionInfo') return { body: { Parameters: [{ Name: 'ResetType', AllowableValues: resetTypes }] } };
+    if (rest === '/ResetActionInfo')
+      return { body: { Parameters: [{ Name: 'ResetType', AllowableValues: resetTypes }] } };
+    if (rest !== '') return problem(404, 'ResourceMissingAtURI', `There is nothing at ${path}${rest}.`);
     const choices = actionInfo
       ? { '@Redfish.ActionInfo': `${path}/ResetActionInfo` }
       : { 'ResetType@Redfish.AllowableValues': resetTypes };
     const Actions = { '#ComputerSystem.Reset': { target: `${path}/Actions/ComputerSystem.Reset`, ...choices } };
-    return { body: { ...linkTo(path), Id: id, PowerState: states.get(id), Actions } };
+    return {
+      body: {
+        ...linkTo(path),
+        '@odata.type': '#ComputerSystem.v1_20_0.ComputerSystem',
+        Id: id,
+        Name: id,
+        PowerState: states.get(id),
+        Actions,
+      },
+    };
   }
 
   function answer({ method, url, headers }, sent) {
@@ -86,7 +106,8 @@ export async function startRedfish({
     if (method === 'POST' && path === SESSIONS) return logIn(JSON.parse(sent));
 
     const token = headers['x-auth-token'];
-    const isBasic = basic && headers.authorization === `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+    const isBasic =
+      basic && headers.authorization === `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
     if (!isBasic && !sessions.open.has(token)) return problem(401, 'NoValidSession', 'Log in first.');
     if (method === 'DELETE' && sessions.open.get(token) === path) return sessions.open.delete(token) && { status: 204 };
     if (method === 'GET' && path === `${ROOT}/Systems`) {
@@ -100,7 +121,7 @@ export async function startRedfish({
   const server = createServer({ cert: readFileSync(cert), key: readFileSync(key) }, async (request, response) => {
     const sent = await text(request).catch(() => '');
     const { status = 200, headers, body } = (await intercept(request)) ?? answer(request, sent);
-    response.writeHead(status, { 'OData-Version': '4.0', 'Content-Type': 'application/json', ...headers });
+    response.writeHead(status, { ...requiredHeaders(request, status), ...headers });
     response.end(typeof body === 'string' ? body : JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -108,7 +129,12 @@ export async function startRedfish({
   const file = join(dir, 'password');
   writeFileSync(file, `${password}\n`, { mode: 0o600 });
   return {
-    spec: { url: `https://127.0.0.1:${server.address().port}`, username, password: { file }, ca: { file: authority.cert } },
+    spec: {
+      url: `https://127.0.0.1:${server.address().port}`,
+      username,
+      password: { file },
+      ca: { file: authority.cert },
+    },
     power: (id = systems[0]) => states.get(id).toLowerCase(),
     actions: () => [...actions],
     sessions,

@@ -57,6 +57,10 @@ async function surveyAll(operation: MemberOperation, without: string[], leave?: 
 
 function explain(finding: Finding, { leave, join }: MemberRequest): Finding {
   if (finding.host !== join) return suggestWithout(finding);
+  if (finding.code === 'ETCD_NOT_FOUND') {
+    const apply = `To have Refloat install it, set spec.replicas and run \`refloat apply --heal ${leave ?? join}\`.`;
+    return { ...finding, remedy: `${finding.remedy} ${apply}` };
+  }
   if (leave !== undefined || finding.code !== 'HOST_UNREACHABLE') return finding;
   const ways = `run \`refloat member replace ${join} --with NEW\`, or \`refloat member remove ${join}\``;
   return { ...finding, remedy: `${finding.remedy} If it is gone for good, ${ways}.` };
