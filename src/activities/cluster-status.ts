@@ -125,7 +125,8 @@ export async function clusterStatus(target: Target, maxSnapshotAge?: string): Pr
   const stored = entries?.flatMap(({ manifest, problem }) => (manifest && !problem ? manifest : [])) ?? [];
   const own = onServers?.snapshots ?? [];
   const restorable = newestFirst([...stored, ...own.filter(({ where }) => where === 'host')]);
-  const newestSnapshot = restorable.find(({ createdAt }) => !isDatedAhead(Date.parse(createdAt), Date.now())) ?? restorable[0];
+  const newestSnapshot =
+    restorable.find(({ createdAt }) => !isDatedAhead(Date.parse(createdAt), Date.now())) ?? restorable[0];
   // Beside a store, the snapshots that RKE2 and k3s take would hide that backups to it have stopped.
   const backups = target.cluster.spec.backup ? entries : own.filter(countsAsLatest).map(asBackup);
   const backup = maxSnapshotAge === undefined ? undefined : judgeFreshness(backups, maxSnapshotAge, Date.now());

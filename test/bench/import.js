@@ -18,7 +18,9 @@ function machine(_, number) {
 async function timeImport({ count }) {
   const cwd = scratchDir();
   await writeFile(join(cwd, 'list.csv'), [HEADER, ...Array.from({ length: count }, machine)].join('\n'));
-  const { seconds, result } = await timed(() => refloat(['hardware', 'import', 'list.csv'], { cwd, env: { HOME: cwd } }));
+  const { seconds, result } = await timed(() =>
+    refloat(['hardware', 'import', 'list.csv'], { cwd, env: { HOME: cwd } }),
+  );
   assert.equal(result.stdout.match(/^kind: Host$/gm)?.length, count, result.stderr);
   assert.equal((await readdir(join(cwd, 'bmc-passwords'))).filter((name) => name.startsWith('host-')).length, count);
   return { seconds };

@@ -10,7 +10,8 @@ import { commandLine, descendants } from '../lab/processes.js';
 import { run } from '../lab/run.js';
 import { needsPackages } from '../lab/tools.js';
 
-const hostOf = ({ spec }, changes, name = 'a') => resource('Host', { name }, { address: '127.0.0.1', bmc: { ...spec, ...changes } });
+const hostOf = ({ spec }, changes, name = 'a') =>
+  resource('Host', { name }, { address: '127.0.0.1', bmc: { ...spec, ...changes } });
 
 function fileWith(text) {
   const file = join(scratchDir(), 'file');
@@ -69,7 +70,10 @@ describe('a BMC', () => {
       await bmc.stop();
       const cancel = new AbortController();
       const reading = readPower(hostOf(bmc, { password: fileWith('hunter2') }), cancel.signal);
-      const lines = () => descendants(process.pid).map(({ pid }) => commandLine(pid)).filter((line) => line.includes('lanplus'));
+      const lines = () =>
+        descendants(process.pid)
+          .map(({ pid }) => commandLine(pid))
+          .filter((line) => line.includes('lanplus'));
       assert.doesNotMatch(await until(() => lines()[0]), /hunter2/);
       cancel.abort(new Error('enough'));
       await assert.rejects(reading, /enough/);
@@ -115,7 +119,9 @@ describe('a BMC', () => {
       const intercept = ({ method, headers }) => {
         if (isCancelling && method === 'GET' && headers['x-auth-token']) cancel.abort(new Error('enough'));
       };
-      const bmc = await kept(startRedfish({ basic: false, resetTypes: ['On', 'PowerCycle'], actionInfo: true, intercept }));
+      const bmc = await kept(
+        startRedfish({ basic: false, resetTypes: ['On', 'PowerCycle'], actionInfo: true, intercept }),
+      );
       await setPower(hostOf(bmc), 'cycle');
       await assert.rejects(setPower(hostOf(bmc), 'off'), /cannot power off: it allows only On, PowerCycle/);
       isCancelling = true;
@@ -142,7 +148,9 @@ describe('a BMC', () => {
     });
 
     it('that accepts an action and does nothing is not believed', async () => {
-      const bmc = await kept(startRedfish({ intercept: ({ method }) => (method === 'POST' ? { status: 204 } : undefined) }));
+      const bmc = await kept(
+        startRedfish({ intercept: ({ method }) => (method === 'POST' ? { status: 204 } : undefined) }),
+      );
       await assert.rejects(setPower(hostOf(bmc, { timeout: '500ms' }), 'off'), /the power is still on/);
     });
   });

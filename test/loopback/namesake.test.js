@@ -57,7 +57,10 @@ describe('another etcd cluster with the same name, store and peer URL', function
       changeSpec(lab, { alerts: receiver.spec });
       await host.killEtcd();
       await expectExit(lab, 2, 'snapshot', 'save', '--all');
-      assert.deepEqual(receiver.taken('webhook').map(({ outcome }) => outcome), ['refused']);
+      assert.deepEqual(
+        receiver.taken('webhook').map(({ outcome }) => outcome),
+        ['refused'],
+      );
     } finally {
       receiver.close();
     }

@@ -20,7 +20,8 @@ describe('powering off members', function () {
 
   const argsFor = (args) => ['hardware', 'power', ...args, '-f', file];
   const power = (...args) => lab.refloat(...argsFor(args), '--yes', '-o', 'json');
-  const permits = () => Promise.all(lab.hosts.map((host) => host.sh(`cat ${host.stateDir}/permit 2>/dev/null || true`)));
+  const permits = () =>
+    Promise.all(lab.hosts.map((host) => host.sh(`cat ${host.stateDir}/permit 2>/dev/null || true`)));
 
   function assertEnds({ code, json, stderr }, exit, expected, pattern = /^/) {
     assert.deepEqual([code, json?.code], [exit, expected], stderr);
@@ -28,9 +29,18 @@ describe('powering off members', function () {
   }
 
   it('is refused while another operation holds the cluster', async () => {
-    const permit = { version: 1, operation: 'restore-1', startedBy: 'ann', startedAt: 'noon', workflowId: 'w', runId: 'r' };
+    const permit = {
+      version: 1,
+      operation: 'restore-1',
+      startedBy: 'ann',
+      startedAt: 'noon',
+      workflowId: 'w',
+      runId: 'r',
+    };
     const host = lab.hosts[2];
-    await host.sh(`mkdir -p ${host.stateDir} && cat >${host.stateDir}/permit`, { input: `restore-1\n${JSON.stringify(permit)}\n` });
+    await host.sh(`mkdir -p ${host.stateDir} && cat >${host.stateDir}/permit`, {
+      input: `restore-1\n${JSON.stringify(permit)}\n`,
+    });
     const result = await power('off', 'etcd-1', '--allow-outage', '--take-over');
     await host.sh(`rm ${host.stateDir}/permit`);
     assertEnds(result, 2, 'OPERATION_IN_PROGRESS', /restore-1/);
@@ -66,6 +76,12 @@ describe('powering off members', function () {
 
     assertEnds(await power('off', 'etcd-3'), 0, 'OK');
     assertEnds(await power('off', 'etcd-1', '--allow-outage'), 0, 'OK', /OUTAGE of cluster main/);
-    assert.deepEqual([bmcs.map((bmc) => bmc.power()), await permits()], [['off', 'on', 'off'], ['', '', '']]);
+    assert.deepEqual(
+      [bmcs.map((bmc) => bmc.power()), await permits()],
+      [
+        ['off', 'on', 'off'],
+        ['', '', ''],
+      ],
+    );
   });
 });

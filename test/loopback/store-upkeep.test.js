@@ -107,6 +107,9 @@ describe('a store that has been in use for a while', function () {
     await Promise.all([save('new', 1), save('old', 2)]);
     for (const suffix of ['.json', '.db.age']) await copyFile(fileOf(`old${suffix}`), fileOf(`old-keep${suffix}`));
     await prune(store, { keep: { last: 1 }, timeZone: 'UTC', clusterId: 'refloat-id', asOf: Date.now() });
-    assert.deepEqual((await store.entries()).map(({ name }) => name), ['new', 'old-keep']);
+    assert.deepEqual(
+      (await store.entries()).map(({ name }) => name),
+      ['new', 'old-keep'],
+    );
   });
 });

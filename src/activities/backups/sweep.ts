@@ -29,7 +29,8 @@ async function isAbandoned(client: Client, folder: string): Promise<boolean> {
 export async function sweepScratch(client: Client): Promise<void> {
   const found = await readdir(scratchRoot(), { withFileTypes: true }).catch(() => []);
   for (const { name } of found.filter((one) => one.isDirectory())) {
-    if (await isAbandoned(client, join(scratchRoot(), name)).catch(() => false)) await endUse(name).catch(() => undefined);
+    if (await isAbandoned(client, join(scratchRoot(), name)).catch(() => false))
+      await endUse(name).catch(() => undefined);
   }
 }
 

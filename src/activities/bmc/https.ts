@@ -26,7 +26,8 @@ function untrusted({ host, url }: Bmc, cause: string): RefloatError {
     code: 'BMC_CERTIFICATE_UNTRUSTED',
     host,
     message: `The certificate of the BMC at ${url} is not trusted: ${cause}.`,
-    remedy: 'Put its CA, or the certificate itself if self-signed, in bmc.ca. With bmc.insecure: true it goes unchecked.',
+    remedy:
+      'Put its CA, or the certificate itself if self-signed, in bmc.ca. With bmc.insecure: true it goes unchecked.',
   });
 }
 
@@ -65,7 +66,10 @@ export async function exchange(bmc: Bmc, { method, url, headers, body, signal }:
   });
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      outgoing.on('response', resolve).on('error', reject).end(body && JSON.stringify(body));
+      outgoing
+        .on('response', resolve)
+        .on('error', reject)
+        .end(body && JSON.stringify(body));
     });
     return { status: response.statusCode ?? 0, headers: response.headers, text: await textOf(bmc, response) };
   } catch (error) {

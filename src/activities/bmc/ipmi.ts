@@ -6,9 +6,11 @@ import { type Bmc, type Controller, failed, loginRefused, unreachable } from './
 const CIPHER_SUITES = [17, 3];
 const LONGEST = { username: 16, password: 20 };
 
-const REFUSED = /RAKP \d (HMAC is invalid|message indicates an error)|unauthorized name|Insufficient privilege|Set Session Privilege Level/i;
+const REFUSED =
+  /RAKP \d (HMAC is invalid|message indicates an error)|unauthorized name|Insufficient privilege|Set Session Privilege Level/i;
 const OTHER_SUITE = /Error in open session response message|Unsupported cipher suite/i;
-const SILENT = /Get Auth Capabilities error|Address lookup for|no response from RAKP|No (valid )?response|Connect to .* failed/i;
+const SILENT =
+  /Get Auth Capabilities error|Address lookup for|no response from RAKP|No (valid )?response|Connect to .* failed/i;
 
 interface Said {
   ok: boolean;
@@ -35,12 +37,17 @@ function ipmitool(bmc: Bmc, suite: number, verb: string, signal?: AbortSignal): 
   ];
   const env = { PATH: process.env.PATH, LC_ALL: 'C', IPMITOOL_PASSWORD: bmc.password };
   return new Promise((resolve, reject) => {
-    execFile('ipmitool', args, { env, signal, timeout: bmc.timeoutMs, killSignal: 'SIGKILL' }, (error, stdout, stderr) => {
-      if (signal?.aborted) reject(signal.reason as Error);
-      else if (error?.code === 'ENOENT' || error?.code === 'EACCES') reject(toolMissing(bmc));
-      else if (error?.killed) reject(unreachable(bmc, `nothing came within ${bmc.timeoutMs / 1000} s`));
-      else resolve({ ok: error === null, stdout, stderr });
-    });
+    execFile(
+      'ipmitool',
+      args,
+      { env, signal, timeout: bmc.timeoutMs, killSignal: 'SIGKILL' },
+      (error, stdout, stderr) => {
+        if (signal?.aborted) reject(signal.reason as Error);
+        else if (error?.code === 'ENOENT' || error?.code === 'EACCES') reject(toolMissing(bmc));
+        else if (error?.killed) reject(unreachable(bmc, `nothing came within ${bmc.timeoutMs / 1000} s`));
+        else resolve({ ok: error === null, stdout, stderr });
+      },
+    );
   });
 }
 

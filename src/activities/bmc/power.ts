@@ -34,7 +34,12 @@ async function resolveBmc({ metadata: { name: host }, spec }: Host): Promise<Bmc
   const pem = ca && (await resolveReference(ca, 'bmc.ca', host));
   if (pem !== undefined && parseCertificates(pem).length === 0) {
     const remedy = 'Point it at a PEM file, which begins with -----BEGIN CERTIFICATE-----.';
-    throw new RefloatError({ code: 'BMC_CERTIFICATE_UNTRUSTED', host, message: 'bmc.ca holds no certificate.', remedy });
+    throw new RefloatError({
+      code: 'BMC_CERTIFICATE_UNTRUSTED',
+      host,
+      message: 'bmc.ca holds no certificate.',
+      remedy,
+    });
   }
   const secret = password ? await resolvePassword(password, 'bmc.password', host) : '';
   return { ...plain, host, password: secret, ca: pem, timeoutMs: toMilliseconds(timeout) };

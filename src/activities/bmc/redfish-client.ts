@@ -62,7 +62,9 @@ export class RedfishClient {
 
   private login(): Record<string, string> {
     if (this.session) return { 'X-Auth-Token': this.session.token };
-    return { Authorization: `Basic ${Buffer.from(`${this.bmc.username ?? ''}:${this.bmc.password}`).toString('base64')}` };
+    return {
+      Authorization: `Basic ${Buffer.from(`${this.bmc.username ?? ''}:${this.bmc.password}`).toString('base64')}`,
+    };
   }
 
   private async call(method: Call['method'], path: string, body?: object): Promise<Answer> {

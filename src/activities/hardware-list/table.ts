@@ -20,7 +20,8 @@ async function readText(file: string): Promise<string> {
     .toArray()
     .catch((error: NodeJS.ErrnoException) => {
       if (error.code === 'EISDIR') throw unreadable(file, 'is a folder');
-      if (error.code !== 'ENOENT') throw unreadable(file, `cannot be read: ${messageOf(error)}`, 'Correct its permissions.');
+      if (error.code !== 'ENOENT')
+        throw unreadable(file, `cannot be read: ${messageOf(error)}`, 'Correct its permissions.');
       throw new RefloatError({ code: 'FILE_MISSING', message: `${file} does not exist.`, remedy: 'Correct the path.' });
     });
   const bytes = Buffer.concat(chunks);
@@ -44,7 +45,13 @@ function findHeader(lines: string[]): { index: number; delimiter: string } | und
 
 function parseRows(file: string, text: string, delimiter: string, firstRow: number): Row[] {
   try {
-    const records = parse(text, { delimiter, record_delimiter: '\n', trim: true, relax_quotes: true, relax_column_count: true });
+    const records = parse(text, {
+      delimiter,
+      record_delimiter: '\n',
+      trim: true,
+      relax_quotes: true,
+      relax_column_count: true,
+    });
     return records.map((cells, index) => ({ number: firstRow + index, cells }));
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
@@ -61,7 +68,9 @@ function parseRows(file: string, text: string, delimiter: string, firstRow: numb
 export async function readTable(file: string): Promise<Table> {
   const lines = (await readText(file)).split(/\r*\n|\r/);
   const found = findHeader(lines);
-  const [header, ...rows] = found ? parseRows(file, lines.slice(found.index).join('\n'), found.delimiter, found.index + 1) : [];
+  const [header, ...rows] = found
+    ? parseRows(file, lines.slice(found.index).join('\n'), found.delimiter, found.index + 1)
+    : [];
   if (header) return { header, rows };
   throw new RefloatError({
     code: 'CSV_HEADER_INVALID',

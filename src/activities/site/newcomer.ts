@@ -83,13 +83,20 @@ export async function lookAtNewcomer(shell: HostShell, request: NewcomerRequest)
   const stateDir = stateDirOf(host);
   const existing = (probe: Probe, patterns: string[]): Promise<string[]> =>
     findPaths(probe, patterns).then((found) => found.flat());
-  const [{ resolved, furnishedBy, etcdProcesses, runningUnits, ...facts }, state, [data, holds, traces, packaged, programs]] = await Promise.all([
+  const [
+    { resolved, furnishedBy, etcdProcesses, runningUnits, ...facts },
+    state,
+    [data, holds, traces, packaged, programs],
+  ] = await Promise.all([
     survey(shell, request),
     new Journal(shell, stateDir, '').show(),
     withProbe(shell, (probe) =>
       Promise.all([
         ownEtcdData(probe, request).then((own) => existing(probe, [...needs.data, ...own])),
-        existing(probe, needs.units.map((unit) => unitEnv(unit, stateDir).HOLD_FILE!)),
+        existing(
+          probe,
+          needs.units.map((unit) => unitEnv(unit, stateDir).HOLD_FILE!),
+        ),
         existing(probe, needs.traces),
         existing(
           probe,

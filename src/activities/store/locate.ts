@@ -129,7 +129,13 @@ function usable(store: SnapshotStore, entry: StoreEntry): LocatedSnapshot {
   const { name, path, manifest, problem, companionProblems } = entry;
   if (problem) throw new RefloatError(problem);
   const warnings = companionProblems?.map(({ message, remedy }) => `${message} ${remedy}`);
-  return { path, name, manifest, ...(warnings && { warnings }), fetch: manifest && ((dir, transfer) => store.fetch(manifest, dir, transfer)) };
+  return {
+    path,
+    name,
+    manifest,
+    ...(warnings && { warnings }),
+    fetch: manifest && ((dir, transfer) => store.fetch(manifest, dir, transfer)),
+  };
 }
 
 /** Any file, with the manifest beside it if there is a sound one. */

@@ -90,7 +90,8 @@ export function judge(candidates: Candidate[], policy: Policy): Verdict[] {
     if (chosen.has(one.name)) return chosen.get(one.name)?.join(', ');
     if (one.name === good[0]?.name) return 'it is the newest good one';
     if (one.name === proven?.name) return 'it is the newest that passed a drill';
-    if (one.name === fullest?.name) return `it is the newest that lacks ${fewestGaps ? 'least' : 'nothing'} for a rebuild`;
+    if (one.name === fullest?.name)
+      return `it is the newest that lacks ${fewestGaps ? 'least' : 'nothing'} for a rebuild`;
     if (one.usedBy.length > 0) return `${one.usedBy.join(' and ')} is using it`;
     if (good.length === 0) return `${flaw}, but there is no good one`;
     return flaw && chosenIfGood.has(one.name) ? `${flaw}, and is not counted` : undefined;

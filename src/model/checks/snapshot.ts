@@ -33,7 +33,10 @@ export function checkOrigin(situation: Situation, snapshot: SnapshotSource, allo
   ];
 }
 
-export function checkFits({ host, settings, status }: Pick<Member, 'host' | 'settings' | 'status'>, { name, facts, manifest }: SnapshotSource): Finding[] {
+export function checkFits(
+  { host, settings, status }: Pick<Member, 'host' | 'settings' | 'status'>,
+  { name, facts, manifest }: SnapshotSource,
+): Finding[] {
   const findings: Finding[] = [];
   const own = settings.version || status?.version;
   const version = facts.clusterVersion ?? manifest?.etcdVersion;
@@ -59,7 +62,10 @@ export function checkFits({ host, settings, status }: Pick<Member, 'host' | 'set
 }
 
 /** The restored cluster has the snapshot's users, so Refloat needs a way in to verify it. */
-export function checkCredentials({ target, members }: Pick<Situation, 'target'> & { members: Pick<Member, 'settings'>[] }, { name, facts }: SnapshotSource): Finding[] {
+export function checkCredentials(
+  { target, members }: Pick<Situation, 'target'> & { members: Pick<Member, 'settings'>[] },
+  { name, facts }: SnapshotSource,
+): Finding[] {
   const hasWayIn = target.client?.username !== undefined || members.every(({ settings }) => settings.client.tls);
   if (!facts.authEnabled || hasWayIn) return [];
   return [

@@ -1,7 +1,8 @@
 const OCTETS = /^[0-9a-f]{1,2}([:. -])[0-9a-f]{1,2}(\1[0-9a-f]{1,2}){4}$/;
 const GROUPS = /^([0-9a-f]{12}|[0-9a-f]{6}[:-][0-9a-f]{6}|[0-9a-f]{4}([:. -])[0-9a-f]{4}\2[0-9a-f]{4})$/;
 /** EUI-64 and InfiniBand addresses. */
-const LONG = /^([0-9a-f]{2}([:-][0-9a-f]{2}){7}(([:-][0-9a-f]{2}){12})?|[0-9a-f]{4}(\.[0-9a-f]{4}){3}((\.[0-9a-f]{4}){6})?)$/;
+const LONG =
+  /^([0-9a-f]{2}([:-][0-9a-f]{2}){7}(([:-][0-9a-f]{2}){12})?|[0-9a-f]{4}(\.[0-9a-f]{4}){3}((\.[0-9a-f]{4}){6})?)$/;
 
 /** A MAC address as Linux writes it, in lower case with colons, from any usual spelling. */
 export function normaliseMac(text: string): string | undefined {

@@ -108,7 +108,9 @@ export function outageFinding({ cluster, hosts, reason }: Impact): Finding {
 }
 
 export function permitsIn(survey: Survey): { host: string; permit: Permit }[] {
-  return [...serversOf(survey), ...(survey.spares ?? [])].flatMap(({ host, permit }) => (permit ? { host, permit } : []));
+  return [...serversOf(survey), ...(survey.spares ?? [])].flatMap(({ host, permit }) =>
+    permit ? { host, permit } : [],
+  );
 }
 
 export function heldFinding(host: string, permit: Permit): Finding {

@@ -24,8 +24,14 @@ export function checkOldSiteIsDown({ survivors, members }: Relocation, fenced: b
 }
 
 /** The restore's checks that the saved settings answer. The new hosts' versions are checked as they are looked at. */
-export function checkSavedSettings({ target }: Situation, source: SnapshotSource, { newcomers }: Relocation): Finding[] {
-  const members = newcomers.flatMap(({ host, saved: { etcd } }) => etcd ? { host, settings: { ...etcd, version: '' } } : []);
+export function checkSavedSettings(
+  { target }: Situation,
+  source: SnapshotSource,
+  { newcomers }: Relocation,
+): Finding[] {
+  const members = newcomers.flatMap(({ host, saved: { etcd } }) =>
+    etcd ? { host, settings: { ...etcd, version: '' } } : [],
+  );
   return [...checkCredentials({ target, members }, source), ...members.flatMap((member) => checkFits(member, source))];
 }
 
@@ -60,7 +66,12 @@ function warningsOf(
   ].filter((warning) => typeof warning === 'string');
 }
 
-export function relocationPlan(situation: Situation, source: SnapshotSource, relocation: Relocation, lostKeys: string[]): Plan {
+export function relocationPlan(
+  situation: Situation,
+  source: SnapshotSource,
+  relocation: Relocation,
+  lostKeys: string[],
+): Plan {
   const { target, without } = situation;
   const { newcomers, renames, endpoint } = relocation;
   const workers = hostsBesides(target.workers, without).map(({ metadata }) => metadata.name);

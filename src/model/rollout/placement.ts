@@ -6,7 +6,8 @@ export const isHealthy = ({ health }: Placed): boolean => health === 'healthy';
 export const isOutOfDate = ({ unwanted, differences }: Placed): boolean =>
   unwanted !== undefined || differences.length > 0;
 
-export const countIn = (domain: string, places: Place[]): number => places.filter((one) => one.domain === domain).length;
+export const countIn = (domain: string, places: Place[]): number =>
+  places.filter((one) => one.domain === domain).length;
 
 /** Lowest rank first, and then by name, so that the same cluster always gets the same plan. */
 function ranked<One extends Place>(places: One[], rank: (place: One) => (number | boolean)[]): One[] {

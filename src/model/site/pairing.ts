@@ -82,14 +82,19 @@ export function pairHosts(site: Site, { target, map, without, manifest }: Pairin
 
   // Among spares, a member that was down looks like one more.
   const unsaved = hasSpares ? unsavedMembers(site, manifest?.members ?? []) : [];
-  const leftOut = [...without, ...target.hosts.flatMap((host) => (without.includes(host.metadata.name) && formerOf(host)?.host) || [])];
+  const leftOut = [
+    ...without,
+    ...target.hosts.flatMap((host) => (without.includes(host.metadata.name) && formerOf(host)?.host) || []),
+  ];
   for (const name of unsaved.filter((one) => !leftOut.includes(one))) {
     const remedy = `Choose another snapshot. Or pass --without ${name}, and run \`refloat apply\` afterwards to fill its seat.`;
     problems.push(mapProblem('It was a member, and the backup holds no settings for it.', remedy, name));
   }
 
   const all = [...target.hosts, ...target.workers];
-  const names = [...new Set([...all.map(({ metadata }) => metadata.name), ...formers.map(({ host }) => host), ...unsaved])];
+  const names = [
+    ...new Set([...all.map(({ metadata }) => metadata.name), ...formers.map(({ host }) => host), ...unsaved]),
+  ];
   problems.push(
     ...without.filter((name) => !names.includes(name)).flatMap((name) => unknownHost(name, names).findings),
   );

@@ -47,7 +47,9 @@ export function checkUnused(
       'Give it its present address in the file, and run `refloat status`. A restore then needs no --map.',
     );
   }
-  const running = runningUnits.filter((unit) => (units.includes(unit) && unit !== RUNS_WHEN_BLANK) || unit === 'etcd.service');
+  const running = runningUnits.filter(
+    (unit) => (units.includes(unit) && unit !== RUNS_WHEN_BLANK) || unit === 'etcd.service',
+  );
   const stop = running.length > 0 ? `run \`systemctl stop ${running.join(' ')}\`` : 'stop it';
   const ifEmpty = `Check the address. If that is only the empty one that a package starts, as Debian's etcd does, ${stop} there`;
   if (data.length > 0) {

@@ -8,7 +8,9 @@ const AUTHORITY = `(\\w[\\w.-]*|\\[[0-9A-Fa-f:.]+\\])(:${PORT})?`;
 export const BMC_URL = new RegExp(`^(ipmi://${AUTHORITY}/?|https://${AUTHORITY}(/|/redfish/v1[\\w./~:-]*)?)$`);
 export const DISK = /^\/dev(\/[\w.:@+-]+)+$/;
 
-const ipAddress = z.string().regex(/^([0-9]{1,3}(\.[0-9]{1,3}){3}|[0-9A-Fa-f]*:[0-9A-Fa-f:.]+)$/, 'must be an IP address');
+const ipAddress = z
+  .string()
+  .regex(/^([0-9]{1,3}(\.[0-9]{1,3}){3}|[0-9A-Fa-f]*:[0-9A-Fa-f:.]+)$/, 'must be an IP address');
 
 const bmc = z.strictObject({
   url: z

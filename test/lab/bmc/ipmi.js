@@ -58,7 +58,8 @@ export async function startIpmi({ power = 'on', password = 'ipmi-secret', privil
     throw new Error(`${error.message}\n${output.stdout}${output.stderr}`);
   });
 
-  const statesIn = (name) => [...readFileSync(join(dir, name), 'utf8').matchAll(/[01]/g)].map(([bit]) => (bit === '1' ? 'on' : 'off'));
+  const statesIn = (name) =>
+    [...readFileSync(join(dir, name), 'utf8').matchAll(/[01]/g)].map(([bit]) => (bit === '1' ? 'on' : 'off'));
   let stopped;
   return {
     spec: { url: `ipmi://127.0.0.1:${port}`, username, password: { file: join(dir, 'password') } },

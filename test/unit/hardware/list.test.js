@@ -10,7 +10,8 @@ import { readMachines } from '../../../src/model/hardware/list/machines.ts';
 import { normaliseMac } from '../../../src/model/hardware/mac.ts';
 import { refloat, scratchDir } from '../../lab/index.js';
 
-const HEADER = 'hostname,bmc_ip,bmc_username,bmc_password,mac,ip_address,netmask,gateway,nameservers,labels,disk,vlan_id';
+const HEADER =
+  'hostname,bmc_ip,bmc_username,bmc_password,mac,ip_address,netmask,gateway,nameservers,labels,disk,vlan_id';
 const ROWS = [
   'cp-1,10.9.0.1,root,hunter2,52:54:00:AB:00:01,10.8.0.1,255.255.255.0,10.8.0.254,10.8.0.53|10.8.0.54,type=cp|rack=a,/dev/sda,12',
   'worker-1,,,,52:54:00:ab:00:02,10.8.0.2,255.255.255.0,10.8.0.254,10.8.0.53,,/dev/nvme0n1,',
@@ -42,7 +43,10 @@ const MACHINES = [
   },
 ];
 
-const eachLine = (change) => LIST.split('\n').map((line) => change(line.split(','))).join('\n');
+const eachLine = (change) =>
+  LIST.split('\n')
+    .map((line) => change(line.split(',')))
+    .join('\n');
 const messages = (findings) => findings.map(({ message }) => message.replace(/^\S*list\.csv,? ?/, ''));
 
 function saved(content) {
@@ -94,7 +98,8 @@ describe('a hardware list', () => {
     'with prefix lengths': LIST.replaceAll('255.255.255.0', '/24'),
   };
   for (const [how, content] of Object.entries(savings)) {
-    it(`is read ${how}`, async () => assert.deepEqual(await read(content), { machines: MACHINES, errors: [], warnings: [] }));
+    it(`is read ${how}`, async () =>
+      assert.deepEqual(await read(content), { machines: MACHINES, errors: [], warnings: [] }));
   }
 
   it('has all its errors named at once, by row, column and value', async () => {
@@ -126,7 +131,11 @@ describe('a hardware list', () => {
   });
 
   it('has each repeat named with both rows, however it is spelt', async () => {
-    const rows = ['a,fd00::1,AA:BB:CC:00:00:01,10.9.0.1', 'a,FD00:0::1,aabb.cc00.0001,ipmi://10.9.0.1:623', 'c,10.9.0.1,,'];
+    const rows = [
+      'a,fd00::1,AA:BB:CC:00:00:01,10.9.0.1',
+      'a,FD00:0::1,aabb.cc00.0001,ipmi://10.9.0.1:623',
+      'c,10.9.0.1,,',
+    ];
     const { errors } = await read(`\uFEFFhostname,ip_address,mac,bmc_ip\r\n${rows.join('\r\n')}`);
     assert.deepEqual(messages(errors), [
       'row 3, column A (hostname): "a" is also the hostname of row 2.',
@@ -142,7 +151,10 @@ describe('a hardware list', () => {
     'a header alone': [HEADER, 'FILE_EMPTY'],
     'no header': [ROWS.join('\n'), 'CSV_HEADER_INVALID'],
     'a column twice': [LIST.replace('gateway', 'IP'), 'CSV_HEADER_INVALID'],
-    'an account and no password column': ['hostname,ip,bmc_ip,bmc_user\na,10.8.0.1,10.9.0.1,root', 'CSV_HEADER_INVALID'],
+    'an account and no password column': [
+      'hostname,ip,bmc_ip,bmc_user\na,10.8.0.1,10.9.0.1,root',
+      'CSV_HEADER_INVALID',
+    ],
     'the bytes of a workbook': [Buffer.from('PK\x03\x04\x14\0\0\0'), 'FILE_UNREADABLE'],
     'a separator in a password': [LIST.replace('hunter2', 'x,hunter2'), 'CSV_ROW_INVALID'],
     'a cell left out before a password': [LIST.replace('10.9.0.1,root,', ''), 'CSV_ROW_INVALID'],
@@ -172,7 +184,10 @@ describe('a hardware list', () => {
     const passwords = fc.sample(fc.string({ minLength: 1 }), { seed: 6, numRuns: 200 }).filter((one) => one.trim());
     const rows = passwords.map((one, at) => `"${one.replaceAll('"', '""')}",h${at},10.8.0.${at},10.9.0.${at},root`);
     const { machines } = await read(['bmc_password,hostname,ip,bmc_ip,bmc_user', ...rows].join('\n'));
-    assert.deepEqual(machines.map((machine) => machine.bmc_password), passwords);
+    assert.deepEqual(
+      machines.map((machine) => machine.bmc_password),
+      passwords,
+    );
   });
 });
 
@@ -201,12 +216,22 @@ describe('refloat hardware import', () => {
     assert.doesNotMatch(stdout + stderr, /hunter2/);
 
     writeFileSync(join(cwd, 'refloat.yaml'), stdout);
-    const cluster = { kind: 'EtcdCluster', metadata: { name: 'main' }, spec: { hostSelector: { matchLabels: { v: '1.30' } } } };
-    appendFileSync(join(cwd, 'refloat.yaml'), `---\n${JSON.stringify({ apiVersion: 'refloat.dev/v1alpha1', ...cluster })}`);
+    const cluster = {
+      kind: 'EtcdCluster',
+      metadata: { name: 'main' },
+      spec: { hostSelector: { matchLabels: { v: '1.30' } } },
+    };
+    appendFileSync(
+      join(cwd, 'refloat.yaml'),
+      `---\n${JSON.stringify({ apiVersion: 'refloat.dev/v1alpha1', ...cluster })}`,
+    );
     const { json } = await refloat(['validate', '-o', 'json'], { cwd });
     assert.deepEqual(json.clusters, [{ name: 'main', hosts: ['1.30'] }]);
     for (const version of ['1.1', '1.2']) {
-      assert.deepEqual(parseAllDocuments(stdout, { version }).map((one) => one.toJS()), json.documents.slice(0, -1));
+      assert.deepEqual(
+        parseAllDocuments(stdout, { version }).map((one) => one.toJS()),
+        json.documents.slice(0, -1),
+      );
     }
     const file = join(cwd, 'bmc-passwords/cp-1');
     assert.deepEqual(json.documents[0].spec, {

@@ -10,7 +10,12 @@ const peerUrls = (name) => [`http://${name}:2380`];
 /** Each state is `healthy`, `down`, `learner`, or `unseen` for a host that does not answer. */
 function situation(states) {
   const names = states.map((_, index) => `m${index}`);
-  const listed = names.map((name, index) => ({ id: name, name, peerUrls: peerUrls(name), isLearner: states[index] === 'learner' }));
+  const listed = names.map((name, index) => ({
+    id: name,
+    name,
+    peerUrls: peerUrls(name),
+    isLearner: states[index] === 'learner',
+  }));
   const members = names.flatMap((name, index) => {
     const status = { memberId: name, clusterId: '1', revision: '1', hasQuorum: true, members: listed };
     const member = { host: name, address: name, settings: { name, peerUrls: peerUrls(name) }, facts: {} };
@@ -22,7 +27,10 @@ function situation(states) {
 
 describe('cutting the power of members', () => {
   it('is an outage unless the healthy voters that are left are a majority of all', () => {
-    const member = fc.tuple(fc.constantFrom('healthy', 'healthy', 'healthy', 'down', 'unseen', 'learner'), fc.boolean());
+    const member = fc.tuple(
+      fc.constantFrom('healthy', 'healthy', 'healthy', 'down', 'unseen', 'learner'),
+      fc.boolean(),
+    );
     const holds = (members) => {
       const { names, target, survey } = situation(members.map(([state]) => state));
       const cut = names.filter((_, index) => members[index][1]);
@@ -44,9 +52,15 @@ describe('cutting the power of members', () => {
   });
 
   it('is no outage of a cluster that is yet to be built, if every host says so', () => {
-    const [target] = clustersOn(['a'], [host('a', 'etcd'), host('b', 'etcd'), etcd('main', 'etcd', { version: '3.5.16' })]);
+    const [target] = clustersOn(
+      ['a'],
+      [host('a', 'etcd'), host('b', 'etcd'), etcd('main', 'etcd', { version: '3.5.16' })],
+    );
     const outageWhen = (code) => {
-      const failures = [{ host: 'a', code: 'ETCD_NOT_FOUND' }, { host: 'b', code }];
+      const failures = [
+        { host: 'a', code: 'ETCD_NOT_FOUND' },
+        { host: 'b', code },
+      ];
       return impactOf(target, { members: [], apiOnly: [], failures }, ['a']).outage;
     };
     assert.deepEqual([outageWhen('ETCD_NOT_FOUND'), outageWhen('SSH_UNREACHABLE')], [false, true]);
@@ -74,6 +88,9 @@ describe('cutting the power of members', () => {
       ...['one', 'two', 'three', 'four'].map((name) => etcd(name, name)),
     ];
     const clusters = clustersOn(sameMachines([documents[0]], documents), documents);
-    assert.deepEqual(clusters.map(({ name }) => name), ['one', 'two', 'three']);
+    assert.deepEqual(
+      clusters.map(({ name }) => name),
+      ['one', 'two', 'three'],
+    );
   });
 });

@@ -90,7 +90,12 @@ describe('`latest` among the store and the servers', () => {
       (name) => snapshotInBucket(`s3://bucket/${name}`, 1, nodes) ?? [],
     );
     const problems = [{ code: 'STORE_REFUSED', message: 'Access was denied.' }];
-    const { snapshot, warnings } = await chooseLatest(undefined, { snapshots, problems, apiAnswered: true }, [], 1.9e12);
+    const { snapshot, warnings } = await chooseLatest(
+      undefined,
+      { snapshots, problems, apiAnswered: true },
+      [],
+      1.9e12,
+    );
     assert.deepEqual([snapshots.length, snapshot.name, snapshot.host], [2, 'x-node-1-1800000001.zip', 'a']);
     assert.match(warnings.join('\n'), /x-other-1800000002 is newer.*not known to be this cluster's.\n.*was denied/);
   });

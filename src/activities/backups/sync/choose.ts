@@ -77,7 +77,12 @@ const whyPassedOver = ({ where }: HostSnapshot): string =>
   where === 's3' ? "is not known to be this cluster's" : 'cannot be fetched';
 
 /** Never an older one unless that is said: a host that cannot be asked is a refusal, and what is passed over a warning. */
-export async function chooseLatest(store: SnapshotStore | undefined, found: Found, without: string[], now = Date.now()): Promise<Choice> {
+export async function chooseLatest(
+  store: SnapshotStore | undefined,
+  found: Found,
+  without: string[],
+  now = Date.now(),
+): Promise<Choice> {
   const unseen = found.problems.filter(({ host }) => host !== undefined);
   if (unseen.length > 0) {
     throw new RefloatError(

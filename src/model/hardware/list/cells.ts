@@ -16,7 +16,8 @@ const LABEL_WORD = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 const [ipv4, ipv6] = [z.ipv4(), z.ipv6()];
 
 const isDnsName = (text: string): boolean => text.length <= 253 && DNS_NAME.test(text);
-const itemsOf = (text: string, separator: RegExp): string[] => text.split(separator).flatMap((item) => item.trim() || []);
+const itemsOf = (text: string, separator: RegExp): string[] =>
+  text.split(separator).flatMap((item) => item.trim() || []);
 
 /** IPv6 in its shortest form, so that two spellings of one address are seen to be the same. */
 function normaliseIp(text: string): string | undefined {
@@ -57,7 +58,8 @@ export function maskOf(length: number, address: string): string | undefined {
   const [groups, width, radix, separator] = address.includes(':') ? [8, 16, 16, ':'] : [4, 8, 10, '.'];
   if (length > groups * width) return undefined;
   const bits = '1'.repeat(length).padEnd(groups * width, '0');
-  const group = (_: unknown, index: number): string => parseInt(bits.slice(index * width, (index + 1) * width), 2).toString(radix);
+  const group = (_: unknown, index: number): string =>
+    parseInt(bits.slice(index * width, (index + 1) * width), 2).toString(radix);
   return normaliseIp(Array.from({ length: groups }, group).join(separator));
 }
 
@@ -83,8 +85,11 @@ function isLabelKey(key: string): boolean {
 
 function labels(text: string): [key: string, value: string][] | Fault {
   const pairs = itemsOf(text, /[|,;\r\n]/).map((pair) => pair.split('=').map((part) => part.trim()));
-  if (pairs.some((pair) => pair.length !== 2)) return new Fault('is not a list of labels', 'Write it as type=cp|rack=a.');
-  const wrong = pairs.findIndex(([key = '', value = '']) => !isLabelKey(key) || (value !== '' && !LABEL_WORD.test(value)));
+  if (pairs.some((pair) => pair.length !== 2))
+    return new Fault('is not a list of labels', 'Write it as type=cp|rack=a.');
+  const wrong = pairs.findIndex(
+    ([key = '', value = '']) => !isLabelKey(key) || (value !== '' && !LABEL_WORD.test(value)),
+  );
   if (wrong === -1) return pairs as [string, string][];
   const remedy = 'Use at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end.';
   return new Fault(`has a key or value that Kubernetes refuses, in label ${wrong + 1}`, remedy);
@@ -106,7 +111,8 @@ function bmcAddress(text: string): string | Fault {
 
 function plain(text: string): string | Fault {
   if (text.includes('\uFFFD')) return new Fault('has a character that is not UTF-8', 'Save the file as "CSV UTF-8".');
-  if (/\p{Cc}/u.test(text)) return new Fault('has a line break or control character', 'Remove it, or close the quotes.');
+  if (/\p{Cc}/u.test(text))
+    return new Fault('has a line break or control character', 'Remove it, or close the quotes.');
   return text;
 }
 

@@ -22,7 +22,9 @@ export const REQUIRED_COLUMNS: Column[] = ['hostname', 'ip_address'];
 
 const fold = (title: string): string => title.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 
-const BY_TITLE = new Map(COLUMNS.flatMap((column) => [column, ...TITLES[column]].map((title) => [fold(title), column])));
+const BY_TITLE = new Map(
+  COLUMNS.flatMap((column) => [column, ...TITLES[column]].map((title) => [fold(title), column])),
+);
 
 /** Case, spaces and punctuation count for nothing. */
 export const columnTitled = (title: string): Column | undefined => BY_TITLE.get(fold(title));

@@ -22,10 +22,16 @@ export function readHeader(file: string, { number, cells }: Row): Header {
   });
 
   const hasAccount = positions.has('bmc_username') || positions.has('bmc_password');
-  const needed: Column[] = hasAccount ? [...REQUIRED_COLUMNS, 'bmc_ip', 'bmc_username', 'bmc_password'] : REQUIRED_COLUMNS;
+  const needed: Column[] = hasAccount
+    ? [...REQUIRED_COLUMNS, 'bmc_ip', 'bmc_username', 'bmc_password']
+    : REQUIRED_COLUMNS;
   for (const column of needed.filter((one) => !positions.has(one))) {
     const message = `${file}, row ${number}: there is no column ${column}.`;
-    errors.push({ code: 'CSV_HEADER_INVALID', message, remedy: 'Add it, or give that title to the column that holds it.' });
+    errors.push({
+      code: 'CSV_HEADER_INVALID',
+      message,
+      remedy: 'Add it, or give that title to the column that holds it.',
+    });
   }
 
   const absent = COLUMNS.filter((column) => !positions.has(column));

@@ -41,7 +41,8 @@ function readCells(texts: Map<Column, string>): { values: Values; faults: Remark
     const read = text === '' ? undefined : READERS[column](text);
     if (read instanceof Fault) faults.push([column, read]);
     else if (read !== undefined) values[column] = read;
-    else if (REQUIRED_COLUMNS.includes(column)) faults.push([column, new Fault('is empty', 'Every machine needs one.')]);
+    else if (REQUIRED_COLUMNS.includes(column))
+      faults.push([column, new Fault('is empty', 'Every machine needs one.')]);
     else if (hasAccount && BMC_COLUMNS.includes(column)) {
       faults.push([column, new Fault('is empty', `Fill in all of ${BMC_COLUMNS.join(', ')}, or none.`)]);
     }
@@ -106,7 +107,10 @@ export function readMachines(file: string, { header, rows }: Table): MachineList
       const text = texts.get(column) ?? '';
       const isShown = text !== '' && !mayBeShifted && !passwords.has(text) && !/[\r\n]|:.*@/.test(text);
       const place = `${file}, row ${number}, column ${columnLetter(positions.get(column) ?? 0)} (${column})`;
-      return { message: `${place}: ${isShown && column !== 'bmc_password' ? quoted(text) : 'the cell'} ${problem}.`, remedy };
+      return {
+        message: `${place}: ${isShown && column !== 'bmc_password' ? quoted(text) : 'the cell'} ${problem}.`,
+        remedy,
+      };
     };
 
     const counted = `${file}, row ${number} has ${countOf(cells.length, 'cell')}, and the header has ${width}`;
@@ -116,7 +120,11 @@ export function readMachines(file: string, { header, rows }: Table): MachineList
       continue;
     }
     if (isShifted) {
-      warnings.push({ code: 'CSV_DOUBTFUL', message: `${counted}: the last are taken as empty.`, remedy: 'Check that the row is whole.' });
+      warnings.push({
+        code: 'CSV_DOUBTFUL',
+        message: `${counted}: the last are taken as empty.`,
+        remedy: 'Check that the row is whole.',
+      });
     }
     errors.push(
       ...faults.map((fault): Finding => ({ code: 'CSV_VALUE_INVALID', ...describe(fault) })),
@@ -127,7 +135,11 @@ export function readMachines(file: string, { header, rows }: Table): MachineList
     machines.push(values as Machine);
   }
   if (filled.length === 0) {
-    errors.push({ code: 'FILE_EMPTY', message: `${file} has a header and no machines.`, remedy: 'Add a row for each.' });
+    errors.push({
+      code: 'FILE_EMPTY',
+      message: `${file} has a header and no machines.`,
+      remedy: 'Add a row for each.',
+    });
   }
   return { machines, errors, warnings };
 }

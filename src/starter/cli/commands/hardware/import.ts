@@ -82,5 +82,7 @@ export async function importList(file: string, flags: ImportFlags): Promise<void
 
   const text = flags.output === 'json' ? '' : documents.map(render).join('');
   emit(flags, { version: 1, outcome: 'done', code: 'OK', documents, warnings }, text);
-  note(`Imported ${countOf(documents.length, 'host')}.${passwords.length > 0 ? ` The BMC passwords are in ${folder}.` : ''}`);
+  note(
+    `Imported ${countOf(documents.length, 'host')}.${passwords.length > 0 ? ` The BMC passwords are in ${folder}.` : ''}`,
+  );
 }

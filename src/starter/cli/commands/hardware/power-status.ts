@@ -16,7 +16,11 @@ export async function powerStatus(names: string[], flags: CommonFlags): Promise<
   }
 
   const asked = await askEach(chosen, (host) => readPower(host));
-  const hosts = asked.map(({ host, answer }, index) => ({ host, power: answer ?? 'unknown', bmc: chosen[index]?.spec.bmc?.url }));
+  const hosts = asked.map(({ host, answer }, index) => ({
+    host,
+    power: answer ?? 'unknown',
+    bmc: chosen[index]?.spec.bmc?.url,
+  }));
   const findings = asked.flatMap((one) => one.findings);
   const [problem] = findings;
   const rows = hosts.map(({ host, power, bmc }) => [host, power, bmc ?? '']);

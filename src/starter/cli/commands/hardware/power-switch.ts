@@ -42,7 +42,9 @@ function stepFor(action: PowerAction, power: PowerState): PowerAction | 'none' {
 
 function renderPlan({ action, hosts, clusters }: Plan): string {
   const steps = hosts.map(({ host, power, step }) => [host, `is ${power}`, STEP_TEXTS[step]]);
-  const impacts = clusters.map(({ cluster, outage, reason }) => `${outage ? 'OUTAGE of cluster' : 'Cluster'} ${cluster}: ${reason}.`);
+  const impacts = clusters.map(
+    ({ cluster, outage, reason }) => `${outage ? 'OUTAGE of cluster' : 'Cluster'} ${cluster}: ${reason}.`,
+  );
   return [`Power ${action} ${countOf(hosts.length, 'host')}`, indent(table(steps)), ...impacts].join('\n');
 }
 
@@ -61,7 +63,11 @@ function report(plan: Plan, results: Asked<PowerChange>[], others: Finding[], fl
   const findings = [...results.flatMap((result) => result.findings), ...others];
   const [problem] = findings;
   const hosts = results.map(({ host, answer }) => ({ host, power: answer?.after ?? 'unknown', sent: answer?.sent }));
-  const rows = results.map(({ host, answer }) => [host, answer?.after ?? 'unknown', answer ? (answer.sent ?? 'nothing') : 'failed']);
+  const rows = results.map(({ host, answer }) => [
+    host,
+    answer?.after ?? 'unknown',
+    answer ? (answer.sent ?? 'nothing') : 'failed',
+  ]);
   const outcome = { outcome: problem ? 'failed' : 'done', code: problem?.code ?? 'OK' };
   emit(flags, { version: 1, ...outcome, plan, hosts, findings }, table([['HOST', 'POWER', 'SENT'], ...rows]));
   if (problem) note(renderFindings(findings));
@@ -88,7 +94,13 @@ async function cutUnderGuard(guard: ClusterGuard, plan: Plan, hosts: Host[]): Pr
   return carryOut(plan, hosts);
 }
 
-async function cut(draft: Plan, hosts: Host[], losing: Host[], documents: Document[], flags: PowerFlags): Promise<void> {
+async function cut(
+  draft: Plan,
+  hosts: Host[],
+  losing: Host[],
+  documents: Document[],
+  flags: PowerFlags,
+): Promise<void> {
   const names = sameMachines(losing, documents);
   const targets = clustersOn(names, documents);
   await prepareSshAccess(targets.flatMap((target) => target.hosts));
@@ -124,7 +136,8 @@ export async function switchPower(action: PowerAction, names: string[], flags: P
 
   const steps = answered.map(({ host, answer: power = 'unknown' }) => ({ host, power, step: stepFor(action, power) }));
   const plan: Plan = { action, hosts: steps, clusters: [] };
-  const hostsOf = (some: Plan['hosts']): Host[] => hosts.filter((host) => some.some((one) => one.host === nameOf(host)));
+  const hostsOf = (some: Plan['hosts']): Host[] =>
+    hosts.filter((host) => some.some((one) => one.host === nameOf(host)));
   const losing = hostsOf(steps.filter(({ step }) => step === 'off' || step === 'cycle'));
   if (losing.length > 0) return cut(plan, hosts, losing, documents, flags);
   if (flags.dryRun) {
