@@ -49,7 +49,7 @@ inKubernetesLab(
         );
       });
     });
-    beforeEach(() => resetTraps({ hosts: lab().hosts.filter((host) => host.isOn()) }));
+    beforeEach(() => resetTraps(lab()));
 
     it("shows kubeadm's configuration in a dry run, and writes nothing on any host", async () => {
       const { plan } = await expectExit(lab(), 0, 'apply', '--dry-run', '--show-config');

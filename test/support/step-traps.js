@@ -17,8 +17,9 @@ const fileOf = (host, when, step) => `${folderOf(host)}/${when}.${slugOf(step)}`
 
 /** Installs the shim, disarmed and with an empty log. */
 export function resetTraps(lab) {
+  const running = lab.hosts.filter((host) => host.isOn?.() ?? true);
   return Promise.all(
-    lab.hosts.map((host) => {
+    running.map((host) => {
       const shim = quote(`${binOf(host)}/sh`);
       const script = `rm -rf ${folderOf(host)} && mkdir ${folderOf(host)} && : >${folderOf(host)}/runs
         [ -e ${shim} ] || { cat >${shim} && chmod 755 ${shim}; }`;
