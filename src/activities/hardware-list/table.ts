@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import { columnTitled, type Row, type Table } from '../../model/hardware/list/columns.js';
 import { formatBytes } from '../../model/units.js';
-import { encodingOf } from '../local/document-file.js';
+import { textOf } from '../local/text.js';
 
 const LARGEST_FILE = 32 << 20;
 const DELIMITERS = [',', ';', '\t'];
@@ -26,7 +26,7 @@ async function readText(file: string): Promise<string> {
     });
   const bytes = Buffer.concat(chunks);
   if (bytes.length > LARGEST_FILE) throw unreadable(file, `is larger than ${formatBytes(LARGEST_FILE)}`);
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\cZ$/, '');
+  const text = textOf(bytes).replace(/\cZ$/, '');
   if (text.includes('\0')) throw unreadable(file, 'is not text: it may be a workbook');
   if (text.trim() !== '') return text;
   throw new RefloatError({ code: 'FILE_EMPTY', message: `${file} is empty.`, remedy: SAVE_AS_CSV });

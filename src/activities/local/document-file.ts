@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { LIMITS } from '../../model/documents/limits.js';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import { formatBytes } from '../../model/units.js';
+import { textOf } from './text.js';
 
 function unreadable(file: string, problem: string, remedy: string): RefloatError {
   return new RefloatError({ code: 'FILE_UNREADABLE', message: `${file} ${problem}.`, remedy });
@@ -27,14 +28,7 @@ async function readBounded(file: string): Promise<Buffer> {
   }
 }
 
-/** UTF-16 shows by its byte-order mark or, since YAML starts in ASCII, by a zero byte in the first character. */
-export function encodingOf([first, second]: Buffer): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
-  return 'utf-8';
-}
-
-/** The text of a file of documents. Bytes that are not valid in its encoding become U+FFFD. */
+/** The text of a file of documents. */
 export async function readDocumentFile(file: string): Promise<string> {
   const bytes = await readBounded(file);
   if (bytes.length > LIMITS.fileBytes) {
@@ -45,7 +39,7 @@ export async function readDocumentFile(file: string): Promise<string> {
     });
   }
   // Some Windows tools end a file with Ctrl-Z.
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\cZ$/, '');
+  const text = textOf(bytes).replace(/\cZ$/, '');
   if (/[^\P{Cc}\t\n\r\x7f-\x9f]/u.test(text)) {
     throw unreadable(file, 'is not a text file', 'Check that -f names the YAML file, saved as UTF-8 or UTF-16.');
   }

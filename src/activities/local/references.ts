@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import type { Reference } from '../../model/resources.js';
+import { textOf } from './text.js';
 
 /** Reads what a reference points at. `field` names it in errors, as in `ssh.privateKey`. */
 export async function resolveReference(reference: Reference, field: string, host?: string): Promise<string> {
@@ -8,12 +9,9 @@ export async function resolveReference(reference: Reference, field: string, host
     new RefloatError({ code: 'REFERENCE_UNRESOLVED', host, message: `${field} ${problem}.`, remedy });
 
   if (reference.file !== undefined) {
-    return readFile(reference.file, 'utf8').then(
-      (content) => content.replace(/^\uFEFF/, ''),
-      (error: unknown) => {
-        throw unresolved(`cannot be read: ${messageOf(error)}`, 'Correct the path, or its permissions.');
-      },
-    );
+    return readFile(reference.file).then(textOf, (error: unknown) => {
+      throw unresolved(`cannot be read: ${messageOf(error)}`, 'Correct the path, or its permissions.');
+    });
   }
   if (reference.env !== undefined) {
     const value = process.env[reference.env];

@@ -4,13 +4,13 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
 import { messageOf, RefloatError } from '../../model/errors.js';
+import { textOf } from '../local/text.js';
 
 export const PROGRAMS = ['etcd', 'etcdctl', 'etcdutl'];
 
 /** Reads a list as `sha256sum` writes it, in either of its styles, and as an editor may have saved it. */
 export function listedSum(list: Buffer, archive: string): string | undefined {
-  const encoding = list[0] === 0xff && list[1] === 0xfe ? 'utf-16le' : list[0] === 0xfe ? 'utf-16be' : 'utf-8';
-  for (const line of new TextDecoder(encoding).decode(list).split(/[\r\n]+/)) {
+  for (const line of textOf(list).split(/[\r\n]+/)) {
     const { sum, name } =
       /^\s*(?<sum>[0-9a-f]{64})\s+\*?(?<name>.+?)\s*$/i.exec(line)?.groups ??
       /^\s*SHA2?-?256 ?\((?<name>.+)\) ?= (?<sum>[0-9a-f]{64})\s*$/i.exec(line)?.groups ??
