@@ -33,7 +33,7 @@ function merged(base: unknown, patch: unknown, key = ''): unknown {
   if (!isRecord(patch)) return patch;
   const own = isRecord(base) ? base : {};
   const changed = Object.entries(patch).map(([name, value]) => [name, merged(own[name], value, name)] as const);
-  const entries = Object.entries({ ...own, ...Object.fromEntries(changed) } as Configuration);
+  const entries = Object.entries({ ...own, ...Object.fromEntries(changed) });
   return Object.fromEntries(entries.filter(([, value]) => value !== null));
 }
 
