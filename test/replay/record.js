@@ -80,11 +80,17 @@ const BUILT_KUBEADM = {
 
 const KUBEADM = { 'kubeadm-restore': (lab) => expectExit(lab, 0, ...RESTORE) };
 
+function withoutCheckout(payload) {
+  const bytes = Buffer.from(payload, 'base64').toString('latin1');
+  return bytes.includes(checkout)
+    ? Buffer.from(bytes.replaceAll(checkout, '/refloat/'), 'latin1').toString('base64')
+    : payload;
+}
+
 /** One event a line, with nothing that names the checkout. */
 function format({ events }) {
-  const lines = events.map((event) =>
-    JSON.stringify(event, (key, value) => (key === 'stackTrace' ? undefined : value)),
-  );
+  const clean = (key, value) => (key === 'stackTrace' ? undefined : key === 'data' ? withoutCheckout(value) : value);
+  const lines = events.map((event) => JSON.stringify(event, clean));
   return `{"events":[\n${lines.join(',\n').replaceAll(checkout, '')}\n]}\n`;
 }
 
