@@ -22,11 +22,18 @@ async function copyShellScripts() {
   for (const path of scripts) await cp(join(source, path), join(dist, path));
 }
 
+/** Every runner parses the source map as it starts, and needs only the positions in it. */
+function withoutSourceTexts(code) {
+  const start = code.lastIndexOf('base64,') + 'base64,'.length;
+  const map = { ...JSON.parse(Buffer.from(code.slice(start), 'base64')), sourcesContent: undefined };
+  return code.slice(0, start) + Buffer.from(JSON.stringify(map)).toString('base64');
+}
+
 async function bundleWorkflows() {
   const workflowsPath = join(source, 'workflows/index.ts');
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
-  await writeFile(join(dist, 'workflow-bundle.js'), code);
+  await writeFile(join(dist, 'workflow-bundle.js'), withoutSourceTexts(code));
 }
 
 await rm(dist, { recursive: true, force: true });
