@@ -1,5 +1,5 @@
 # Every target does its own set-up, into node_modules/ and .tools/. See docs/lab.md.
-.PHONY: build tools lint test e2e bench demo lab clean
+.PHONY: build tools lint quick-lint test e2e bench demo lab clean
 .NOTPARALLEL:
 
 BIN := node_modules/.bin
@@ -16,10 +16,13 @@ $(INSTALLED): package-lock.json
 tools:
 	@scripts/tools.sh
 
+# ESLint takes as long as the rest together.
 lint: $(INSTALLED)
 	@scripts/tools.sh shellcheck
+	$(BIN)/eslint . & eslint=$$!; $(MAKE) --no-print-directory quick-lint; rest=$$?; wait $$eslint && exit $$rest
+
+quick-lint:
 	$(BIN)/prettier --check .
-	$(BIN)/eslint .
 	find . -type d \( -name node_modules -o -name dist -o -name .tools -o -name .git \) -prune -o -name '*.sh' \
 	  -exec .tools/bin/shellcheck --external-sources .ci/run {} +
 	$(BIN)/tsc --noEmit
