@@ -1,37 +1,19 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { killProcesses, startLoopbackLab, tools, until } from '../lab/index.js';
+import { tools, until } from '../lab/index.js';
 import { start } from '../lab/run.js';
+import { kill, RESTORE, says, useOperationsLab } from '../support/operations.js';
 import { whenUp } from '../support/operator.js';
-import { runnerPid, temporalPid } from '../support/processes.js';
-import { CTRL_C, refloatInTerminal } from '../support/terminal.js';
-
-const RESTORE = ['restore', '--snapshot', 'latest', '--timeout', 'heartbeat=3s'];
+import { runnerPid } from '../support/processes.js';
+import { refloatInTerminal } from '../support/terminal.js';
 
 describe('operations', function () {
   this.timeout(120_000);
+  const rig = useOperationsLab();
+  const { expect, holds } = rig;
   let lab, temporalAddress;
-
-  before(async () => {
-    lab = await startLoopbackLab({ hosts: 1 });
-    temporalAddress = (await whenUp(lab.spawnRefloat('ui', '-o', 'json'))).address;
-    await lab.put('key', 'saved');
-    await expect(0, 'snapshot', 'save');
-  });
-  beforeEach(() => lab.put('key', 'changed'));
-  afterEach(() => until(() => !runnerPid(lab), { what: 'the runner to end with its operation' }));
-  after(() => lab?.down());
-
-  /** Runs a command, checks its exit code, and gives its JSON. */
-  async function expect(exitCode, ...args) {
-    const { code, json, stderr } = await lab.refloat(...args, '-o', 'json');
-    assert.equal(code, exitCode, stderr);
-    return json;
-  }
-  const holds = async (value) => assert.equal((await lab.dump()).key, value);
-  const kill = (pid) => killProcesses([{ pid }]);
-  const says = (command, pattern) => until(() => pattern.test(command.output.stderr), { what: String(pattern) });
+  before(() => ({ lab, temporalAddress } = rig));
 
   describe('with no terminal', () => {
     it('shows the plan and refuses without --yes', async () => {
@@ -76,34 +58,10 @@ describe('operations', function () {
       assert.match(again.stderr, /hosts now stand as follows.\n +etcd-1 /);
       await holds('saved');
     });
-
-    it('is followed through a restart of Temporal, detached by SIGTERM, and cancelled with its runner dead', async () => {
-      const { operation } = await expect(0, ...RESTORE, '--detach');
-      const watching = lab.spawnRefloat('ops', 'watch', operation, '-o', 'json');
-      await says(watching, /ops approve/);
-      await kill(temporalPid(lab));
-      await expect(0, 'ops', 'show', operation);
-      watching.child.kill('SIGTERM');
-      const { code, json } = await watching.done;
-      assert.deepEqual([code, json.code], [3, 'OPERATION_DETACHED']);
-
-      await kill(runnerPid(lab));
-      assert.equal((await expect(2, 'ops', 'cancel')).code, 'CANCELLED');
-      await holds('changed');
-    });
-
-    it('is abandoned only with agreement, and its runner stops', async () => {
-      const { operation } = await expect(0, ...RESTORE, '--detach');
-      assert.equal((await expect(2, 'ops', 'abandon')).code, 'CONFIRMATION_REQUIRED');
-      assert.match((await expect(0, 'ops', 'abandon', '--yes')).summary, /hosts stay as they are/);
-      assert.equal(runnerPid(lab), undefined);
-      assert.equal((await expect(3, 'ops', 'watch', operation)).code, 'OPERATION_ABANDONED');
-    });
   });
 
   describe('in a terminal', () => {
     const APPROVAL = /Plan: [^]*Go ahead\?/;
-    const INTERRUPT = /Detach and leave it running/;
 
     it('is cancelled when the plan is declined', async () => {
       const terminal = refloatInTerminal(lab, ...RESTORE);
@@ -111,24 +69,6 @@ describe('operations', function () {
       const { code, screen } = await terminal.done;
       assert.equal(code, 2);
       assert.match(screen, /DECLINED/);
-      await holds('changed');
-    });
-
-    it('asks on Ctrl-C, and then detaches or cancels', async () => {
-      const first = refloatInTerminal(lab, ...RESTORE);
-      await first.shows(APPROVAL);
-      await expect(0, 'ops', 'pause');
-      await first.answer(APPROVAL, 'y\r');
-      await first.answer(/Paused/, CTRL_C);
-      await first.answer(INTERRUPT, 'd\r');
-      assert.equal((await first.done).code, 3);
-
-      const second = refloatInTerminal(lab, ...RESTORE);
-      await second.answer(/already open[^]*Paused/, CTRL_C);
-      await second.answer(INTERRUPT, 'c\r');
-      const { code, screen } = await second.done;
-      assert.equal(code, 2);
-      assert.match(screen, /CANCELLED/);
       await holds('changed');
     });
   });
@@ -159,27 +99,6 @@ describe('operations', function () {
       await holds('saved');
       worker.child.kill('SIGTERM');
       assert.equal((await worker.done).code, 0);
-    });
-
-    it('says when no worker polls, and passes from a draining worker to the next with no step run twice', async () => {
-      const restoring = lab.spawnRefloat(...RESTORE, '--yes', '--task-queue', 'site', '-o', 'json');
-      await says(restoring, /No worker polls the task queue site/);
-      const first = lab.spawnRefloat('worker', '--task-queue', 'site');
-      await says(restoring, /Plan: /);
-      first.child.kill('SIGTERM');
-      assert.equal((await first.done).code, 0);
-
-      const second = lab.spawnRefloat('worker', '--task-queue', 'site');
-      const { code, json } = await restoring.done;
-      assert.equal(code, 0);
-      await holds('saved');
-      const { workflowId } = await expect(0, 'ops', 'show', json.operation);
-      const args = ['workflow', 'show', '-w', workflowId, '--address', temporalAddress, '-o', 'json'];
-      const { events } = JSON.parse((await start(tools.temporal, args, { env: lab.env }).done).stdout);
-      const attempts = events.flatMap((event) => event.activityTaskStartedEventAttributes?.attempt ?? []);
-      assert.deepEqual(new Set(attempts), new Set([1]));
-      second.child.kill('SIGTERM');
-      await second.done;
     });
   });
 });

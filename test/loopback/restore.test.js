@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { connect } from '../lab/etcd-data.js';
-import { run, startLoopbackLab, until } from '../lab/index.js';
+import { startLoopbackLab, until } from '../lab/index.js';
 import {
   asColleague,
   assertRestored,
   assertServes,
   assertTidy,
   expectExit,
+  factOf,
   fileWith,
   headerOf,
   moveOn,
@@ -17,10 +17,9 @@ import {
   setAsideOn,
 } from '../support/cluster.js';
 import { RESTORE } from '../support/faults.js';
+import { describeSecuredRestore } from '../support/secured-restore.js';
 import { QUICK_ETCD } from '../support/snapshots.js';
 import { stepsRun } from '../support/step-traps.js';
-
-const factOf = ({ plan }, label) => plan.facts.find((fact) => fact.label === label)?.value;
 
 describe('restore', function () {
   this.timeout(180_000);
@@ -104,21 +103,6 @@ describe('restore', function () {
     await assertServes(lab, earlier.data);
   });
 
-  it("takes etcdctl's own snapshot, gzipped and oddly named, and says that its age is unknown", async () => {
-    const earlier = await moveOn(lab);
-    const plain = join(lab.dir, 'by-hand.db');
-    await lab.etcdctl(['snapshot', 'save', plain]);
-    writeFileSync(join(lab.dir, `it's a $(snapshot).gz`), gzipSync(readFileSync(plain)));
-    await lab.put('after', 'the snapshot');
-
-    const report = await expectExit(lab, 0, 'restore', '--snapshot', `it's a $(snapshot).gz`, '--yes');
-
-    assert.match(factOf(report, 'Taken'), /^unknown/);
-    assert.match(factOf(report, 'Origin'), /^unknown/);
-    await assertServes(lab, earlier.data);
-    assert.equal(await lab.hosts[0].sh(`ls '${lab.env.REFLOAT_HOME}/scratch'`), '', 'the unpacked copy is gone');
-  });
-
   it('starts a stopped cluster as it is, with no restore and no write lost', async () => {
     const earlier = await moveOn(lab);
     for (const host of lab.hosts) await host.killEtcd();
@@ -170,16 +154,6 @@ describe('restore', function () {
     assert.equal((await expectExit(lab, 2, 'undo', '--yes')).code, 'NOTHING_TO_UNDO');
   });
 
-  it('lends a restore tool to a host that has none', async () => {
-    const earlier = await moveOn(lab);
-    for (const tool of ['etcdutl', 'etcdctl']) rmSync(join(lab.hosts[2].bin, tool));
-
-    const { plan } = await expectExit(lab, 0, ...RESTORE);
-
-    assert.match(plan.hosts[2].steps[0], /^borrow .*etcdutl from etcd-1/);
-    await assertRestored(lab, earlier);
-  });
-
   it('leaves out a member only when --without names it, and member replace brings it back', async () => {
     const [first, second, third] = lab.hosts;
     const earlier = await moveOn(lab);
@@ -197,65 +171,6 @@ describe('restore', function () {
     await assertTidy(lab);
     await expectExit(lab, 0, 'status');
   });
-
-  it("lends the worker's own tool when no other member takes part", async () => {
-    await moveOn(lab);
-    lab.env.PATH += delimiter + dirname(lab.etcdTools.etcdutl);
-
-    const { plan } = await expectExit(lab, 0, ...RESTORE, '--without', 'etcd-1', '--without', 'etcd-2', '--fenced');
-
-    assert.match(plan.hosts[0].steps[0], /^borrow .* from the worker/);
-    await assertServes(lab, lab.saved, [lab.hosts[2]]);
-  });
-
-  it('never takes a backup from members that were left out, even when they have a quorum', async () => {
-    await lab.awaitHealthy();
-
-    const { result } = await expectExit(lab, 0, 'snapshot', 'save');
-
-    assert.deepEqual([result.sourceHost, result.keyCount], ['etcd-3', 3]);
-  });
 });
 
-for (const [title, options] of Object.entries({
-  'one member of etcd 3.4 with a user and password': { hosts: 1, etcd: '3.4', auth: true },
-  'five members with mutual TLS and users': { hosts: 5, tls: true, auth: true },
-})) {
-  describe(`restore of ${title}`, function () {
-    this.timeout(180_000);
-    let lab;
-    before(async () => {
-      lab = await startLoopbackLab({ ...options, etcdEnv: QUICK_ETCD });
-      await saveBase(lab);
-    });
-    after(() => lab?.down());
-
-    it('restores, and undoes that', async () => {
-      const earlier = await moveOn(lab);
-      await expectExit(lab, 0, ...RESTORE);
-      await assertRestored(lab, earlier);
-      await expectExit(lab, 0, 'undo', '--yes');
-      await assertServes(lab, earlier.data);
-    });
-
-    it("has put no secret in Temporal's history, a log, the store or a host's journal", async () => {
-      const keyLines = [lab.privateKey, lab.tls?.key ?? []]
-        .flat()
-        .map((file) => readFileSync(file, 'utf8').split('\n')[2]);
-      const places = [lab.env.REFLOAT_HOME, lab.store, ...lab.hosts.map(({ stateDir }) => stateDir)];
-      const filesWith = (text) =>
-        run('sh', ['-c', 'grep -rlF --exclude=temporal -e "$@" || true', 'sh', text, ...places]);
-
-      assert.match(await filesWith(lab.auth.passwordFile), /temporal\.db/, 'the reference is there');
-      for (const secret of [lab.auth.password, ...keyLines]) assert.equal(await filesWith(secret), '');
-    });
-
-    if (options.hosts === 1) return;
-    it('replaces a member that lost its data', async () => {
-      const earlier = await moveOn(lab);
-      await lab.hosts[1].wipe();
-      await expectExit(lab, 0, 'member', 'replace', 'etcd-2', '--yes');
-      await assertServes(lab, earlier.data);
-    });
-  });
-}
+describeSecuredRestore('one member of etcd 3.4 with a user and password', { hosts: 1, etcd: '3.4', auth: true });

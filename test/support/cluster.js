@@ -97,3 +97,5 @@ export function asColleague(lab, name) {
   const spawn = (...args) => spawnRefloat(args, { env, cwd: lab.dir });
   return { ...lab, env, spawnRefloat: spawn, refloat: (...args) => spawn(...args).done };
 }
+
+export const factOf = ({ plan }, label) => plan.facts.find((fact) => fact.label === label)?.value;
