@@ -96,6 +96,17 @@ describe("Temporal's schedules", function () {
     assert.deepEqual(await findSchedules(client, 'waiting'), []);
   });
 
+  it('ends with its schedule a run that Temporal keeps no track of', async () => {
+    await put('untracked', { cron: '@yearly' });
+    await handleOf('untracked').trigger('ALLOW_ALL');
+    const run = await until(() => openRun('untracked', 'nobody'));
+    assert.deepEqual((await handleOf('untracked').describe()).info.runningActions, []);
+
+    await deleteSchedule(client, 'untracked', 'backup');
+
+    assert.equal(await statusOf(run), 'TERMINATED');
+  });
+
   it('ends a run that takes too long, and has another wait in its place', async () => {
     await put('slow', { cron: '@yearly' }, { runLimitMs: 1500 });
     await handleOf('slow').trigger('SKIP');

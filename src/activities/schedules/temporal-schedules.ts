@@ -22,6 +22,8 @@ import { isPolled } from '../temporal/pollers.js';
 /** However long Temporal was away, the first missed time runs, and the rest are skipped as overlaps. */
 const CATCH_UP_MS = toMilliseconds('366d');
 
+const PAUSED_WITH_RESOURCE = 'Its resource is paused.';
+
 function unlessGone(error: unknown): undefined {
   if (error instanceof ScheduleNotFoundError || error instanceof WorkflowNotFoundError) return undefined;
   throw error;
@@ -62,7 +64,9 @@ export async function findSchedules(client: Client, cluster: string): Promise<Ex
 /** Runs that carry the old documents and would hold up the next for good, or act on them days later. */
 async function outdatedRuns(client: Client, old: ScheduleDescription, newQueue?: string): Promise<WorkflowHandle[]> {
   const outdated: WorkflowHandle[] = [];
-  for (const { workflow } of old.info.runningActions) {
+  // Temporal can lose track of a run that it has started, and then lists it only among the recent ones.
+  const started = [...old.info.recentActions.map(({ action }) => action), ...old.info.runningActions];
+  for (const workflow of new Map(started.map(({ workflow }) => [workflow.workflowId, workflow])).values()) {
     const handle = client.workflow.getHandle(workflow.workflowId);
     const run = await handle.describe().catch(unlessGone);
     if (run?.status.name !== 'RUNNING') continue;
@@ -120,6 +124,19 @@ export async function putSchedule(client: Client, definition: Definition, mark: 
   await end(outdated, 'Its schedule was changed.');
   // What was due stays due. Temporal may not have noticed yet that the old run is over, and would skip this one.
   if (!old.state.paused && (definition.lasting || outdated.length > 0)) await handle.trigger('TERMINATE_OTHER');
+}
+
+/** While the cluster is paused, nothing checks or heals it. A heal that has begun goes on. */
+export async function pauseHealthChecks(client: Client, cluster: string, isPaused: boolean): Promise<void> {
+  const found = await describe(client, scheduleIdOf(cluster, 'health'));
+  if (found === undefined || (!isPaused && found.state.note !== PAUSED_WITH_RESOURCE)) return;
+  const handle = client.schedule.getHandle(found.scheduleId);
+  if (isPaused) {
+    if (!found.state.paused) await handle.pause(PAUSED_WITH_RESOURCE);
+    return end(await outdatedRuns(client, found), PAUSED_WITH_RESOURCE);
+  }
+  await handle.trigger('TERMINATE_OTHER');
+  await handle.unpause();
 }
 
 export async function deleteSchedule(client: Client, cluster: string, purpose: SchedulePurpose): Promise<void> {
