@@ -114,8 +114,23 @@ async function lookAtHosts(target: Target): Promise<{ survey: Survey; apiProblem
   }
 }
 
-/** Looks at the hosts and the store, and changes neither. */
+/** The cluster's snapshots, wherever they are. */
+export interface Holdings {
+  entries?: StoreEntry[];
+  onServers: HostSnapshot[];
+  /** Every place answered. */
+  isComplete: boolean;
+}
+
 export async function clusterStatus(target: Target, maxSnapshotAge?: string): Promise<ClusterStatus> {
+  return (await lookAtCluster(target, maxSnapshotAge)).status;
+}
+
+/** Looks at the hosts and the store, and changes neither. */
+export async function lookAtCluster(
+  target: Target,
+  maxSnapshotAge?: string,
+): Promise<{ status: ClusterStatus; holdings: Holdings }> {
   const [{ survey, apiProblems, onServers }, store] = await Promise.all([lookAtHosts(target), listStore(target)]);
 
   const { members, apiOnly, failures } = survey;
@@ -130,7 +145,13 @@ export async function clusterStatus(target: Target, maxSnapshotAge?: string): Pr
   // Beside a store, the snapshots that RKE2 and k3s take would hide that backups to it have stopped.
   const backups = target.cluster.spec.backup ? entries : own.filter(countsAsLatest).map(asBackup);
   const backup = maxSnapshotAge === undefined ? undefined : judgeFreshness(backups, maxSnapshotAge, Date.now());
-  return {
+  const serversAnswered = onServers === undefined || [...failures, ...onServers.problems].length === 0;
+  const holdings = {
+    entries,
+    onServers: own.filter(countsAsLatest),
+    isComplete: entries !== undefined && serversAnswered,
+  };
+  const status: ClusterStatus = {
     version: 1,
     cluster: target.name,
     ...diagnose({ target, members, apiOnly, record, without: [] }, failures, newestSnapshot, apiProblems),
@@ -164,4 +185,5 @@ export async function clusterStatus(target: Target, maxSnapshotAge?: string): Pr
       ...(backup?.problem ? [backup.problem] : []),
     ],
   };
+  return { status, holdings };
 }

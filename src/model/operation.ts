@@ -35,6 +35,8 @@ export const optionSchemas = {
     fromMember: text.optional(),
     allowOtherCluster: z.boolean().optional(),
     allowDbFile: z.boolean().optional(),
+    /** Nor is the request run again if it was begun and rolled back. */
+    once: z.boolean().optional(),
     /** Rebuilds on blank hosts. From a saved host's name or address to its new Host's, or from any other address to another. */
     map: z.record(line, line).optional(),
   }),

@@ -26,12 +26,12 @@ export { addressSchema, duration, reference };
 
 export const API_VERSION = 'refloat.dev/v1alpha1';
 
-const apiVersion = z.literal(API_VERSION).describe('The version of this format.');
+export const apiVersion = z.literal(API_VERSION).describe('The version of this format.');
 
-const metadata = z
+export const metadata = z
   .strictObject({
     name: line.max(253).describe('Unique among the Hosts, or among the clusters.'),
-    namespace: line.optional().describe('Has no effect in a file.'),
+    namespace: line.optional().describe('Keeps its schedules and metrics apart from those of a namesake.'),
     labels: labels.optional().describe('What a selector matches.'),
     annotations: labels
       .optional()
@@ -133,6 +133,10 @@ const upkeep = {
     .optional()
     .describe('Retention of the data that restores set aside.'),
   timeouts: timeoutsSchema.optional().describe("Deadlines for this cluster's operations."),
+  deletionPolicy: z
+    .enum(['Retain', 'Delete'])
+    .optional()
+    .describe('With Delete, deleting the Kubernetes resource takes the cluster down, as `refloat delete` does.'),
 };
 
 export const etcdClusterSchema = z.strictObject({
@@ -190,7 +194,7 @@ export const clusterSchema = z.strictObject({
         .optional()
         .describe('Groups of workers, which RKE2 and k3s call agents.'),
       etcdRef: z
-        .strictObject({ name: line.describe('An EtcdCluster in the same file.') })
+        .strictObject({ name: line.describe('An EtcdCluster in the same file or namespace.') })
         .optional()
         .describe('For kubeadm with an external etcd: that etcd.'),
       ...kubeadmFields,

@@ -4,6 +4,7 @@ import type { MemberSettings } from './member.js';
 import { unfinishedEntry, type ClusterRecord, type RecordEntry } from './record.js';
 import type { Host, Target } from './resources.js';
 import { hasData, type Member, type Server } from './survey.js';
+import type { Confinement } from './management/confinement.js';
 
 export type Tool = MemberSettings['tools'][number];
 
@@ -15,6 +16,8 @@ export interface WorkerFacts {
   /** For a worker in a pod: the SHA-256 of its cluster's CA certificate. */
   clusterCaSha256?: string;
   searchAttributes: boolean;
+  /** Of a worker that serves Kubernetes resources. */
+  confinement?: Confinement;
 }
 
 /** A cluster as it was last seen. */

@@ -32,7 +32,7 @@ function writeLog({ level, message, meta = {} }: LogEntry): void {
 /** The worker behind both an operation's runner and `refloat worker`. The caller decides what signals do. */
 export async function createWorker(
   service: Service,
-  options: Pick<WorkerOptions, 'taskQueue' | 'identity' | 'maxCachedWorkflows' | 'shutdownGraceTime'>,
+  options: Pick<WorkerOptions, 'taskQueue' | 'identity' | 'maxCachedWorkflows' | 'shutdownGraceTime' | 'activities'>,
   operationEnded?: (end: OperationEnd) => void,
 ): Promise<OperationWorker> {
   Runtime.install({
@@ -47,7 +47,7 @@ export async function createWorker(
     ...options,
     connection,
     namespace: service.namespace,
-    activities: host.activities,
+    activities: { ...host.activities, ...options.activities },
     sinks: { metrics: { operationEnded: { fn: (_, end: OperationEnd) => operationEnded?.(end) } } },
     workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
     // After a worker dies, its workflows wait this long before another may go on with them.

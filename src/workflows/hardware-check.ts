@@ -24,7 +24,7 @@ export async function hardwareCheck(raw: unknown): Promise<Report> {
     const cluster = clusterIfAny(documents, input.cluster);
     name = cluster?.metadata.name ?? '';
     const steps = new Steps(resolveTimeouts(cluster?.spec.timeouts, options.timeouts));
-    const { operator } = await begin({ operation: id, kind, cluster: name }, options.startedBy, steps);
+    const { operator } = await begin({ operation: id, kind, cluster: name }, options.startedBy, steps, documents);
 
     const stepper = { step: steps.named.bind(steps) };
     const { hosts, findings } = await checkEverything(stepper, new Rules(cluster, options.skip), documents);

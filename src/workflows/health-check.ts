@@ -19,6 +19,7 @@ import { resolveTimeouts, type Timeouts } from '../model/timeouts.js';
 import { sendAlert } from './engine/alerts.js';
 import { asRefloatError } from './engine/failures.js';
 import { Steps } from './engine/steps.js';
+import { fullNameOf } from '../model/documents/selection.js';
 
 const inputSchema = z.strictObject({
   version: z.literal(1),
@@ -108,7 +109,7 @@ export async function healthCheck(
   }
 
   const event = await awaitEvent({ target, watch }, timeouts);
-  if (event.heal) await beginHeal(input, target.name, event.heal);
+  if (event.heal) await beginHeal(input, fullNameOf(target.cluster), event.heal);
   // What nobody has heard is still news at the next checks.
   const isUnheard = event.news && !(await tell(steps, target, event.news));
   return continueAsNew<typeof healthCheck>(input, isUnheard ? { ...event.watch, alerts: watch.alerts } : event.watch);

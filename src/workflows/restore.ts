@@ -18,7 +18,7 @@ import { holding } from './steps/holding.js';
 import { awaitApis, noteWhatIsLeft, settleKubernetes } from './steps/kubernetes.js';
 import { observe, observeAgain, recoverRecord } from './steps/observe.js';
 import { recoverSnapshot } from './steps/recover.js';
-import { alreadyRun, concludeRestore } from './steps/restore-report.js';
+import { alreadyRun, concludeRestore, refuseIfTried } from './steps/restore-report.js';
 import { rebuild } from './steps/site/rebuild.js';
 import { stage } from './steps/stage.js';
 import { startRestored } from './steps/start-restored.js';
@@ -91,6 +91,7 @@ async function restoreFrom(
   const { requestId } = operation.options;
   const earlier = requestId === undefined ? undefined : earlierRunOf(situation, requestId);
   if (earlier !== undefined) return alreadyRun(earlier);
+  if ('once' in operation.options && operation.options.once) refuseIfTried(situation, requestId);
 
   const checked = await checkAndPlan(operation, situation, findSource());
   if (!(await operation.agree(checked.plan))) return PLANNED;

@@ -36,7 +36,7 @@ export async function clientTls(
   endpoint: ClientEndpoint,
   spec: ClientSpec | undefined,
 ): Promise<ClientTls & { forget?: () => void }> {
-  const key = JSON.stringify([shell.host, endpoint, spec]);
+  const key = JSON.stringify([shell.route, endpoint, spec]);
   const forget = (): void => void cache.delete(key);
   const cached = cache.get(key);
   if (cached) return { ...cached, forget };

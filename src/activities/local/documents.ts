@@ -8,6 +8,7 @@ import { readYaml, type YamlSource } from '../../model/documents/yaml-source.js'
 import { RefloatError, refuseIfAny, type Finding } from '../../model/errors.js';
 import type { Document, Target } from '../../model/resources.js';
 import { readDocumentFile } from './document-file.js';
+import { resourceSource, type ResourceSource } from './trust.js';
 
 export interface LoadedFile {
   documents: Document[];
@@ -27,8 +28,18 @@ function placeInFile(file: string, source: YamlSource, problems: Problem[]): Fin
   return placeProblems(located, ({ line, col }) => (line > 0 ? `${file}:${line}:${col}` : file));
 }
 
+async function loadNamespace(source: ResourceSource): Promise<LoadedFile> {
+  const { loadResources } = await import('../management/source.js');
+  const { documents, passedOver, namespace } = await loadResources(source);
+  for (const reason of passedOver)
+    process.stderr.write(`A cluster is passed over. ${reason.replace(/\p{Cc}/gu, ' ')}\n`);
+  return { documents, place: (problems) => placeProblems(problems, () => `namespace ${namespace}`) };
+}
+
 /** `tolerated` are the codes of inconsistencies that the caller reports itself. */
 export async function loadFile(file: string, tolerated?: string[]): Promise<LoadedFile> {
+  const cluster = resourceSource();
+  if (cluster) return loadNamespace(cluster);
   const source = readYaml(await readDocumentFile(file));
   const place = (problems: Problem[]): Finding[] => placeInFile(file, source, problems);
 

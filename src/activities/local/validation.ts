@@ -6,6 +6,7 @@ import { quoted } from '../../model/documents/suggest.js';
 import type { Finding } from '../../model/errors.js';
 import type { Document, Reference } from '../../model/resources.js';
 import { loadFile } from './documents.js';
+import { resourceSource } from './trust.js';
 
 export interface Validation {
   documents: Document[];
@@ -28,6 +29,7 @@ function referenceFault({ file, env }: Reference): [fault: string, remedy: strin
     const fault = fileFault(file);
     return fault ? [`names ${file}, which ${fault}`, 'Correct the path, unless a worker elsewhere has it.'] : undefined;
   }
+  if (env === undefined && resourceSource()) return undefined;
   if (env === undefined) return ['is a secretRef, which only Kubernetes can resolve', 'Use a file or env.'];
   return process.env[env]
     ? undefined

@@ -7,6 +7,7 @@ import type { Lender } from '../../model/checks/tools.js';
 import type { Tool, WorkerFacts } from '../../model/situation.js';
 import { firstCertificateSha256 } from './pem.js';
 import { whoAmI } from './who.js';
+import { confinement } from './trust.js';
 
 const POD_CA_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/ca.crt';
 
@@ -18,6 +19,7 @@ export async function describeWorker(): Promise<Omit<WorkerFacts, 'searchAttribu
     identity: whoAmI(),
     machineId: (await readOrEmpty('/etc/machine-id')).trim(),
     clusterCaSha256: firstCertificateSha256(await readOrEmpty(POD_CA_FILE)),
+    confinement: confinement(),
     unit: /^(?:0:|\d+:name=systemd):.*?\/([^/\n]+\.service)/m.exec(cgroups)?.[1],
   };
 }

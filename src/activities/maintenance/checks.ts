@@ -13,6 +13,7 @@ import { clusterStatus } from '../cluster-status.js';
 import { publishHealth } from './gauges.js';
 import { lastHeal } from './last-heal.js';
 import type { Lookout } from './lookout.js';
+import { fullNameOf } from '../../model/documents/selection.js';
 
 /** A fifth of a worker's activity slots, so that operations always find one. */
 const MOST_CHECKS_AT_ONCE = 20;
@@ -67,7 +68,7 @@ async function considerHealing(
 ): Promise<HealDecision> {
   const due = overdue(tracked, settings);
   if (due.length === 0 && !(settings.autoHeal && isShortOfMembers(sight))) return { obstacles: [] };
-  return decideHeal({ sight, written, due, latest: await lastHeal(written.name) }, settings);
+  return decideHeal({ sight, written, due, latest: await lastHeal(fullNameOf(written.cluster)) }, settings);
 }
 
 async function check(lookout: Lookout, target: PooledTarget, before: Watch): Promise<HealthEvent & HealthReport> {

@@ -5,6 +5,7 @@ import { lagOf } from '../../model/health/members.js';
 import { healthSettingsOf } from '../../model/health/settings.js';
 import { soleCluster, type Sight } from '../../model/health/sight.js';
 import { nameOf } from '../../model/spares.js';
+import { fullNameOf } from '../../model/documents/selection.js';
 
 /** By name: what it means, and its label besides `cluster`. */
 const GAUGES = {
@@ -73,6 +74,6 @@ async function register(): Promise<void> {
 /** The figures lapse, since the next check may be another worker's. */
 export async function publishHealth(sight: Sight, verdict: Verdict): Promise<void> {
   const lifeMs = 3 * healthSettingsOf(sight.target.cluster).intervalMs + 60_000;
-  latest.set(sight.target.name, { samples: samplesOf(sight, verdict), at: sight.now, lifeMs });
+  latest.set(fullNameOf(sight.target.cluster), { samples: samplesOf(sight, verdict), at: sight.now, lifeMs });
   await (registered ??= register());
 }

@@ -3,6 +3,7 @@ import { messageOf, RefloatError } from '../../model/errors.js';
 import type { EncryptionSpec } from '../../model/spec/store.js';
 import { resolveReference } from '../local/references.js';
 import { corrupt, systemCode, unreadable } from './errors.js';
+import { nameOfReference } from '../../model/documents/references.js';
 
 const FIELD = 'spec.backup.encryption';
 
@@ -69,7 +70,7 @@ export class AgeKeys {
     const found = new Map<string, string>();
     if (!identity) return found;
     const { identityToRecipient } = await loadAge();
-    const source = `${FIELD}.identity (${identity.file ?? `$${identity.env}`})`;
+    const source = `${FIELD}.identity (${nameOfReference(identity)})`;
     const remedy = 'Give a file made by `age-keygen`, with no passphrase: each key begins with AGE-SECRET-KEY-.';
     const lines = (await resolveReference(identity, `${FIELD}.identity`)).split(/\r\n?|\n/);
     for (const [index, key] of lines.map((line) => line.trim()).entries()) {

@@ -5,6 +5,7 @@ import { answerTo, type Secret } from './answers.js';
 import { SshError, unreachable } from './failures.js';
 import { publicHalfOf, readPrivateKey, tidyKey, type KeyState } from './private-key.js';
 import { describeHop, describeLogin, type Hop } from './route.js';
+import { nameOfReference } from '../../model/documents/references.js';
 
 export interface Identity {
   /** The key's file, or the variable that holds it. */
@@ -42,9 +43,9 @@ export async function loadCredentials(hop: Hop): Promise<Credentials> {
   const identities: Identity[] = [];
 
   if (hop.privateKey) {
-    const { file, env } = hop.privateKey;
+    const { file } = hop.privateKey;
     const text = await resolveReference(hop.privateKey, 'ssh.privateKey');
-    identities.push(await identityOf({ name: file ?? `$${env}`, file, text, passphrase }));
+    identities.push(await identityOf({ name: nameOfReference(hop.privateKey), file, text, passphrase }));
   }
   for (const file of hop.identityFiles.filter((path) => path !== hop.privateKey?.file)) {
     const text = (await readIfPossible(file)) ?? (await readIfPossible(`${file}.pub`));

@@ -14,6 +14,7 @@ import {
   type KnownHost,
 } from './known-hosts.js';
 import { describeHop, type Hop } from './route.js';
+import { nameOfReference } from '../../model/documents/references.js';
 
 /** What the known_hosts files say about one hop. */
 export class HostKeys {
@@ -26,7 +27,7 @@ export class HostKeys {
   static async load(hop: Hop): Promise<HostKeys> {
     const sources = hop.knownHosts.filter(({ file }) => file === undefined || existsSync(file));
     const parsed = sources.map(async (source) =>
-      parseKnownHosts(await resolveReference(source, 'ssh.knownHosts'), source.file ?? `$${source.env}`),
+      parseKnownHosts(await resolveReference(source, 'ssh.knownHosts'), nameOfReference(source)),
     );
     const all = (await Promise.all(parsed)).flat();
     return new HostKeys(hop, entriesFor(nameOf(hop), all), entriesFor(hop.hostKeyAlias ?? hop.hostname, all));

@@ -3,7 +3,7 @@ import { builtinTransport } from './builtin/transport.js';
 import { Connector } from './connector.js';
 import { onHost } from './failures.js';
 import { HostLinks } from './host-links.js';
-import type { Access } from './route.js';
+import { isSealed, type Access } from './route.js';
 import { runScript } from './run.js';
 import { SessionQueue } from './session-queue.js';
 import { Session } from './session.js';
@@ -40,6 +40,7 @@ export class SshPool {
     const { links, sessions } = this.pooledFor({ address, ssh });
     return {
       host: name,
+      route: JSON.stringify({ address, ssh }),
       run: (script, options = {}) => runScript(name, sessions, script, options),
       dial: (to, port) =>
         links.dial(to, port).catch((error: unknown) => {
@@ -58,7 +59,7 @@ export class SshPool {
     const known = this.pooled.get(key);
     if (known) return known;
 
-    const connector = this.connectors[access.ssh?.transport ?? 'builtin'];
+    const connector = this.connectors[(!isSealed(access.ssh) && access.ssh?.transport) || 'builtin'];
     const links = new HostLinks(() => connector.connect(access), this.idleMs);
     const sessions = new SessionQueue(async () => {
       const { channel, hop } = await links.openChannel();

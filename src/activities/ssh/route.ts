@@ -3,6 +3,7 @@ import type { Host, Reference } from '../../model/resources.js';
 import { toMilliseconds } from '../../model/units.js';
 import { expandHome, hostnameOf, isPort, localUser, type Destination, type Options } from './config-file.js';
 import { invalidConfig } from './failures.js';
+import { confinement } from '../local/trust.js';
 
 /** All that a connection needs from a Host. */
 export type Access = Pick<Host['spec'], 'address' | 'ssh'>;
@@ -51,6 +52,20 @@ export function describeLogin(hop: Hop): string {
   return `${hop.user} at ${describeHop(hop)}`;
 }
 
+/** A Host that is a Kubernetes resource gets nothing of this machine's: no configuration, agent, key or known host. */
+export function isSealed(ssh: Access['ssh']): boolean {
+  return confinement() !== undefined || ssh?.knownHosts?.secretRef !== undefined;
+}
+
+function sealedOptions({ user = 'root', port = 22 }: Destination): Options {
+  const none = ['identityfile', 'identityagent', 'userknownhostsfile', 'globalknownhostsfile'];
+  return new Map([
+    ['user', [user]],
+    ['port', [String(port)]],
+    ...none.map((keyword): [string, string[]] => [keyword, ['none']]),
+  ]);
+}
+
 export async function resolveRoute({ address, ssh = {} }: Access, readOptions: OptionReader): Promise<Route> {
   const configFile = ssh.config?.file;
   const timeoutMs = ssh.connectTimeout === undefined ? undefined : toMilliseconds(ssh.connectTimeout);
@@ -62,10 +77,12 @@ export async function resolveRoute({ address, ssh = {} }: Access, readOptions: O
         `Give ${login.address} \`ProxyJump none\` in the SSH configuration, above the block that sets ProxyJump.`,
       );
     }
-    const options = await readOptions({ alias: login.address, user: login.user, port: login.port, configFile });
+    const destination = { alias: login.address, user: login.user, port: login.port, configFile };
+    const options = isSealed(ssh) ? sealedOptions(destination) : await readOptions(destination);
     const hop = { ...hopOf(login, options), isJump: depth > 0, configFile };
     if (timeoutMs !== undefined) hop.timeoutMs = timeoutMs;
     if (jumps) hop.proxyCommand = undefined;
+    if (isSealed(ssh) && !login.knownHosts) hop.knownHosts = [];
     if (ssh.knownHosts && !login.knownHosts && jumpsInSpec?.includes(login)) hop.knownHosts.unshift(ssh.knownHosts);
 
     const chain = jumps ?? parseProxyJump(expandTokens(valueOf(options, 'proxyjump') ?? '', hop));

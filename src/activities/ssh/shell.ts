@@ -19,6 +19,8 @@ export interface RunResult {
 export interface HostShell {
   /** The Host's name. */
   readonly host: string;
+  /** How it is reached, which tells apart the Hosts of different clusters that have one name. */
+  readonly route: string;
   /**
    * Runs a POSIX shell script, as root unless the Host says `become: none`. The result holds only what the script
    * printed. When the connection drops the outcome is unknown, and this throws a transient RefloatError.

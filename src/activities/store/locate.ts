@@ -16,6 +16,7 @@ import { Bucket } from './s3/bucket.js';
 import { S3Shelf } from './s3/s3-shelf.js';
 import type { Shelf } from './shelf.js';
 import type { SnapshotStore, StoreEntry } from './store.js';
+import { confinement, refuseIfConfined } from '../local/trust.js';
 
 const NAMES_SUGGESTED = 3;
 
@@ -36,14 +37,20 @@ export async function locateSnapshot(store: SnapshotStore | undefined, wanted: s
   checkWanted(wanted);
   if (wanted === LATEST) return latest(required(store));
   if (schemeOf(wanted) !== undefined) return urlAt(store, wanted);
-  if (wanted.includes('/')) return fileAt(wanted, store?.keys);
+  if (wanted.includes('/')) {
+    refuseIfConfined(
+      `${quoted(wanted)} is a path on the worker`,
+      'Name a snapshot in the store, HOST:/PATH or s3://BUCKET/KEY.',
+    );
+    return fileAt(wanted, store?.keys);
+  }
 
   const entry = store && (await entryNamed(store, wanted));
   if (entry) return usable(store, entry);
 
   // A file that someone put in the store's folder has no manifest, and is not listed.
   const inStore = store && !store.s3 ? [wanted, `${wanted}.db`].map((file) => `${store.location}/${file}`) : [];
-  for (const path of [wanted, ...inStore]) {
+  for (const path of confinement() ? inStore : [wanted, ...inStore]) {
     if (await stat(path).catch(() => undefined)) return fileAt(path, store?.keys);
   }
   throw store ? await unknownSnapshot(store, wanted) : missing(resolve(wanted));

@@ -9,7 +9,11 @@ import { nearest, quoted, suggestOneOf } from './suggest.js';
 const KINDS = Object.keys(documentSchemas);
 
 /** Parts of the resource group that this version cannot act on. Ignoring them would promise what is not done. */
-const UNSUPPORTED_KINDS = ['EtcdSnapshot', 'EtcdRestore', 'HostedCluster', 'ClusterPlugin', 'MultiClusterPlugin'];
+const UNSUPPORTED_KINDS = ['HostedCluster', 'ClusterPlugin', 'MultiClusterPlugin'];
+const RESOURCES_ONLY = new Map([
+  ['EtcdSnapshot', 'refloat snapshot save'],
+  ['EtcdRestore', 'refloat restore'],
+]);
 const UNSUPPORTED_CLUSTER_FIELDS = new Map([['spec.hostSelector.matchExpressions', 'select hosts with matchLabels.']]);
 
 function kindProblem(raw: unknown): Problem {
@@ -33,6 +37,10 @@ function kindProblem(raw: unknown): Problem {
       message: 'the document has no kind.',
       remedy,
     };
+  }
+  if (RESOURCES_ONLY.has(kind)) {
+    const remedy = `Remove the document, and run \`${RESOURCES_ONLY.get(kind)}\`, or give it to kubectl.`;
+    return { code: 'NOT_SUPPORTED', path, message: `an ${kind} works only as a Kubernetes resource.`, remedy };
   }
   if (UNSUPPORTED_KINDS.includes(kind)) {
     const remedy = `Remove the document: the kinds it acts on are ${KINDS.join(', ')}.`;

@@ -8,6 +8,11 @@ function referencesUnder(value: unknown, path: Path): { path: Path; reference: R
   return Object.entries(value).flatMap(([key, field]) => referencesUnder(field, [...path, key]));
 }
 
+/** For messages. */
+export function nameOfReference({ file, env, secretRef }: Reference): string {
+  return file ?? (secretRef ? `${secretRef.key} of the Secret ${secretRef.name}` : `$${env}`);
+}
+
 /** Everything that the documents expect to find on the worker. A path starts with its document's index. */
 export function referencesIn(documents: Document[]): { path: Path; reference: Reference }[] {
   return documents.flatMap(({ spec }, index) => referencesUnder(spec, [index, 'spec']));

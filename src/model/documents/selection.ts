@@ -6,12 +6,21 @@ export const hostsIn = (documents: Document[]): Host[] => documents.filter((docu
 export const clustersIn = (documents: Document[]): AnyCluster[] =>
   documents.filter((document) => document.kind !== 'Host');
 
+export function isSelected({ metadata }: Host, selectors: HostSelector[]): boolean {
+  return selectors.some(({ matchLabels }) =>
+    Object.entries(matchLabels).every(([key, value]) => metadata.labels?.[key] === value),
+  );
+}
+
+/** What a cluster is called where those of several namespaces meet: in Temporal's ids, and in metrics. */
+export function fullNameOf({ metadata: { namespace, name } }: Pick<AnyCluster, 'metadata'>): string {
+  return namespace === undefined ? name : `${namespace}/${name}`;
+}
+
 /** In name order, by code unit: the order must not depend on a worker's locale. */
 export function selectHosts(selectors: HostSelector[], documents: Document[]): Host[] {
-  const matches = ({ metadata }: Host, { matchLabels }: HostSelector): boolean =>
-    Object.entries(matchLabels).every(([key, value]) => metadata.labels?.[key] === value);
   return hostsIn(documents)
-    .filter((host) => selectors.some((selector) => matches(host, selector)))
+    .filter((host) => isSelected(host, selectors))
     .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
 }
 
@@ -48,7 +57,7 @@ export function inherit(cluster: AnyCluster, host: Host): Host {
 
 const namesOf = (hosts: Host[]): string[] => hosts.map(({ metadata }) => metadata.name);
 
-function selectorsOf({ kind, spec }: AnyCluster): HostSelector[] {
+export function selectorsOf({ kind, spec }: AnyCluster): HostSelector[] {
   if (kind === 'EtcdCluster') return [spec.hostSelector];
   return [spec.controlPlane, ...(spec.workers ?? [])].map(({ hostSelector }) => hostSelector);
 }

@@ -53,7 +53,7 @@ export interface HealDecision {
 }
 
 /** One id for all of a cluster's heals, so that Temporal runs one at a time. */
-export const healWorkflowId = (cluster: string): string => `${cluster.slice(0, 63)}-heal`;
+export const healWorkflowId = (cluster: string): string => `${cluster.slice(0, 127)}-heal`;
 export const HEAL_MEMO = 'heal';
 
 export function backoffAfter({ attempt }: Heal, { healBackoffMs }: HealthSettings): number {

@@ -9,6 +9,8 @@ export const applyOptions = {
     scheduleQueue: text.optional(),
     /** Create the cluster anew and empty, though it has existed. */
     recreate: z.boolean().optional(),
+    /** The caller knows that the cluster has existed, though its hosts and its store may have lost every trace. */
+    existed: z.boolean().optional(),
     /** Only replace the dead member on this Host with a spare. */
     heal: text.optional(),
     /** Leave a Kubernetes control plane as it is. */

@@ -32,7 +32,11 @@ export const reference = z
       .optional()
       .describe("A variable in the worker's environment."),
     secretRef: z
-      .strictObject({ name: line.describe("The Secret's name."), key: line.describe('The key within it.') })
+      .strictObject({
+        name: line.describe("The Secret's name."),
+        key: line.describe('The key within it.'),
+        namespace: line.optional().describe("The resource's own, which Refloat fills in."),
+      })
       .optional()
       .describe("A Kubernetes Secret in the resource's namespace."),
   })

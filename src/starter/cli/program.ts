@@ -2,9 +2,12 @@ import { Command } from 'commander';
 import { readFileSync } from 'node:fs';
 import * as apply from './commands/apply.js';
 import * as certs from './commands/certs.js';
+import * as controller from './commands/controller.js';
+import * as crds from './commands/crds.js';
 import * as credentials from './commands/credentials.js';
 import * as defrag from './commands/defrag.js';
 import * as remove from './commands/delete.js';
+import * as exporting from './commands/export.js';
 import * as hardware from './commands/hardware.js';
 import * as init from './commands/init.js';
 import * as kubeconfig from './commands/kubeconfig.js';
@@ -19,6 +22,7 @@ import * as undo from './commands/undo.js';
 import * as validate from './commands/validate.js';
 import * as worker from './commands/worker.js';
 import { fileOption, outputOption } from './options.js';
+import { offerResources } from './resource-flags.js';
 
 const COMMANDS = [
   init,
@@ -38,6 +42,9 @@ const COMMANDS = [
   hardware,
   ops,
   worker,
+  controller,
+  crds,
+  exporting,
   ui,
 ];
 
@@ -69,6 +76,7 @@ export function createProgram(): Command {
     .configureOutput({ outputError: () => undefined })
     .exitOverride();
   for (const command of COMMANDS) command.register(program);
+  offerResources(program);
   acceptCommonFlagsAnywhere(program);
   return program;
 }

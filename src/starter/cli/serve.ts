@@ -6,10 +6,11 @@ import { duration } from '../../model/resources.js';
 import { toMilliseconds } from '../../model/units.js';
 import type { Metrics } from '../metrics/start.js';
 import { findService } from '../temporal/service.js';
-import { withSession } from './operations/session.js';
+import { withSession, type Session } from './operations/session.js';
 import type { CommonFlags, TemporalFlags } from './options.js';
 import { emit, note, table } from './output.js';
 import { stopSignal } from './signals.js';
+import type { OperationWorker } from '../worker.js';
 
 export interface WorkerFlags extends Pick<CommonFlags, 'output'>, TemporalFlags {
   taskQueue?: string;
@@ -23,7 +24,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const refreshSchema = duration.refine((value) => !(toMilliseconds(value) < 1000), 'must be at least 1s');
 
-async function metricsOf({ metrics: address, metricsRefresh, file }: WorkerFlags): Promise<Metrics | undefined> {
+export async function metricsOf({ metrics: address, metricsRefresh, file }: WorkerFlags): Promise<Metrics | undefined> {
   if (address === undefined) {
     if (metricsRefresh === undefined) return undefined;
     const message = '--metrics-refresh has no effect without --metrics.';
@@ -34,22 +35,30 @@ async function metricsOf({ metrics: address, metricsRefresh, file }: WorkerFlags
   return startMetrics(address, Math.min(refreshMs, LONGEST_TIMER_MS), file);
 }
 
-/** Runs `refloat worker`. */
-export async function serve(flags: WorkerFlags): Promise<void> {
-  const { taskQueue = SHARED_TASK_QUEUE } = flags;
-  const drainMs = toMilliseconds(checkAgainst(duration, flags.drainTimeout, '--drain-timeout'));
-  const metrics = await metricsOf(flags);
-  const [{ service, client }, { createWorker }] = await Promise.all([
-    withSession(findService(flags, note), (session) => Promise.resolve(session)),
-    import('../worker.js'),
-  ]);
+export function drainLimitOf({ drainTimeout }: WorkerFlags): number {
+  return Math.min(toMilliseconds(checkAgainst(duration, drainTimeout, '--drain-timeout')), LONGEST_TIMER_MS);
+}
+
+export interface RunningWorker extends OperationWorker {
+  running: Promise<void>;
+}
+
+export async function startWorker(
+  { service, client }: Session,
+  taskQueue: string,
+  metrics: Metrics | undefined,
+  activities?: object,
+): Promise<RunningWorker> {
+  const { createWorker } = await import('../worker.js');
   // The SDK would cancel the steps that outlast its grace. Leaving them to be retried by another worker is safer.
-  const options = { taskQueue, maxCachedWorkflows: 100, shutdownGraceTime: LONGEST_TIMER_MS };
+  const options = { taskQueue, maxCachedWorkflows: 100, shutdownGraceTime: LONGEST_TIMER_MS, activities };
   const host = await createWorker(service, options, metrics?.operationEnded);
   metrics?.watch(client, taskQueue);
-  const running = host.worker.run();
-  const stopped = stopSignal();
+  return { ...host, running: host.worker.run() };
+}
 
+/** Says that the process is up, to whoever started it and to probes. */
+export function announce(flags: WorkerFlags, { service }: Session, taskQueue: string, metrics?: Metrics): void {
   const { namespace, connection, uiUrl } = service;
   const { address } = connection;
   const rows = [
@@ -60,13 +69,32 @@ export async function serve(flags: WorkerFlags): Promise<void> {
     ...(metrics ? [['Metrics', metrics.url]] : []),
   ];
   const facts = { address, namespace, taskQueue, ui: uiUrl, metrics: metrics?.url };
+  metrics?.setReady();
   emit(flags, { version: 1, outcome: 'done', code: 'OK', ...facts }, table(rows));
+}
 
-  await Promise.race([running, stopped]);
+export async function drain(host: RunningWorker, limitMs: number): Promise<void> {
   note('Draining: running steps finish, and no new ones begin. A second signal ends the worker at once.');
   host.worker.shutdown();
-  const drained = running.then(() => host.close()).then(() => true);
-  if (await Promise.race([drained, stopSignal(), sleep(Math.min(drainMs, LONGEST_TIMER_MS))])) return;
+  const drained = host.running.then(() => host.close()).then(() => true);
+  if (await Promise.race([drained, stopSignal(), sleep(limitMs)])) return;
   note('Some steps had not finished. The next worker on this queue takes them up.');
   process.exitCode = 1;
+}
+
+/** Runs `refloat worker`. */
+export async function serve(flags: WorkerFlags): Promise<void> {
+  const { taskQueue = SHARED_TASK_QUEUE } = flags;
+  const drainMs = drainLimitOf(flags);
+  const metrics = await metricsOf(flags);
+  // The worker's code loads while the server starts.
+  const [session] = await Promise.all([
+    withSession(findService(flags, note), (found) => Promise.resolve(found)),
+    import('../worker.js'),
+  ]);
+  const host = await startWorker(session, taskQueue, metrics);
+  const stopped = stopSignal();
+  announce(flags, session, taskQueue, metrics);
+  await Promise.race([host.running, stopped]);
+  await drain(host, drainMs);
 }

@@ -10,9 +10,11 @@ import { clustersInFile, scheduledClusters, type Found } from './clusters.js';
 import { operationMetrics } from './operations.js';
 import { serveMetrics } from './server.js';
 import { StoreWatch, type WatchedCluster } from './store-watch.js';
+import { fullNameOf } from '../../model/documents/selection.js';
 
 export interface Metrics {
   url: string;
+  setReady(): void;
   operationEnded: (end: OperationEnd) => void;
   /** From now on, finds the clusters and reads their stores, again and again. */
   watch(client: Client, taskQueue: string): void;
@@ -36,7 +38,7 @@ function sourceOf(source: string, find: () => Promise<Found>, readable: Gauge): 
 
 /** Of two clusters with one name, the later counts. */
 function refreshAll(watches: Map<string, StoreWatch>, clusters: WatchedCluster[]): void {
-  const wanted = new Map(clusters.filter(({ spec }) => spec.backup).map((one) => [one.metadata.name, one]));
+  const wanted = new Map(clusters.filter(({ spec }) => spec.backup).map((one) => [fullNameOf(one), one]));
   for (const name of watches.keys()) if (!wanted.has(name)) watches.delete(name);
   for (const [name, cluster] of wanted) {
     const known = watches.get(name);
@@ -72,8 +74,10 @@ export async function startMetrics(address: string, refreshMs: number, file?: st
     }
   }
 
+  let isReady = false;
   return {
-    url: await serveMetrics(listenAddress),
+    url: await serveMetrics(listenAddress, () => isReady),
+    setReady: () => void (isReady = true),
     watch: (client, taskQueue) => void keepWatching(client, taskQueue),
     operationEnded(end) {
       count(end);

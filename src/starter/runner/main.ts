@@ -8,6 +8,7 @@ import { findService } from '../temporal/service.js';
 import { createWorker } from '../worker.js';
 import type { Assignment } from './launch.js';
 import { forgetOldOperations, runnerIdentity, runnerSeat } from './registry.js';
+import { resourceSource } from '../../activities/local/trust.js';
 
 const CLOSE_PATIENCE_MS = 3000;
 
@@ -19,6 +20,8 @@ async function awaitEviction(taskQueue: string): Promise<void> {
 async function serve({ workflowId, runId, taskQueue, local, env }: Assignment): Promise<void> {
   Object.assign(process.env, env);
   note(`${new Date().toISOString()} INFO Runner ${process.pid} serves run ${runId}`);
+  const source = resourceSource();
+  if (source) await (await import('../../activities/management/source.js')).loadSecrets(source);
   const service = await findService({ local }, note);
   const host = await createWorker(service, { taskQueue, identity: runnerIdentity(), maxCachedWorkflows: 10 });
   await Promise.race([

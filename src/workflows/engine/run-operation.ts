@@ -2,7 +2,7 @@ import { ApplicationFailure, upsertSearchAttributes, workflowInfo } from '@tempo
 import { z } from 'zod';
 import { alertAfter } from '../../model/alerts.js';
 import { checkAgainst, checkDocuments, resolveTarget } from '../../model/documents/target.js';
-import { describeFinding, type Finding } from '../../model/errors.js';
+import { describeFinding, refuseIfAny, type Finding } from '../../model/errors.js';
 import {
   optionSchemas,
   SEARCH_ATTRIBUTES,
@@ -18,6 +18,9 @@ import { asRefloatError, distinct } from './failures.js';
 import { Operation, type Conclusion, type OperationParts } from './operation.js';
 import { OperatorConsole } from './operator-console.js';
 import { Steps } from './steps.js';
+import { fullNameOf } from '../../model/documents/selection.js';
+import { checkConfined } from '../../model/management/confinement.js';
+import type { Document } from '../../model/resources.js';
 
 /** Any other kind is its own prefix. */
 const ID_PREFIXES: Record<string, string> = {
@@ -48,11 +51,12 @@ export function operationId(kind: OperationKind): string {
   return `${ID_PREFIXES[kind] ?? kind}-${time}-${firstExecutionRunId.slice(-6)}`;
 }
 
-/** Shows the operation to `refloat ops` and to Temporal's UI. */
+/** Shows the operation to `refloat ops` and to Temporal's UI, and refuses what its worker does not allow. */
 export async function begin(
   about: Pick<OperationState, 'operation' | 'kind' | 'cluster'>,
   claimedBy: string | undefined,
   steps: Steps,
+  documents: Document[],
 ): Promise<Pick<OperationParts<OperationKind>, 'startedBy' | 'worker' | 'operator'>> {
   const operator = new OperatorConsole({ ...about, startedBy: claimedBy ?? 'unknown', phase: 'check' });
   operator.show({});
@@ -68,6 +72,7 @@ export async function begin(
       })),
     );
   }
+  if (worker.confinement) refuseIfAny(checkConfined(documents, worker.confinement));
   return { startedBy, worker, operator };
 }
 
@@ -82,7 +87,7 @@ async function prepare<Kind extends OperationKind>(
   const target = resolveTarget(documents, input.cluster);
   const timeouts = resolveTimeouts(target.cluster.spec.timeouts, options.timeouts);
   const steps = new Steps(timeouts);
-  const begun = await begin({ operation: id, kind, cluster: target.name }, options.startedBy, steps);
+  const begun = await begin({ operation: id, kind, cluster: target.name }, options.startedBy, steps, documents);
   return { id, kind, documents, target, options, timeouts, steps, ...begun };
 }
 
@@ -135,7 +140,8 @@ export async function runOperation<Kind extends OperationKind>(
     plan: parts?.operator.plan,
   };
   const outcome = report.code === SKIPPED ? 'skipped' : report.outcome;
-  metrics.operationEnded({ cluster: report.cluster, kind, outcome, durationMs: Date.now() - began });
+  const cluster = parts ? fullNameOf(parts.target.cluster) : '';
+  metrics.operationEnded({ cluster, kind, outcome, durationMs: Date.now() - began });
   if (parts) report.next = [...report.next, ...(await announce(report, parts))];
   parts?.operator.show({ phase: report.outcome });
   if (findings.length === 0) return report;

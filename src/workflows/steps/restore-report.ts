@@ -1,6 +1,6 @@
 import { RefloatError } from '../../model/errors.js';
 import type { Report } from '../../model/operation.js';
-import { absentHosts } from '../../model/situation.js';
+import { absentHosts, type Situation } from '../../model/situation.js';
 import type { SnapshotSource, Source } from '../../model/source.js';
 import { hasData, hexId, setAsidePath } from '../../model/survey.js';
 import { countOf } from '../../model/units.js';
@@ -15,6 +15,16 @@ export function alreadyRun({ operation, verified }: { operation: string; verifie
     code: 'REQUEST_UNVERIFIED',
     message: `${operation} started this request's restored data, and ended before verifying it.`,
     remedy: 'Run `refloat status`, and then `refloat start`. To restore once more, use another request id.',
+  });
+}
+
+export function refuseIfTried({ record }: Situation, requestId: string | undefined): void {
+  const tried = record?.entries.find((entry) => requestId !== undefined && entry.requestId === requestId);
+  if (tried === undefined) return;
+  throw new RefloatError({
+    code: 'REQUEST_SPENT',
+    message: `${tried.operation} began this request, and did not finish it.`,
+    remedy: 'To try again, make a request of another name.',
   });
 }
 

@@ -5,6 +5,7 @@ import { parseCertificates } from '../../local/pem.js';
 import { resolveReference } from '../../local/references.js';
 import { persist } from '../../patience.js';
 import { explainS3 } from './failures.js';
+import { refuseIfConfined } from '../../local/trust.js';
 
 const FIELD = 'spec.backup.store.s3';
 const ATTEMPTS = 4;
@@ -44,6 +45,7 @@ function unresolved(message: string, remedy: string): RefloatError {
 }
 
 async function connect(access: Access): Promise<Sdk.S3> {
+  if (!access.credentials) refuseIfConfined('The bucket has no keys of its own', `Give ${FIELD} keys that may use it.`);
   // The SDK would tell every user of an older Node that it means to drop it.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const { S3 } = await import('@aws-sdk/client-s3');

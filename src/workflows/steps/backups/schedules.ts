@@ -13,6 +13,7 @@ import {
 import { refuseIfAny } from '../../../model/errors.js';
 import { SHARED_TASK_QUEUE, type Plan } from '../../../model/operation.js';
 import type { Operation } from '../../engine/operation.js';
+import { fullNameOf } from '../../../model/documents/selection.js';
 
 /** How a cluster's schedules differ from its documents. */
 export interface ScheduleChanges extends Pick<Plan, 'facts' | 'warnings'> {
@@ -21,20 +22,22 @@ export interface ScheduleChanges extends Pick<Plan, 'facts' | 'warnings'> {
 }
 
 function markOf(operation: Operation, clusterId: string | undefined): ScheduleMark {
-  const { name, hosts } = operation.asWritten;
-  return { cluster: name, clusterId, places: placesOf(hosts), appliedBy: operation.permit().startedBy };
+  const { cluster, hosts } = operation.asWritten;
+  return { cluster: fullNameOf(cluster), clusterId, places: placesOf(hosts), appliedBy: operation.permit().startedBy };
 }
 
 async function deleteEach(operation: Operation, schedules: ExistingSchedule[]): Promise<void> {
   for (const { purpose } of schedules) {
-    await operation.step(`delete the ${purpose} schedule`).deleteSchedule({ cluster: operation.target.name, purpose });
+    await operation
+      .step(`delete the ${purpose} schedule`)
+      .deleteSchedule({ cluster: fullNameOf(operation.target.cluster), purpose });
   }
 }
 
 /** Says why schedules would not fire, whether or not anything changes. */
 async function tellIfIdle(operation: Operation, taskQueue: string, schedules: ExistingSchedule[]): Promise<void> {
   for (const { purpose } of schedules.filter(({ paused }) => paused)) {
-    const id = scheduleIdOf(operation.target.name, purpose);
+    const id = scheduleIdOf(fullNameOf(operation.target.cluster), purpose);
     operation.next.push(`The schedule ${id} is paused, and stays so until someone unpauses it in Temporal.`);
   }
   if (await operation.quietly().hasWorker(taskQueue)) return;
@@ -50,7 +53,7 @@ export async function planSchedules(
   knownId: string | undefined,
 ): Promise<ScheduleChanges> {
   const { asWritten: target, options } = operation;
-  const existing = await operation.step('look at the schedules').findSchedules(target.name);
+  const existing = await operation.step('look at the schedules').findSchedules(fullNameOf(target.cluster));
   // A cluster that is created again gets a new id.
   const identity = markOf(operation, options.recreate ? undefined : knownId);
   const own = existing.filter((schedule) => belongsTo(schedule, identity));
@@ -62,7 +65,7 @@ export async function planSchedules(
   const differs = (definition: Definition): boolean => currentOf(definition)?.digest !== behaviourDigest(definition);
 
   const taken = existing.filter((one) => isWanted(one) && !own.includes(one));
-  const clashes = taken.map((one) => takenFinding(target.name, one));
+  const clashes = taken.map((one) => takenFinding(fullNameOf(target.cluster), one));
   if (!options.takeOver) refuseIfAny(clashes);
   if (wanted.length > 0) await tellIfIdle(operation, taskQueue, own.filter(isWanted));
   const unwanted = own.filter((one) => !isWanted(one));
@@ -89,7 +92,7 @@ export async function planSchedules(
 
 /** Deletes the cluster's schedules, and gives their ids. Without `clusterId`, it knows them by their hosts. */
 export async function removeSchedules(operation: Operation, clusterId?: string): Promise<string[]> {
-  const { name } = operation.target;
+  const name = fullNameOf(operation.target.cluster);
   const existing = await operation.quietly().findSchedules(name);
   const own = existing.filter((schedule) => belongsTo(schedule, markOf(operation, clusterId)));
   await deleteEach(operation, own);

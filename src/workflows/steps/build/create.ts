@@ -163,7 +163,7 @@ export async function planCreation(operation: Operation<'apply'>, scene: Scene):
   const { cluster } = scene;
   await requireFree(operation, scene, scene.sites.map(hostOf));
   const earlier = earlierRecord(scene, await operation.quietly({ reconnectMs: 0 }).askStoreForRecord(cluster));
-  if (earlier && !operation.options.recreate)
+  if ((earlier ?? operation.options.existed) && !operation.options.recreate)
     throw new RefloatError(clusterExisted(cluster.metadata.name, isDeleted(earlier)));
   const unseen = scene.sites.filter(({ setup, failures }) => !setup && failures.length === 0).map(hostOf);
   if (unseen.length > 0 && !operation.options.recreate)

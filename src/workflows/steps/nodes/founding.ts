@@ -21,7 +21,7 @@ function requireFenced({ options }: Operation<'apply'>, founder: string): void {
 export async function checkFounding(operation: Operation<'apply'>, scene: NodeScene): Promise<ClusterRecord> {
   const { cluster, citizens, external, live } = scene;
   const { name } = cluster.metadata;
-  const { recreate } = operation.options;
+  const { recreate, existed } = operation.options;
   const candidates = citizens.filter((citizen) => mayServe(citizen, cluster));
   refuseIfAny(candidates.flatMap(({ failures }) => failures));
 
@@ -36,7 +36,8 @@ export async function checkFounding(operation: Operation<'apply'>, scene: NodeSc
   const founder = known?.kubeadm?.founder;
   const isUsed =
     external && live && !founder && (await operation.quietly().holdsKubernetes(operation.contact(live.serving[0])));
-  if (!recreate && ((known && !founder) || isUsed)) throw new RefloatError(clusterExisted(name, isDeleted(known)));
+  if (!recreate && (((known ?? existed) && !founder) || isUsed))
+    throw new RefloatError(clusterExisted(name, isDeleted(known)));
 
   const unseen = candidates.filter(({ machine }) => !machine).map((one) => one.name);
   if (founder && unseen.includes(founder)) requireFenced(operation, founder);

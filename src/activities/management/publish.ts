@@ -1,0 +1,84 @@
+// One look at a cluster, written into its resources.
+import { checkDocuments, resolveTarget } from '../../model/documents/target.js';
+import { findingsOf, refuseIfAny, type Finding } from '../../model/errors.js';
+import { checkConfined } from '../../model/management/confinement.js';
+import { claimedBy } from '../../model/management/family.js';
+import type { MonitorRequest } from '../../model/management/monitor.js';
+import { LABELS } from '../../model/management/names.js';
+import { isDeleted, type ClusterObject } from '../../model/management/objects.js';
+import type { Observation } from '../../model/management/status.js';
+import { lookAtCluster, type ClusterStatus } from '../cluster-status.js';
+import { confinement } from '../local/trust.js';
+import { keepAccessSecret } from './access-secrets.js';
+import { hasStatus } from './api.js';
+import { keepMirrors } from './mirrors.js';
+import type { Resources } from './resources.js';
+
+const MOST_PROBLEMS = 20;
+
+/** Revisions and sizes are left out: they move with every write to the cluster. */
+function observationOf(status: ClusterStatus, trouble: Finding[], after: string): Observation {
+  const { health, summary, clusterId, advice, newestSnapshot } = status;
+  const problems = [...status.problems, ...status.findings, ...trouble].slice(0, MOST_PROBLEMS);
+  const members = status.hosts.map(({ host, healthy, memberId, leader, etcdVersion, kubernetesVersion }) => ({
+    host,
+    healthy,
+    id: memberId,
+    leader,
+    etcdVersion,
+    kubernetesVersion,
+  }));
+  return {
+    health,
+    summary,
+    clusterId,
+    problems: problems.length > 0 ? problems : undefined,
+    advice: advice.length > 0 ? advice : undefined,
+    members,
+    replicas: members.length,
+    readyReplicas: members.filter(({ healthy }) => healthy).length,
+    newestSnapshotAt: newestSnapshot?.createdAt,
+    observedAfter: after,
+  };
+}
+
+async function labelHosts(resources: Resources, cluster: ClusterObject, { hosts }: ClusterStatus): Promise<void> {
+  for (const host of claimedBy(cluster, resources.cache.view(cluster.metadata.namespace))) {
+    const seen = hosts.find((one) => one.host === host.metadata.name);
+    const ready = seen?.healthy && seen.memberId !== undefined ? 'true' : null;
+    if ((host.metadata.labels?.[LABELS.etcdReady] ?? null) === ready) continue;
+    await resources.patch(host, { metadata: { labels: { [LABELS.etcdReady]: ready } } });
+  }
+}
+
+/** A look that a later one has overtaken writes nothing. */
+export async function publishCluster(
+  resources: Resources,
+  { resource, documents, after }: MonitorRequest,
+): Promise<void> {
+  const current = (): ClusterObject | undefined => {
+    const cluster = resources.cache.get(resource);
+    const isCurrent = cluster?.metadata.uid === resource.uid && !isDeleted(cluster);
+    return isCurrent && (cluster.status?.observedAfter ?? '') <= after ? cluster : undefined;
+  };
+  if (current() === undefined) return;
+  const checked = checkDocuments(documents);
+  refuseIfAny(checkConfined(checked, confinement() ?? {}));
+  const target = resolveTarget(checked, resource.name);
+  const { status, holdings } = await lookAtCluster(target);
+
+  const cluster = current();
+  if (cluster === undefined) return;
+  const isSettled = status.permit === undefined && ['healthy', 'degraded'].includes(status.health);
+  // The status comes last, so that whoever waits for Ready finds the rest.
+  const parts = await Promise.allSettled([
+    isSettled ? keepAccessSecret(resources, cluster, target, status) : Promise.resolve(),
+    labelHosts(resources, cluster, status),
+    keepMirrors(resources, cluster, holdings, after),
+  ]);
+  const failures = parts.flatMap((part) => (part.status === 'rejected' ? [part.reason as unknown] : []));
+  const race = failures.find((error) => hasStatus(error, 404, 409, 422));
+  if (race) throw race as Error;
+  const trouble = failures.flatMap((error) => findingsOf(error));
+  await resources.setStatus(current() ?? cluster, observationOf(status, trouble, after), 'observedAfter');
+}

@@ -1,0 +1,59 @@
+// Lets a command read its documents from a Kubernetes namespace, in place of a file.
+import { assemble } from '../../model/management/assembly.js';
+import { describeFinding, RefloatError } from '../../model/errors.js';
+import { referencesIn } from '../../model/documents/references.js';
+import { clustersOf, type Objects } from '../../model/management/objects.js';
+import type { Document } from '../../model/resources.js';
+import { readSecretsWith, secretReader, type ResourceSource } from '../local/trust.js';
+import { ignoring, ManagementApi, pathOf } from './api.js';
+import { ObjectCache } from './cache.js';
+import { valueIn } from './resources.js';
+
+export interface Loaded {
+  /** Those of every cluster that can be used. */
+  documents: Document[];
+  /** Why the others cannot. */
+  passedOver: string[];
+  namespace: string;
+}
+
+/** Fetches the resources and the Secrets that they name, which this process can read from then on, API or no API. */
+async function fetchNamespace(source: ResourceSource): Promise<{ cache: ObjectCache; namespace: string }> {
+  const api = await ManagementApi.connect(source.context);
+  const { namespace = api.ownNamespace } = source;
+  const lists = await Promise.all(
+    (['Host', 'EtcdCluster', 'Cluster'] as const).map((kind) => api.list(kind, namespace)),
+  );
+  const objects = lists.flatMap(({ items }) => items);
+  const names = new Set(referencesIn(objects).flatMap(({ reference }) => reference.secretRef?.name ?? []));
+  const secrets = await Promise.all(
+    [...names].map((name) =>
+      api.send<Objects['Secret']>('GET', pathOf('Secret', namespace, name)).catch(ignoring(404)),
+    ),
+  );
+  const cache = new ObjectCache();
+  for (const object of [...objects, ...secrets]) if (object) cache.put(object);
+  readSecretsWith((of, name, key) => Promise.resolve(valueIn(cache.get({ kind: 'Secret', namespace: of, name }), key)));
+  return { cache, namespace };
+}
+
+/** For a runner, whose operation already has its documents. */
+export async function loadSecrets(source: ResourceSource): Promise<void> {
+  if (secretReader() === undefined) await fetchNamespace(source);
+}
+
+export async function loadResources(source: ResourceSource): Promise<Loaded> {
+  const { cache, namespace } = await fetchNamespace(source);
+  const view = cache.view(namespace);
+  const assembled = clustersOf(view).map((cluster) => ({ cluster, ...assemble(cluster, view, source, 'all') }));
+  const all = assembled.flatMap(({ documents }) => documents);
+  const documents = [...new Map(all.map((one) => [`${one.kind}/${one.metadata.name}`, one])).values()];
+  const findings = assembled.flatMap((one) => one.findings);
+  if (documents.length > 0) return { documents, namespace, passedOver: findings.map(describeFinding) };
+  const none = {
+    code: 'CLUSTER_UNKNOWN',
+    message: `The namespace ${namespace} has no Cluster and no EtcdCluster.`,
+    remedy: 'Name another with -n.',
+  } as const;
+  throw new RefloatError(findings.length > 0 ? findings : none);
+}

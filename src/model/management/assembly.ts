@@ -1,0 +1,123 @@
+// Turns the resources of a namespace into the documents that a workflow takes.
+import { digestOf } from '../digest.js';
+import { inspectDocuments } from '../documents/inspect.js';
+import { formatPath, placeProblems } from '../documents/problem.js';
+import { referencesIn } from '../documents/references.js';
+import { documentsOf, selectorsOf } from '../documents/selection.js';
+import { quoted } from '../documents/suggest.js';
+import { resolveTarget } from '../documents/target.js';
+import type { Finding } from '../errors.js';
+import { API_VERSION, type Document, type Reference } from '../resources.js';
+import { DELETE_ANNOTATION } from '../spec/etcd-rollout.js';
+import { checkConfined, folderOf, withFolders, type Confinement } from './confinement.js';
+import { checkClaims, familyOf, hostsOf } from './family.js';
+import type { ClusterObject, NamespaceView, Objects } from './objects.js';
+import { LABELS } from './names.js';
+
+export interface Assembly {
+  /** Empty if there is any finding. */
+  documents: Document[];
+  /** Changes with the documents, and with the Secrets that they name. */
+  digest: string;
+  findings: Finding[];
+}
+
+type Described = ClusterObject | Objects['Host'];
+
+function only(entries: Record<string, string> = {}, keys: string[]): Record<string, string> | undefined {
+  const kept = Object.entries(entries).filter(([key]) => keys.includes(key));
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** Labels and annotations that mean nothing to an operation are left out, so that changing them starts none. */
+function asDocument(object: Described, labelKeys: string[]): Document {
+  const { name, namespace, labels, annotations } = object.metadata;
+  const marks = object.kind === 'Host' && {
+    labels: only(labels, labelKeys),
+    annotations: only(annotations, [DELETE_ANNOTATION]),
+  };
+  const written = {
+    apiVersion: API_VERSION,
+    kind: object.kind,
+    metadata: { name, namespace, ...marks },
+    spec: object.spec,
+  };
+  const document = JSON.parse(JSON.stringify(written)) as Document;
+  for (const { reference } of referencesIn([document]))
+    if (reference.secretRef) reference.secretRef.namespace = namespace;
+  return document;
+}
+
+export function namesSecret(object: Described, name: string): boolean {
+  return referencesIn([object]).some(({ reference }) => reference.secretRef?.name === name);
+}
+
+export function checkSecret({ secretRef }: Reference, field: string, view: NamespaceView): Finding[] {
+  const secret = secretRef && view.get('Secret', secretRef.name);
+  if (secretRef === undefined || Object.hasOwn(secret?.data ?? {}, secretRef.key)) return [];
+  const fault = secret ? `has no key ${quoted(secretRef.key)}` : 'does not exist';
+  return [
+    {
+      code: 'SECRET_MISSING',
+      message: `${field} names the Secret ${quoted(secretRef.name)}, which ${fault}.`,
+      remedy: `${secret ? 'Add the key' : 'Create it in the same namespace'}, and this clears by itself.`,
+    },
+  ];
+}
+
+/** Hosts often share one Secret, so each key is looked at once. */
+function secretsIn(documents: Document[]): { reference: Reference; field: string }[] {
+  const uses = referencesIn(documents).map(({ path: [index, ...path], reference }) => {
+    const { kind, metadata } = documents[index as number]!;
+    return [JSON.stringify(reference), { reference, field: `${kind} ${metadata.name}: ${formatPath(path)}` }] as const;
+  });
+  return [...new Map(uses.toReversed()).values()].toReversed();
+}
+
+/** `labels` says which of the Hosts' to keep. */
+export function assemble(
+  cluster: ClusterObject,
+  view: NamespaceView,
+  confinement: Confinement,
+  labels: 'selecting' | 'all' = 'selecting',
+): Assembly {
+  const { name, namespace } = cluster.metadata;
+  const refused = (findings: Finding[]): Assembly => ({ documents: [], digest: '', findings });
+  const family = familyOf(cluster, view);
+  const namesake = view.get(cluster.kind === 'Cluster' ? 'EtcdCluster' : 'Cluster', name);
+  // Of two with one name, which claims and stores go by, the earlier goes on.
+  const isLater = namesake && namesake.metadata.creationTimestamp <= cluster.metadata.creationTimestamp;
+  if (isLater) {
+    const message = `The ${namesake.kind} ${quoted(name)} has this name already.`;
+    return refused([{ code: 'NAME_REPEATED', message, remedy: 'Give each its own name.' }]);
+  }
+
+  const hosts = [...new Set(family.flatMap((one) => hostsOf(one, view)))];
+  const labelSets =
+    labels === 'all'
+      ? hosts.map(({ metadata }) => metadata.labels ?? {})
+      : family.flatMap(selectorsOf).map(({ matchLabels }) => matchLabels);
+  const labelKeys = labelSets
+    .flatMap((set) => Object.keys(set))
+    .filter((key) => labels !== 'all' || key !== LABELS.etcdReady);
+  const objects = [...hosts.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)), ...family];
+  const inspected = inspectDocuments(objects.map((object) => asDocument(object, labelKeys)));
+  const placeOf = ({ kind, metadata }: Described = cluster): string => `${kind} ${metadata.name}`;
+  if (inspected.problems.length > 0)
+    return refused(placeProblems(inspected.problems, ({ path }) => placeOf(objects[path[0] as number])));
+
+  const own = documentsOf(resolveTarget(inspected.documents, name), inspected.documents);
+  const documents = withFolders(own, folderOf(confinement, namespace));
+  const secrets = secretsIn(documents);
+  const findings = [
+    ...checkConfined(documents, confinement),
+    ...checkClaims(cluster, view),
+    ...secrets.flatMap(({ reference, field }) => checkSecret(reference, field, view)),
+  ];
+  if (findings.length > 0) return refused(findings);
+  // By version, since a digest of a password could be searched for.
+  const versions = secrets.map(
+    ({ reference }) => view.get('Secret', reference.secretRef!.name)!.metadata.resourceVersion,
+  );
+  return { documents, digest: digestOf([documents, versions]), findings };
+}

@@ -1,0 +1,81 @@
+// How clusters and Hosts in one namespace belong together.
+import { isSelected, selectorsOf } from '../documents/selection.js';
+import { quoted } from '../documents/suggest.js';
+import type { Finding } from '../errors.js';
+import { claimOn, hasPauseMark, isDeleted, type ClusterObject, type NamespaceView, type Objects } from './objects.js';
+
+type HostObject = Objects['Host'];
+
+export function externalEtcdOf(cluster: ClusterObject, view: NamespaceView): Objects['EtcdCluster'] | undefined {
+  const ref = cluster.kind === 'Cluster' ? cluster.spec.etcdRef : undefined;
+  return ref && view.get('EtcdCluster', ref.name);
+}
+
+export function usersOfEtcd({ kind, metadata }: ClusterObject, view: NamespaceView): Objects['Cluster'][] {
+  return kind === 'EtcdCluster' ? view.list('Cluster').filter(({ spec }) => spec.etcdRef?.name === metadata.name) : [];
+}
+
+/** The cluster, with the etcd that it refers to, or the Clusters that refer to it. */
+export function familyOf(cluster: ClusterObject, view: NamespaceView): ClusterObject[] {
+  return [externalEtcdOf(cluster, view) ?? [], cluster, usersOfEtcd(cluster, view)].flat();
+}
+
+/** The same for all that share one etcd, and so must take turns. */
+export function familyKeyOf({ kind, metadata, spec }: ClusterObject): string {
+  return `${metadata.namespace}/${(kind === 'Cluster' && spec.etcdRef?.name) || metadata.name}`;
+}
+
+/** The cluster itself, or a Cluster that keeps its data in it. */
+export function pausedBy(cluster: ClusterObject, view: NamespaceView): ClusterObject | undefined {
+  return [cluster, ...usersOfEtcd(cluster, view)].find(hasPauseMark);
+}
+
+export function selects(cluster: ClusterObject, host: HostObject): boolean {
+  return isSelected(host, selectorsOf(cluster));
+}
+
+/** A claim lapses with the cluster that made it. */
+export function ownerOf(host: HostObject, view: NamespaceView): string | undefined {
+  const name = claimOn(host);
+  return name !== undefined && (view.get('EtcdCluster', name) ?? view.get('Cluster', name)) ? name : undefined;
+}
+
+export function claimedBy({ metadata }: ClusterObject, view: NamespaceView): HostObject[] {
+  return view.list('Host').filter((host) => claimOn(host) === metadata.name);
+}
+
+/** A Host that is being deleted stays with the cluster that has it, and goes to no other. */
+export function hostsOf(cluster: ClusterObject, view: NamespaceView): HostObject[] {
+  const isWanted = (host: HostObject): boolean => !isDeleted(host) && selects(cluster, host);
+  return view.list('Host').filter((host) => claimOn(host) === cluster.metadata.name || isWanted(host));
+}
+
+/** What the cluster selects, but for the hosts of its external etcd. It gets all of these, or none. */
+export function wantedBy(cluster: ClusterObject, view: NamespaceView): HostObject[] {
+  const etcd = externalEtcdOf(cluster, view);
+  const ofEtcd = etcd ? hostsOf(etcd, view) : [];
+  return hostsOf(cluster, view).filter((host) => !ofEtcd.includes(host));
+}
+
+export function checkClaims(cluster: ClusterObject, view: NamespaceView): Finding[] {
+  const { name } = cluster.metadata;
+  const users = usersOfEtcd(cluster, view).map(({ metadata }) => metadata.name);
+  return wantedBy(cluster, view).flatMap((host) => {
+    const owner = ownerOf(host, view);
+    if (owner === undefined || owner === name || users.includes(owner)) return [];
+    return {
+      code: 'HOST_CLAIMED',
+      host: host.metadata.name,
+      message: `${quoted(name)} selects it, and it belongs to ${quoted(owner)}.`,
+      remedy: 'Change its labels, or a selector, so that only one cluster selects it.',
+    };
+  });
+}
+
+/** Once all is applied: the Hosts that it no longer selects, and the spares that someone has deleted. */
+export function needlessTo(cluster: ClusterObject, view: NamespaceView): HostObject[] {
+  const { health, members = [] } = cluster.status ?? {};
+  const isSpare = ({ metadata }: HostObject): boolean =>
+    cluster.kind === 'EtcdCluster' && health === 'healthy' && !members.some(({ host }) => host === metadata.name);
+  return claimedBy(cluster, view).filter((host) => !selects(cluster, host) || (isDeleted(host) && isSpare(host)));
+}

@@ -1,0 +1,86 @@
+// Resources as the API server holds them. Its schema has been met, and Refloat's finer rules perhaps not.
+import type { Cluster, EtcdCluster, Host } from '../resources.js';
+import { ANNOTATIONS, LABELS } from './names.js';
+import type { EtcdRestore, EtcdSnapshot } from './requests.js';
+import type { ClusterResourceStatus, CommonStatus, SnapshotStatus } from './status.js';
+
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+}
+
+export interface ObjectMeta {
+  name: string;
+  namespace: string;
+  uid: string;
+  resourceVersion: string;
+  generation?: number;
+  creationTimestamp: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  ownerReferences?: OwnerReference[];
+}
+
+type Stored<Written, Status> = Omit<Written, 'metadata'> & { metadata: ObjectMeta; status?: Status };
+
+export interface Objects {
+  Host: Stored<Host, never>;
+  EtcdCluster: Stored<EtcdCluster, ClusterResourceStatus>;
+  Cluster: Stored<Cluster, ClusterResourceStatus>;
+  EtcdSnapshot: Stored<EtcdSnapshot, SnapshotStatus>;
+  EtcdRestore: Stored<EtcdRestore, CommonStatus>;
+  Secret: { apiVersion: string; kind: 'Secret'; metadata: ObjectMeta; data?: Record<string, string> };
+}
+
+export type ObjectKind = keyof Objects;
+export type AnyObject = Objects[ObjectKind];
+export type ClusterObject = Objects['EtcdCluster' | 'Cluster'];
+export type RequestObject = Objects['EtcdSnapshot' | 'EtcdRestore'];
+export type Reconciled = ClusterObject | RequestObject;
+
+export interface ObjectRef<Kind extends ObjectKind = ObjectKind> {
+  kind: Kind;
+  namespace: string;
+  name: string;
+}
+
+/** All that is known of one namespace. Nothing that is decided for a resource can see any other. */
+export interface NamespaceView {
+  get<Kind extends ObjectKind>(kind: Kind, name: string): Objects[Kind] | undefined;
+  list<Kind extends ObjectKind>(kind: Kind): Objects[Kind][];
+}
+
+export function refOf<One extends AnyObject>({ kind, metadata }: One): ObjectRef<One['kind']> {
+  return { kind, namespace: metadata.namespace, name: metadata.name };
+}
+
+export const keyOf = ({ kind, namespace, name }: ObjectRef): string => `${kind} ${namespace}/${name}`;
+
+export const isDeleted = ({ metadata }: AnyObject): boolean => metadata.deletionTimestamp !== undefined;
+
+export const claimOn = ({ metadata }: Objects['Host']): string | undefined => metadata.labels?.[LABELS.cluster];
+
+export function hasPauseMark({ metadata }: AnyObject): boolean {
+  return (metadata.annotations?.[ANNOTATIONS.paused] ?? 'false') !== 'false';
+}
+
+export function clustersOf(view: NamespaceView): ClusterObject[] {
+  return [...view.list('EtcdCluster'), ...view.list('Cluster')];
+}
+
+export function isFor({ spec: { clusterRef } }: RequestObject, { kind, name }: ObjectRef): boolean {
+  return clusterRef.kind === kind && clusterRef.name === name;
+}
+
+export function requestsFor(cluster: ObjectRef, view: NamespaceView): RequestObject[] {
+  return [...view.list('EtcdSnapshot'), ...view.list('EtcdRestore')].filter((request) => isFor(request, cluster));
+}
+
+/** Without `blockOwnerDeletion`, which would need a right to the owner's finalizers. */
+export function ownedBy({ apiVersion, kind, metadata: { name, uid } }: ClusterObject): OwnerReference[] {
+  return [{ apiVersion, kind, name, uid }];
+}

@@ -1,0 +1,13 @@
+import type { Command } from 'commander';
+import { type CommonFlags, withExamples, withOutput } from '../options.js';
+import { emit } from '../output.js';
+
+export function register(program: Command): void {
+  const command = withOutput(program.command('crds'))
+    .description("print the definitions of Refloat's Kubernetes resources")
+    .action(async (flags: CommonFlags) => {
+      const { definitions, definitionsAsYaml } = await import('../../../model/management/crds.js');
+      emit(flags, { apiVersion: 'v1', kind: 'List', items: definitions() }, definitionsAsYaml());
+    });
+  withExamples(command, 'refloat crds | kubectl apply --server-side -f -');
+}

@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import { notBlank, withExamples, withOutput } from '../options.js';
+import { useResources, withResourceFlags } from '../resource-flags.js';
+import type { ExportFlags } from '../export.js';
+
+export function register(program: Command): void {
+  const command = withResourceFlags(withOutput(program.command('export')))
+    .description("write a namespace's resources and their Secrets as a file, which needs no Kubernetes")
+    .requiredOption('--out <folder>', 'where to write refloat.yaml, and a private file for each secret', notBlank)
+    .option('--force', 'replace those files if they exist')
+    .action(async (flags: ExportFlags) => {
+      useResources(flags);
+      await (await import('../export.js')).exportResources(flags);
+    });
+  withExamples(command, 'refloat export --context management -n clusters --out clusters');
+}

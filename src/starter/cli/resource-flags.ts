@@ -1,0 +1,50 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { resolve } from 'node:path';
+import { readResourcesFrom } from '../../activities/local/trust.js';
+import { notBlank } from './options.js';
+
+export interface ResourceFlags {
+  context?: string;
+  namespace?: string;
+}
+
+/** These have a file too, and write it or only glance at it. */
+const FOR_FILES_ONLY = ['init', 'worker'];
+
+export function dnsLabel(value: string): string {
+  if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(value)) return value;
+  throw new InvalidArgumentError('It must be lower-case letters, digits and dashes, as a Kubernetes name is.');
+}
+
+export function withResourceFlags(command: Command): Command {
+  return command
+    .option('--context <name>', 'read the resources of this kubeconfig context', notBlank)
+    .option('-n, --namespace <name>', "read the resources of this namespace (default: the context's)", dnsLabel);
+}
+
+export function useResources({ context, namespace }: ResourceFlags): void {
+  readResourcesFrom({ context, namespace, folderRoot: resolve(process.env.REFLOAT_FOLDER_ROOT ?? '') });
+}
+
+function takeFlags(command: Command): void {
+  const { context, namespace, map } = command.opts<ResourceFlags & { map?: object }>();
+  if ((context ?? namespace) === undefined) return;
+  if (command.getOptionValueSource('file') === 'cli') command.error('give either a file, or --context and -n');
+  if (map) command.error('--map rewrites a file. Make one with `refloat export`');
+  useResources({ context, namespace });
+  command.setOptionValue('file', `the namespace ${namespace ?? `of ${context}`}`);
+  // Else each action would hand them on to its workflow, as options.
+  for (const name of ['context', 'namespace']) delete command.opts()[name];
+}
+
+/** Every command that reads the file can read a Kubernetes namespace in its place. */
+export function offerResources(parent: Command): void {
+  for (const command of parent.commands) {
+    const readsFile = command.options.some(({ long }) => long === '--file') && !FOR_FILES_ONLY.includes(command.name());
+    if (readsFile)
+      withResourceFlags(command.optionsGroup('In place of a file:')).hook('preAction', (_, acting) =>
+        takeFlags(acting),
+      );
+    offerResources(command);
+  }
+}

@@ -1,0 +1,89 @@
+// Reconciles an EtcdCluster or a Cluster: one `apply` for each change, and a monitor.
+import { pauseHealthChecks } from '../../activities/schedules/temporal-schedules.js';
+import { digestOf } from '../../model/digest.js';
+import { fullNameOf } from '../../model/documents/selection.js';
+import { assemble, type Assembly } from '../../model/management/assembly.js';
+import { conditionIn, fails, holds, isOpen, verdictOnRun, type Verdict } from '../../model/management/conditions.js';
+import { externalEtcdOf, familyKeyOf, needlessTo, pausedBy } from '../../model/management/family.js';
+import { ANNOTATIONS } from '../../model/management/names.js';
+import { refOf, requestsFor, type ClusterObject, type NamespaceView } from '../../model/management/objects.js';
+import { appliedVerdict, healthVerdict, pausedVerdict, readyVerdict } from '../../model/management/readiness.js';
+import type { Run } from '../../model/management/status.js';
+import { dueAfter } from '../../model/management/when-to-run.js';
+import { claimHosts, releaseHosts } from './claims.js';
+import type { Context } from './context.js';
+import { drive, type Driven } from './drive.js';
+import { report, setFinalizer } from './report.js';
+
+const NEVER = new Date(0).toISOString();
+
+function waitForEtcd(cluster: ClusterObject, view: NamespaceView): Verdict | undefined {
+  const etcd = externalEtcdOf(cluster, view);
+  const applied = conditionIn(etcd?.status, 'Applied');
+  if (etcd === undefined || (applied?.status === 'True' && applied.observedGeneration === etcd.metadata.generation))
+    return undefined;
+  return fails('WaitingForEtcd', `The EtcdCluster ${etcd.metadata.name} is applied first.`);
+}
+
+/** It changes nothing, so it runs while the cluster is paused too. */
+function checkHardware(context: Context, cluster: ClusterObject, { documents }: Assembly): Promise<Driven> {
+  const asked = cluster.metadata.annotations?.[ANNOTATIONS.checkHardware];
+  const inputs = digestOf(asked ?? null);
+  const subject = { resource: cluster, family: familyKeyOf(cluster), known: cluster.status?.hardwareCheck };
+  const due = (last?: Run): 0 | undefined => (last?.inputs === inputs ? undefined : 0);
+  const wish = { kind: 'hardwareCheck', cluster: cluster.metadata.name, documents, options: {}, inputs, due } as const;
+  return drive(context, subject, asked !== undefined && documents.length > 0 ? wish : undefined);
+}
+
+/** It never falls, also when the resource of the last operation is deleted. */
+function lastEnding(cluster: ClusterObject, run: Run | undefined, view: NamespaceView): string {
+  const ofRequests = requestsFor(refOf(cluster), view).map(({ status }) => status?.operation?.finishedAt);
+  return [cluster.status?.observedAfter, run?.finishedAt, ...ofRequests]
+    .map((time) => time ?? NEVER)
+    .sort()
+    .at(-1)!;
+}
+
+export async function reconcileCluster(context: Context, found: ClusterObject): Promise<void> {
+  const { resources, runs, monitors, confinement, backoffMs } = context;
+  const cluster = await setFinalizer(context, found, true);
+  const { name, namespace, annotations } = cluster.metadata;
+  const view = resources.cache.view(namespace);
+  const { status = {} } = cluster;
+  await claimHosts(context, cluster);
+  const assembly = assemble(cluster, view, confinement);
+  const { documents, findings } = assembly;
+  const pauser = pausedBy(cluster, view);
+  const hardware = await checkHardware(context, cluster, assembly);
+
+  const inputs = digestOf([assembly.digest, annotations?.[ANNOTATIONS.retry]]);
+  const held = pauser ? pausedVerdict(pauser) : waitForEtcd(cluster, view);
+  const options = { yes: true, scheduleQueue: monitors.taskQueue, existed: status.appliedAt !== undefined };
+  const due = (last?: Run): number | undefined => dueAfter(last, inputs, backoffMs);
+  const wish = { kind: 'apply', cluster: name, documents, options, inputs, due } as const;
+  const subject = { resource: cluster, family: familyKeyOf(cluster), known: status.operation };
+  const driven = await drive(context, subject, findings.length > 0 || held ? undefined : wish);
+  const run = driven.run && (await runs.setPaused(driven.run, pauser !== undefined));
+  if (pauser || conditionIn(status, 'Paused')?.status === 'True')
+    await runs.inTime((client) => pauseHealthChecks(client, fullNameOf(cluster), pauser !== undefined));
+
+  const queued = driven.waits === undefined ? undefined : fails('Queued', driven.waits);
+  const Applied = appliedVerdict({ findings, inputs, run, held: held ?? queued });
+  const Ready = readyVerdict(Applied, run, status);
+  const verdicts = {
+    Ready,
+    Applied,
+    Healthy: healthVerdict(status),
+    Paused: pauser ? holds('Paused', pausedVerdict(pauser).message) : fails('NotPaused', 'Changes are applied.'),
+    HardwareValid: hardware.run && verdictOnRun(hardware.run, { open: 'Checking', done: 'Checked' }),
+  };
+  const appliedAt = run?.outcome === 'done' ? run.finishedAt : status.appliedAt;
+  await report(context, cluster, verdicts, { operation: run, hardwareCheck: hardware.run, appliedAt, findings });
+
+  // A cluster that was never applied has nothing on the hosts that it lets go.
+  const isUntouched = appliedAt === undefined && (run === undefined || run.outcome === 'refused');
+  if (Ready.status === 'True' || isUntouched) await releaseHosts(context, needlessTo(cluster, view));
+  // While an apply runs, the monitor that there is goes on, and the next begins when it has ended.
+  if (findings.length === 0 && !isOpen(run) && !queued)
+    await monitors.ensure(cluster, { documents, after: lastEnding(cluster, run, view) }, assembly.digest);
+}
