@@ -1,5 +1,5 @@
 # Every target does its own set-up, into node_modules/ and .tools/. See docs/lab.md.
-.PHONY: build tools lint quick-lint test e2e bench demo lab clean
+.PHONY: build tools lint quick-lint test e2e bench demo lab crds clean
 .NOTPARALLEL:
 
 BIN := node_modules/.bin
@@ -41,6 +41,9 @@ demo: tools build
 
 lab: tools build
 	@node test/lab/main.js
+
+crds: build
+	node dist/starter/cli/main.js crds >deploy/helm/refloat/crds/crds.yaml
 
 clean:
 	rm -rf dist .tools node_modules refloat-*.tgz

@@ -1,5 +1,11 @@
 export type { Finding } from './model/errors.js';
 export * from './model/operation.js';
 export { API_VERSION, clusterSchema, etcdClusterSchema, hostSchema } from './model/resources.js';
+export {
+  etcdRestoreSchema,
+  etcdSnapshotSchema,
+  type EtcdRestore,
+  type EtcdSnapshot,
+} from './model/management/requests.js';
 export type { Cluster, Document, EtcdCluster, Host } from './model/resources.js';
 export { type Manifest, manifestSchema } from './model/snapshot.js';

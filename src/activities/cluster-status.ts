@@ -114,7 +114,7 @@ async function lookAtHosts(target: Target): Promise<{ survey: Survey; apiProblem
   }
 }
 
-/** The cluster's snapshots, wherever they are. */
+/** The snapshots under the cluster's name, wherever they are. Those from before a --recreate are among them. */
 export interface Holdings {
   entries?: StoreEntry[];
   onServers: HostSnapshot[];
@@ -147,7 +147,7 @@ export async function lookAtCluster(
   const backup = maxSnapshotAge === undefined ? undefined : judgeFreshness(backups, maxSnapshotAge, Date.now());
   const serversAnswered = onServers === undefined || [...failures, ...onServers.problems].length === 0;
   const holdings = {
-    entries,
+    entries: store.entries,
     onServers: own.filter(countsAsLatest),
     isComplete: entries !== undefined && serversAnswered,
   };

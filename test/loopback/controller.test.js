@@ -88,7 +88,7 @@ describe("the controller, under the chart's ServiceAccount", function () {
     await team.remove('EtcdRestore', 'back');
     await team.gone('EtcdRestore', 'back');
     await team.create(restoreOf('back', MAIN, { snapshot: 'base', ...confirming(MAIN) }));
-    assert.equal((await team.reason('EtcdRestore', 'back', 'Restored')).status.operation.code, 'ALREADY_DONE');
+    assert.equal((await team.reason('EtcdRestore', 'back', 'AlreadyDone')).status.operation.code, 'ALREADY_DONE');
     assert.deepEqual(await lab.dump(), data);
   });
 

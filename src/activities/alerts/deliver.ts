@@ -5,6 +5,8 @@ import type { Alert } from '../../model/alerts.js';
 import { RefloatError } from '../../model/errors.js';
 import { resolveReference } from '../local/references.js';
 import { isTransient } from '../patience.js';
+import { isWorkersOwn } from '../local/own-addresses.js';
+import { confinement } from '../local/trust.js';
 
 const ANSWER_MS = 5000;
 const BACKOFF = new ExponentialBackoff({ initialDelay: 1000, generator: noJitterGenerator });
@@ -61,6 +63,8 @@ async function sendOnce(alert: Alert, url: URL): Promise<void> {
 
 export async function deliver(delivery: Delivery, signal?: AbortSignal): Promise<void> {
   const url = await urlOf(delivery);
+  if (confinement() && (await isWorkersOwn(url)))
+    throw undelivered(delivery, "it is at an address of the worker's own");
   const policy = retry(handleWhen(isTransient), { maxAttempts: delivery.retries, backoff: BACKOFF });
   await policy.execute(() => sendOnce(delivery, url), signal);
 }

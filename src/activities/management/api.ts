@@ -43,6 +43,9 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
+/** Another writer came first: the object has changed, or is gone. */
+export const isLostRace = (error: unknown): boolean => hasStatus(error, 404, 409, 422);
+
 /** For `catch`, where these answers are as good as none. */
 export function ignoring(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {

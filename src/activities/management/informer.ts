@@ -1,4 +1,6 @@
+import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { canonicalJson } from '../../model/digest.js';
 import { messageOf } from '../../model/errors.js';
 import type { AnyObject, ObjectKind } from '../../model/management/objects.js';
 import { pathOf, type ManagementApi } from './api.js';
@@ -21,10 +23,15 @@ export interface Listener {
   warn(message: string): void;
 }
 
-/** Often most of an object, and of no use here. */
+/** Drops what is often most of an object, and of no use here. */
 export function lighten<One extends AnyObject>(object: One): One {
   delete (object.metadata as { managedFields?: unknown }).managedFields;
   delete object.metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
+  // With the uid as salt, since it goes into a digest that anyone who sees a status could search for a password.
+  if (object.kind === 'Secret')
+    object.fingerprint = createHash('sha256')
+      .update(canonicalJson([object.metadata.uid, object.data]))
+      .digest('hex');
   return object;
 }
 
@@ -39,13 +46,15 @@ export class Informer {
 
   constructor(
     private readonly api: ManagementApi,
-    private readonly source: Source,
+    readonly source: Source,
     private readonly listener: Listener,
   ) {}
 
-  /** The first listing, whose failure is the caller's to report. */
+  /** The first listing, whose failure is the caller's to report. It goes on all the same. */
   async start(): Promise<void> {
-    void this.keepUp(await this.list());
+    const listing = this.list();
+    void listing.catch(() => undefined).then((version) => this.keepUp(version));
+    await listing;
   }
 
   private async list(): Promise<string> {

@@ -10,7 +10,7 @@ import type { Observation } from '../../model/management/status.js';
 import { lookAtCluster, type ClusterStatus } from '../cluster-status.js';
 import { confinement } from '../local/trust.js';
 import { keepAccessSecret } from './access-secrets.js';
-import { hasStatus } from './api.js';
+import { isLostRace } from './api.js';
 import { keepMirrors } from './mirrors.js';
 import type { Resources } from './resources.js';
 
@@ -55,6 +55,7 @@ async function labelHosts(resources: Resources, cluster: ClusterObject, { hosts 
 export async function publishCluster(
   resources: Resources,
   { resource, documents, after }: MonitorRequest,
+  mayRepeat: boolean,
 ): Promise<void> {
   const current = (): ClusterObject | undefined => {
     const cluster = resources.cache.get(resource);
@@ -77,7 +78,7 @@ export async function publishCluster(
     keepMirrors(resources, cluster, holdings, after),
   ]);
   const failures = parts.flatMap((part) => (part.status === 'rejected' ? [part.reason as unknown] : []));
-  const race = failures.find((error) => hasStatus(error, 404, 409, 422));
+  const race = mayRepeat && failures.find(isLostRace);
   if (race) throw race as Error;
   const trouble = failures.flatMap((error) => findingsOf(error));
   await resources.setStatus(current() ?? cluster, observationOf(status, trouble, after), 'observedAfter');

@@ -1,12 +1,22 @@
 import { canonicalJson } from '../../model/digest.js';
 import { LABELS, RESOURCE_KINDS } from '../../model/management/names.js';
-import type { AnyObject, ObjectKind, ObjectMeta, Objects, Reconciled } from '../../model/management/objects.js';
+import {
+  keyOf,
+  refOf,
+  type AnyObject,
+  type ObjectKind,
+  type ObjectMeta,
+  type Objects,
+  type Reconciled,
+} from '../../model/management/objects.js';
 import { ignoring, pathOf, type ManagementApi } from './api.js';
 import { ObjectCache } from './cache.js';
 import { Informer, lighten, type Source } from './informer.js';
 
 /** Many and large, and never named by a resource. */
 const OTHERS_SECRETS = 'type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token';
+
+const DELETED_KEPT_MS = 3_600_000;
 
 export interface Scope {
   /** Empty for all. */
@@ -30,9 +40,10 @@ function sourcesOf({ namespaces, watchFilter }: Scope): Source[] {
 /** Refloat's resources and their Secrets: read from memory, and written only when something differs. */
 export class Resources {
   readonly cache = new ObjectCache();
-  /** Called whenever all watches are up to date again. */
+  /** Called whenever all watches of a namespace are up to date again. */
   onFresh: () => void = () => undefined;
   private readonly informers: Informer[];
+  private readonly deletedSecrets = new Map<string, Objects['Secret']>();
 
   constructor(
     readonly api: ManagementApi,
@@ -43,29 +54,48 @@ export class Resources {
       (source) =>
         new Informer(api, source, {
           put: (object) => this.cache.put(object),
-          remove: (object) => this.cache.remove(object),
+          remove: (object) => {
+            if (object.kind === 'Secret') this.keepAWhile(object);
+            this.cache.remove(object);
+          },
           replace: (all) => {
             this.cache.replace(source.kind, source.namespace, all);
-            if (this.isFresh) this.onFresh();
+            if (this.isFresh(source.namespace)) this.onFresh();
           },
           warn,
         }),
     );
   }
 
-  get isFresh(): boolean {
-    return this.informers.every(({ isFresh }) => isFresh);
+  /** With no namespace, of all. One whose Role is gone does not stop the others. */
+  isFresh(namespace?: string): boolean {
+    const concerns = ({ source }: Informer): boolean => (source.namespace ?? namespace) === namespace || !namespace;
+    return this.informers.filter(concerns).every(({ isFresh }) => isFresh);
   }
 
+  /** It fails unless some namespace can be read. */
   async start(): Promise<void> {
-    await Promise.all(this.informers.map((informer) => informer.start()));
+    const results = await Promise.allSettled(this.informers.map((informer) => informer.start()));
+    const failure = results.find((result) => result.status === 'rejected');
+    if (failure && !this.scope.namespaces.some((namespace) => this.isFresh(namespace))) throw failure.reason;
+  }
+
+  /** A prune takes a Secret at the moment that it cancels an operation, whose rollback needs it. */
+  private keepAWhile(secret: Objects['Secret']): void {
+    const key = keyOf(refOf(secret));
+    this.deletedSecrets.set(key, secret);
+    setTimeout(
+      () => this.deletedSecrets.get(key) === secret && this.deletedSecrets.delete(key),
+      DELETED_KEPT_MS,
+    ).unref();
   }
 
   /** From memory if it can be, so that operations go on while the API is down. */
   async readSecret(namespace: string, name: string, key: string): Promise<Buffer | undefined> {
     const { namespaces } = this.scope;
     if (namespaces.length > 0 && !namespaces.includes(namespace)) return undefined;
-    const known = this.cache.get({ kind: 'Secret', namespace, name });
+    const ref = { kind: 'Secret', namespace, name } as const;
+    const known = this.cache.get(ref) ?? this.deletedSecrets.get(keyOf(ref));
     const fetchAnew = (): Promise<Objects['Secret'] | undefined> =>
       this.api.send<Objects['Secret']>('GET', pathOf('Secret', namespace, name)).catch(ignoring(404));
     return valueIn(known, key) ?? valueIn(await fetchAnew(), key);

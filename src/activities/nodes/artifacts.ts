@@ -2,10 +2,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Artifact } from '../../distributions/kubeadm/build/artifacts.js';
-import { digestOf } from '../../model/digest.js';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import type { Artifacts } from '../../model/spec/etcd-build.js';
-import { fetchToFile, sha256Of } from '../local/download.js';
+import { cacheKeyOf, fetchToFile, sha256Of } from '../local/download.js';
 import { refloatHome } from '../local/home.js';
 import { listedSum } from '../provisioning/archive.js';
 
@@ -68,7 +67,7 @@ export async function obtainArtifact(
     return verify(artifact, file, file).then(() => file);
   }
   const base = (artifacts?.url ?? artifact.makers).replace(/\/+$/, '');
-  const folder = join(refloatHome(), 'cache', `${artifact.name}-${digestOf([base, artifact])}`);
+  const folder = join(refloatHome(), 'cache', `${artifact.name}-${cacheKeyOf([base, artifact])}`);
   const file = join(folder, basename(artifact.path));
   if (
     await verify(artifact, file, file).then(

@@ -2,10 +2,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Release } from '../../model/build/setup.js';
-import { digestOf } from '../../model/digest.js';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import type { Artifacts } from '../../model/spec/etcd-build.js';
-import { fetchToFile, sha256Of } from '../local/download.js';
+import { cacheKeyOf, fetchToFile, sha256Of } from '../local/download.js';
 import { refloatHome } from '../local/home.js';
 import { listedSum, unpackPrograms } from './archive.js';
 
@@ -112,7 +111,7 @@ async function fill(folder: string, request: ReleaseRequest, find: (scratch: str
 export async function obtainRelease(request: ReleaseRequest, signal: AbortSignal): Promise<Unpacked> {
   const { path, url = MAKERS } = request.artifacts ?? {};
   const local = path === undefined ? undefined : await findInFolder(request, path);
-  const key = digestOf(local ?? url).slice(0, 16);
+  const key = cacheKeyOf(local ?? url);
   const folder = join(refloatHome(), 'cache', `${archiveOf(request).replace('.tar.gz', '')}-${key}`);
   const cached = await readCached(folder);
   if (cached) return cached;

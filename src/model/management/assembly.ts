@@ -10,7 +10,7 @@ import type { Finding } from '../errors.js';
 import { API_VERSION, type Document, type Reference } from '../resources.js';
 import { DELETE_ANNOTATION } from '../spec/etcd-rollout.js';
 import { checkConfined, folderOf, withFolders, type Confinement } from './confinement.js';
-import { checkClaims, familyOf, hostsOf } from './family.js';
+import { checkClaims, familyOf, hostsOf, yieldsToNamesake } from './family.js';
 import type { ClusterObject, NamespaceView, Objects } from './objects.js';
 import { LABELS } from './names.js';
 
@@ -20,6 +20,8 @@ export interface Assembly {
   /** Changes with the documents, and with the Secrets that they name. */
   digest: string;
   findings: Finding[];
+  /** Missing Secrets that hold up an apply, and no snapshot or restore. */
+  lacking: Finding[];
 }
 
 type Described = ClusterObject | Objects['Host'];
@@ -65,13 +67,25 @@ export function checkSecret({ secretRef }: Reference, field: string, view: Names
   ];
 }
 
-/** Hosts often share one Secret, so each key is looked at once. */
-function secretsIn(documents: Document[]): { reference: Reference; field: string }[] {
-  const uses = referencesIn(documents).map(({ path: [index, ...path], reference }) => {
-    const { kind, metadata } = documents[index as number]!;
-    return [JSON.stringify(reference), { reference, field: `${kind} ${metadata.name}: ${formatPath(path)}` }] as const;
+interface SecretUse {
+  reference: Reference;
+  document: Document;
+  field: string;
+  /** A snapshot or a restore needs it. */
+  isVital: boolean;
+}
+
+function secretUsesIn(documents: Document[]): SecretUse[] {
+  return referencesIn(documents).map(({ path: [index, ...path], reference }) => {
+    const document = documents[index as number]!;
+    const isVital = /^spec\.(ssh|client|backup\.store|backup\.encryption)\./.test(formatPath(path));
+    return { reference, document, isVital, field: `${document.kind} ${document.metadata.name}: ${formatPath(path)}` };
   });
-  return [...new Map(uses.toReversed()).values()].toReversed();
+}
+
+/** Hosts often share one Secret, so each key is looked at once. */
+function distinctUses(uses: SecretUse[]): SecretUse[] {
+  return [...new Map(uses.toReversed().map((use) => [JSON.stringify(use.reference), use])).values()].toReversed();
 }
 
 /** `labels` says which of the Hosts' to keep. */
@@ -82,13 +96,10 @@ export function assemble(
   labels: 'selecting' | 'all' = 'selecting',
 ): Assembly {
   const { name, namespace } = cluster.metadata;
-  const refused = (findings: Finding[]): Assembly => ({ documents: [], digest: '', findings });
+  const refused = (findings: Finding[]): Assembly => ({ documents: [], digest: '', findings, lacking: [] });
   const family = familyOf(cluster, view);
-  const namesake = view.get(cluster.kind === 'Cluster' ? 'EtcdCluster' : 'Cluster', name);
-  // Of two with one name, which claims and stores go by, the earlier goes on.
-  const isLater = namesake && namesake.metadata.creationTimestamp <= cluster.metadata.creationTimestamp;
-  if (isLater) {
-    const message = `The ${namesake.kind} ${quoted(name)} has this name already.`;
+  if (yieldsToNamesake(cluster, view)) {
+    const message = `A cluster of the other kind is named ${quoted(name)} too.`;
     return refused([{ code: 'NAME_REPEATED', message, remedy: 'Give each its own name.' }]);
   }
 
@@ -108,16 +119,20 @@ export function assemble(
 
   const own = documentsOf(resolveTarget(inspected.documents, name), inspected.documents);
   const documents = withFolders(own, folderOf(confinement, namespace));
-  const secrets = secretsIn(documents);
+  const missingFor = (uses: SecretUse[]): Finding[] =>
+    distinctUses(uses).flatMap(({ reference, field }) => checkSecret(reference, field, view));
+  const uses = secretUsesIn(documents);
   const findings = [
     ...checkConfined(documents, confinement),
     ...checkClaims(cluster, view),
-    ...secrets.flatMap(({ reference, field }) => checkSecret(reference, field, view)),
+    ...missingFor(uses.filter(({ isVital }) => isVital)),
   ];
   if (findings.length > 0) return refused(findings);
-  // By version, since a digest of a password could be searched for.
-  const versions = secrets.map(
-    ({ reference }) => view.get('Secret', reference.secretRef!.name)!.metadata.resourceVersion,
+  const lacking = missingFor(
+    uses.filter(({ document }) => document.kind === 'Host' || document.metadata.name === name),
   );
-  return { documents, digest: digestOf([documents, versions]), findings };
+  const contents = distinctUses(uses).map(
+    ({ reference }) => view.get('Secret', reference.secretRef!.name)?.fingerprint,
+  );
+  return { documents, digest: digestOf([documents, contents]), findings, lacking };
 }

@@ -26,7 +26,8 @@ export function verdictOnRun(run: Run, reasons: { open: string; done: string }):
     if (run.waitingFor === 'resume') return fails('Paused', `${run.id} is paused.`);
     return fails(reasons.open, `The workflow ${run.workflowId} is running.`);
   }
-  if (run.outcome === 'done') return holds(reasons.done, run.summary ?? '');
+  if (run.outcome === 'done')
+    return holds(run.code === 'ALREADY_DONE' ? 'AlreadyDone' : reasons.done, run.summary ?? '');
   const findings = run.findings ?? [];
   // Warnings may come before the finding that decided it.
   const decisive = findings.toSorted((a, b) => Number(b.code === run.code) - Number(a.code === run.code));

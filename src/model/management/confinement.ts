@@ -41,8 +41,8 @@ function folderProblems(document: Document, namespace: string, confinement: Conf
     const folder = valueAt(document, path) as string | undefined;
     if (folder === undefined) return [];
     if (confinement.folderRoot === undefined) {
-      const remedy = 'Use S3 or a URL, or ask the administrator to start the controller with --folder-root.';
-      return refusal(path, 'names a folder, and this worker allows none', remedy);
+      const remedy = 'Use S3 or a URL. Or give the controller --folder-root, and the CLI REFLOAT_FOLDER_ROOT.';
+      return refusal(path, 'names a folder, and none is allowed here', remedy);
     }
     if (`${folder}/`.startsWith(`${own}/`) && !folder.split('/').includes('..')) return [];
     return refusal(path, `is outside ${own}`, 'Give a relative path with no "..", such as backups.');

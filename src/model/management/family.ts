@@ -3,6 +3,7 @@ import { isSelected, selectorsOf } from '../documents/selection.js';
 import { quoted } from '../documents/suggest.js';
 import type { Finding } from '../errors.js';
 import { claimOn, hasPauseMark, isDeleted, type ClusterObject, type NamespaceView, type Objects } from './objects.js';
+import type { ClusterResourceStatus } from './status.js';
 
 type HostObject = Objects['Host'];
 
@@ -30,6 +31,24 @@ export function pausedBy(cluster: ClusterObject, view: NamespaceView): ClusterOb
   return [cluster, ...usersOfEtcd(cluster, view)].find(hasPauseMark);
 }
 
+export function namesakeOf({ kind, metadata }: ClusterObject, view: NamespaceView): ClusterObject | undefined {
+  return view.get(kind === 'Cluster' ? 'EtcdCluster' : 'Cluster', metadata.name);
+}
+
+/** Claims and stores go by name, so of two with one name only the earlier goes on. */
+export function yieldsToNamesake(cluster: ClusterObject, view: NamespaceView): boolean {
+  const created = namesakeOf(cluster, view)?.metadata.creationTimestamp;
+  return created !== undefined && created <= cluster.metadata.creationTimestamp;
+}
+
+/** No apply of this resource has changed a host. What runs on the Hosts that it selects may be anyone's. */
+export function isUntouched({ appliedAt, operation }: ClusterResourceStatus = {}): boolean {
+  return (
+    appliedAt === undefined &&
+    (operation === undefined || (operation.kind === 'apply' && operation.outcome === 'refused'))
+  );
+}
+
 export function selects(cluster: ClusterObject, host: HostObject): boolean {
   return isSelected(host, selectorsOf(cluster));
 }
@@ -44,14 +63,15 @@ export function claimedBy({ metadata }: ClusterObject, view: NamespaceView): Hos
   return view.list('Host').filter((host) => claimOn(host) === metadata.name);
 }
 
-/** A Host that is being deleted stays with the cluster that has it, and goes to no other. */
+/** A Host that is being deleted stays with the cluster that has it. A cluster that is being deleted takes no more. */
 export function hostsOf(cluster: ClusterObject, view: NamespaceView): HostObject[] {
-  const isWanted = (host: HostObject): boolean => !isDeleted(host) && selects(cluster, host);
+  const isWanted = (host: HostObject): boolean => !isDeleted(host) && !isDeleted(cluster) && selects(cluster, host);
   return view.list('Host').filter((host) => claimOn(host) === cluster.metadata.name || isWanted(host));
 }
 
 /** What the cluster selects, but for the hosts of its external etcd. It gets all of these, or none. */
 export function wantedBy(cluster: ClusterObject, view: NamespaceView): HostObject[] {
+  if (yieldsToNamesake(cluster, view)) return [];
   const etcd = externalEtcdOf(cluster, view);
   const ofEtcd = etcd ? hostsOf(etcd, view) : [];
   return hostsOf(cluster, view).filter((host) => !ofEtcd.includes(host));
@@ -74,6 +94,7 @@ export function checkClaims(cluster: ClusterObject, view: NamespaceView): Findin
 
 /** Once all is applied: the Hosts that it no longer selects, and the spares that someone has deleted. */
 export function needlessTo(cluster: ClusterObject, view: NamespaceView): HostObject[] {
+  if (yieldsToNamesake(cluster, view)) return [];
   const { health, members = [] } = cluster.status ?? {};
   const isSpare = ({ metadata }: HostObject): boolean =>
     cluster.kind === 'EtcdCluster' && health === 'healthy' && !members.some(({ host }) => host === metadata.name);

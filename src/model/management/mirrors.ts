@@ -75,8 +75,8 @@ export function planMirrors(
     const shouldExist = snapshot.spec.existing !== undefined || (earlier ?? unusable) !== undefined || wasSaved;
     const isGone = !stored && !problem && isComplete && shouldExist;
     const isSurplus = stored !== undefined && (askedFor.has(name) || !newest.includes(stored));
-    // With the policy Delete, removing a mirror would take its snapshot with it.
-    if (isMirror(snapshot) && (isGone || (isSurplus && snapshot.spec.deletionPolicy !== 'Delete')))
+    // With the policy Delete, removing a mirror could take a snapshot with it.
+    if (isMirror(snapshot) && (isGone || isSurplus) && snapshot.spec.deletionPolicy !== 'Delete')
       changes.remove.push(snapshot);
     else if (stored) changes.update.push({ snapshot, status: { stored, unusable: undefined } });
     else if (problem ?? isGone)

@@ -33,7 +33,14 @@ export interface Objects {
   Cluster: Stored<Cluster, ClusterResourceStatus>;
   EtcdSnapshot: Stored<EtcdSnapshot, SnapshotStatus>;
   EtcdRestore: Stored<EtcdRestore, CommonStatus>;
-  Secret: { apiVersion: string; kind: 'Secret'; metadata: ObjectMeta; data?: Record<string, string> };
+  Secret: {
+    apiVersion: string;
+    kind: 'Secret';
+    metadata: ObjectMeta;
+    data?: Record<string, string>;
+    /** Refloat's own: changes with the data alone. */
+    fingerprint?: string;
+  };
 }
 
 export type ObjectKind = keyof Objects;

@@ -22,7 +22,9 @@ export type Due = number | undefined;
 export function dueAfter(last: Run | undefined, inputs: string, backoffMs: number): Due {
   if (last?.finishedAt === undefined) return last ? undefined : 0;
   if (last.inputs !== inputs) return 0;
-  const isWorthRetrying = last.code === 'OPERATION_LOST' || (last.outcome === 'refused' && last.code !== 'CANCELLED');
+  const isWorthRetrying =
+    last.code === 'OPERATION_LOST' ||
+    (last.outcome === 'refused' && !['CANCELLED', 'NOT_SUPPORTED'].includes(last.code ?? ''));
   if (!isWorthRetrying) return undefined;
   return Date.parse(last.finishedAt) + Math.min(backoffMs * 2 ** (last.attempt - 1), LONGEST_BACKOFF_MS);
 }

@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { resolveReference } from '../../activities/local/references.js';
 import { resourceSource } from '../../activities/local/trust.js';
 import { loadResources } from '../../activities/management/source.js';
-import { mapWorkerPaths, referencesIn } from '../../model/documents/references.js';
+import { mapWorkerPaths, nameOfReference, referencesIn } from '../../model/documents/references.js';
 import { clustersIn } from '../../model/documents/selection.js';
 import { LABELS } from '../../model/management/names.js';
 import { countOf, listOf } from '../../model/units.js';
@@ -27,7 +27,9 @@ export async function exportResources(flags: ExportFlags): Promise<void> {
   for (const { reference } of referencesIn(documents)) {
     // A Secret's name has no underscore, so no two come to one file.
     const name = `${reference.secretRef!.name}_${reference.secretRef!.key}`;
-    secrets.set(name, { name, text: await resolveReference(reference, name), mode: 0o600 });
+    const text = await resolveReference(reference, name).catch(() => undefined);
+    if (text === undefined) note(`Warning: ${nameOfReference(reference)} does not exist, so ${name} is missing.`);
+    else secrets.set(name, { name, text, mode: 0o600 });
     Object.assign(reference, { secretRef: undefined, file: `./${name}` });
   }
   for (const { metadata } of documents) {

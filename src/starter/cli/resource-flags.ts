@@ -22,8 +22,9 @@ export function withResourceFlags(command: Command): Command {
     .option('-n, --namespace <name>', "read the resources of this namespace (default: the context's)", dnsLabel);
 }
 
-export function useResources({ context, namespace }: ResourceFlags): void {
-  readResourcesFrom({ context, namespace, folderRoot: resolve(process.env.REFLOAT_FOLDER_ROOT ?? '') });
+export function useResources({ context, namespace }: ResourceFlags, defaultRoot?: string): void {
+  const root = process.env.REFLOAT_FOLDER_ROOT || defaultRoot;
+  readResourcesFrom({ context, namespace, folderRoot: root && resolve(root) });
 }
 
 function takeFlags(command: Command): void {

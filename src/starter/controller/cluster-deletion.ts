@@ -4,7 +4,14 @@ import { digestOf } from '../../model/digest.js';
 import { fullNameOf } from '../../model/documents/selection.js';
 import { assemble } from '../../model/management/assembly.js';
 import { fails, failsBy, isOpen, verdictOnRun, type Verdict } from '../../model/management/conditions.js';
-import { claimedBy, familyKeyOf, pausedBy, usersOfEtcd } from '../../model/management/family.js';
+import {
+  claimedBy,
+  familyKeyOf,
+  isUntouched,
+  namesakeOf,
+  pausedBy,
+  usersOfEtcd,
+} from '../../model/management/family.js';
 import { ANNOTATIONS } from '../../model/management/names.js';
 import { refOf, requestsFor, type ClusterObject } from '../../model/management/objects.js';
 import { pausedVerdict } from '../../model/management/readiness.js';
@@ -24,11 +31,11 @@ const deleting = (message: string): Verdict => fails('Deleting', message);
 async function endOperations(context: Context, cluster: ClusterObject): Promise<Obstacle | undefined> {
   const { operation, hardwareCheck } = cluster.status ?? {};
   const subject = { resource: cluster, family: familyKeyOf(cluster) };
-  const checking = await cancelOpen(context, { ...subject, known: hardwareCheck }, 'hardwareCheck');
+  const checking = await cancelOpen(context, { ...subject, kind: 'hardwareCheck', known: hardwareCheck });
   const applying =
     operation?.kind === 'deleteCluster'
       ? undefined
-      : await cancelOpen(context, { ...subject, known: operation }, 'apply');
+      : await cancelOpen(context, { ...subject, kind: 'apply', known: operation });
   if (applying) return { verdict: deleting('Its apply is being cancelled.'), operation: applying };
   if (checking) return { verdict: deleting('Its hardware check is being cancelled.'), hardwareCheck: checking };
   const view = context.resources.cache.view(cluster.metadata.namespace);
@@ -40,7 +47,12 @@ async function takeDown(context: Context, cluster: ClusterObject): Promise<Obsta
   const { name, namespace, annotations } = cluster.metadata;
   const view = context.resources.cache.view(namespace);
   const known = cluster.status?.operation?.kind === 'deleteCluster' ? cluster.status.operation : undefined;
-  if (known?.outcome === 'done' || (cluster.spec.deletionPolicy !== 'Delete' && !isOpen(known))) return undefined;
+  if (
+    isUntouched(cluster.status) ||
+    known?.outcome === 'done' ||
+    (cluster.spec.deletionPolicy !== 'Delete' && !isOpen(known))
+  )
+    return undefined;
 
   const { documents, digest, findings } = assemble(cluster, view, context.confinement);
   const [user] = usersOfEtcd(cluster, view);
@@ -53,10 +65,10 @@ async function takeDown(context: Context, cluster: ClusterObject): Promise<Obsta
       : undefined);
   const inputs = digestOf([digest, annotations?.[ANNOTATIONS.retry]]);
   const due = (last?: Run): number | undefined => dueAfter(last, inputs, context.backoffMs);
-  const wish = { kind: 'deleteCluster', cluster: name, documents, options: { yes: true }, inputs, due } as const;
+  const wish = { cluster: name, documents, options: { yes: true }, inputs, due } as const;
   const { run, waits } = await drive(
     context,
-    { resource: cluster, family: familyKeyOf(cluster), known },
+    { resource: cluster, family: familyKeyOf(cluster), kind: 'deleteCluster', known },
     held ? undefined : wish,
   );
   if (run === undefined) return { verdict: held ?? fails('Queued', waits ?? ''), findings };
@@ -72,11 +84,10 @@ export async function finalizeCluster(context: Context, cluster: ClusterObject):
     return report(context, cluster, { Ready: verdict }, fields);
   }
 
-  const { namespace, name } = cluster.metadata;
-  const view = context.resources.cache.view(namespace);
+  const view = context.resources.cache.view(cluster.metadata.namespace);
   await context.monitors.end(cluster);
   // Claims and schedules go by name, and are then the namesake's.
-  if (view.get(cluster.kind === 'Cluster' ? 'EtcdCluster' : 'Cluster', name) === undefined) {
+  if (namesakeOf(cluster, view) === undefined) {
     for (const purpose of SCHEDULE_PURPOSES)
       await context.runs.inTime((client) => deleteSchedule(client, fullNameOf(cluster), purpose));
     await releaseHosts(context, claimedBy(cluster, view));

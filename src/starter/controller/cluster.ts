@@ -4,7 +4,7 @@ import { digestOf } from '../../model/digest.js';
 import { fullNameOf } from '../../model/documents/selection.js';
 import { assemble, type Assembly } from '../../model/management/assembly.js';
 import { conditionIn, fails, holds, isOpen, verdictOnRun, type Verdict } from '../../model/management/conditions.js';
-import { externalEtcdOf, familyKeyOf, needlessTo, pausedBy } from '../../model/management/family.js';
+import { externalEtcdOf, familyKeyOf, isUntouched, needlessTo, pausedBy } from '../../model/management/family.js';
 import { ANNOTATIONS } from '../../model/management/names.js';
 import { refOf, requestsFor, type ClusterObject, type NamespaceView } from '../../model/management/objects.js';
 import { appliedVerdict, healthVerdict, pausedVerdict, readyVerdict } from '../../model/management/readiness.js';
@@ -29,9 +29,15 @@ function waitForEtcd(cluster: ClusterObject, view: NamespaceView): Verdict | und
 function checkHardware(context: Context, cluster: ClusterObject, { documents }: Assembly): Promise<Driven> {
   const asked = cluster.metadata.annotations?.[ANNOTATIONS.checkHardware];
   const inputs = digestOf(asked ?? null);
-  const subject = { resource: cluster, family: familyKeyOf(cluster), known: cluster.status?.hardwareCheck };
+  const subject = {
+    resource: cluster,
+    family: familyKeyOf(cluster),
+    kind: 'hardwareCheck',
+    known: cluster.status?.hardwareCheck,
+  } as const;
+  if ((asked ?? subject.known) === undefined) return Promise.resolve({});
   const due = (last?: Run): 0 | undefined => (last?.inputs === inputs ? undefined : 0);
-  const wish = { kind: 'hardwareCheck', cluster: cluster.metadata.name, documents, options: {}, inputs, due } as const;
+  const wish = { cluster: cluster.metadata.name, documents, options: {}, inputs, due } as const;
   return drive(context, subject, asked !== undefined && documents.length > 0 ? wish : undefined);
 }
 
@@ -52,7 +58,8 @@ export async function reconcileCluster(context: Context, found: ClusterObject): 
   const { status = {} } = cluster;
   await claimHosts(context, cluster);
   const assembly = assemble(cluster, view, confinement);
-  const { documents, findings } = assembly;
+  const { documents } = assembly;
+  const findings = [...assembly.findings, ...assembly.lacking];
   const pauser = pausedBy(cluster, view);
   const hardware = await checkHardware(context, cluster, assembly);
 
@@ -60,8 +67,8 @@ export async function reconcileCluster(context: Context, found: ClusterObject): 
   const held = pauser ? pausedVerdict(pauser) : waitForEtcd(cluster, view);
   const options = { yes: true, scheduleQueue: monitors.taskQueue, existed: status.appliedAt !== undefined };
   const due = (last?: Run): number | undefined => dueAfter(last, inputs, backoffMs);
-  const wish = { kind: 'apply', cluster: name, documents, options, inputs, due } as const;
-  const subject = { resource: cluster, family: familyKeyOf(cluster), known: status.operation };
+  const wish = { cluster: name, documents, options, inputs, due } as const;
+  const subject = { resource: cluster, family: familyKeyOf(cluster), kind: 'apply', known: status.operation } as const;
   const driven = await drive(context, subject, findings.length > 0 || held ? undefined : wish);
   const run = driven.run && (await runs.setPaused(driven.run, pauser !== undefined));
   if (pauser || conditionIn(status, 'Paused')?.status === 'True')
@@ -80,10 +87,9 @@ export async function reconcileCluster(context: Context, found: ClusterObject): 
   const appliedAt = run?.outcome === 'done' ? run.finishedAt : status.appliedAt;
   await report(context, cluster, verdicts, { operation: run, hardwareCheck: hardware.run, appliedAt, findings });
 
-  // A cluster that was never applied has nothing on the hosts that it lets go.
-  const isUntouched = appliedAt === undefined && (run === undefined || run.outcome === 'refused');
-  if (Ready.status === 'True' || isUntouched) await releaseHosts(context, needlessTo(cluster, view));
+  if (Ready.status === 'True' || isUntouched({ appliedAt, operation: run }))
+    await releaseHosts(context, needlessTo(cluster, view));
   // While an apply runs, the monitor that there is goes on, and the next begins when it has ended.
-  if (findings.length === 0 && !isOpen(run) && !queued)
+  if (documents.length > 0 && !isOpen(run) && !queued)
     await monitors.ensure(cluster, { documents, after: lastEnding(cluster, run, view) }, assembly.digest);
 }

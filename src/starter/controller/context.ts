@@ -15,7 +15,7 @@ export interface Context {
   /** The first wait before a refused operation is tried again. */
   backoffMs: number;
   /** Asked again just before a workflow is started, since a reconciliation may have waited long. */
-  mayAct: () => boolean;
+  mayAct: (namespace: string) => boolean;
   wake: (key: string, delayMs?: number) => void;
   warn: (message: string) => void;
 }

@@ -8,7 +8,8 @@ import type { Document } from '../../model/resources.js';
 import type { Context } from './context.js';
 import { lost, workflowIdOf } from './runs.js';
 
-export interface Subject {
+export interface Subject<Kind extends OperationKind = OperationKind> {
+  kind: Kind;
   resource: Reconciled;
   family: string;
   /** As the status has it. */
@@ -16,7 +17,6 @@ export interface Subject {
 }
 
 export interface Wish<Kind extends OperationKind> {
-  kind: Kind;
   cluster: string;
   documents: Document[];
   options: OptionsOf<Kind>;
@@ -52,20 +52,24 @@ export async function refresh(context: Context, subject: Subject): Promise<Run |
 }
 
 /** A run that the status lacks, since it was lost, or since a controller died before it could write it. */
-export async function findUnknown(context: Context, subject: Subject, kind: OperationKind): Promise<Run | undefined> {
-  const latest = await context.runs.latest(workflowIdOf(subject.resource, kind));
+async function findUnknown(context: Context, subject: Subject): Promise<Run | undefined> {
+  const workflowId = workflowIdOf(subject.resource, subject.kind);
+  if (context.runs.hasNoneBut(workflowId, subject.known)) return undefined;
+  const latest = await context.runs.latest(workflowId);
   return latest && latest.runId !== subject.known?.runId ? track(context, subject, latest) : undefined;
 }
 
 /** A run that has just ended is given as it is, so that its ending is written before the next begins. */
 export async function drive<Kind extends OperationKind>(
   context: Context,
-  subject: Subject,
+  subject: Subject<Kind>,
   wish: Wish<Kind> | undefined,
 ): Promise<Driven> {
-  const { resource, family, known } = subject;
-  if (isOpen(known) || wish === undefined) return { run: await refresh(context, subject) };
-  const { kind, cluster, documents, inputs } = wish;
+  const { resource, family, kind, known } = subject;
+  if (isOpen(known)) return { run: await refresh(context, subject) };
+  const unknown = await findUnknown(context, subject);
+  if (unknown || wish === undefined) return { run: unknown ?? known };
+  const { cluster, documents, inputs } = wish;
   const key = keyOf(refOf(resource));
   const due = wish.due(known);
   if (due === undefined) return { run: known };
@@ -73,11 +77,9 @@ export async function drive<Kind extends OperationKind>(
     context.wake(key, due - Date.now());
     return { run: known };
   }
-  const unknown = await findUnknown(context, subject, kind);
-  if (unknown) return { run: unknown };
 
   const workflowId = workflowIdOf(resource, kind);
-  if (!context.mayAct()) throw new Error('It no longer leads');
+  if (!context.mayAct(resource.metadata.namespace)) throw new Error('It no longer leads');
   const waits = context.turns.take(workflowId, { family, kind }, key);
   if (waits) return { run: known, waits };
   const options = { ...wish.options, startedBy: `${key}, through ${context.identity}` };
@@ -96,9 +98,9 @@ export async function drive<Kind extends OperationKind>(
   }
 }
 
-/** Cancels whatever of these kinds is open, and gives it for as long as it is. */
-export async function cancelOpen(context: Context, subject: Subject, kind: OperationKind): Promise<Run | undefined> {
-  const run = isOpen(subject.known) ? await refresh(context, subject) : await findUnknown(context, subject, kind);
+/** Cancels what is open, and gives it for as long as it is. */
+export async function cancelOpen(context: Context, subject: Subject): Promise<Run | undefined> {
+  const run = isOpen(subject.known) ? await refresh(context, subject) : await findUnknown(context, subject);
   if (!isOpen(run)) return undefined;
   await context.runs.cancel(run);
   return run;

@@ -58,7 +58,7 @@ export async function control(flags: ControllerFlags): Promise<void> {
     const reconciler = new Reconciler(resources, session.client, settings);
     await election.start(() => {
       log('INFO', `${identity} leads.`);
-      reconciler.lead();
+      reconciler.resync();
     }, warn);
   }
   announce(flags, session, taskQueue, metrics);

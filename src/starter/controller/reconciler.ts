@@ -1,7 +1,7 @@
 // Decides which resource to look at, and when. It decides nothing about hosts.
 import type { Client } from '@temporalio/client';
 import { Counter, Gauge } from 'prom-client';
-import { hasStatus } from '../../activities/management/api.js';
+import { isLostRace } from '../../activities/management/api.js';
 import type { Resources } from '../../activities/management/resources.js';
 import { messageOf } from '../../model/errors.js';
 import { isOpen } from '../../model/management/conditions.js';
@@ -83,7 +83,7 @@ export class Reconciler {
     const runs = new Runs(client, settings, warn);
     const monitors = new Monitors(runs, settings.taskQueue, settings.monitorIntervalMs);
     const turns = new Turns(settings.maxOperations, wake);
-    const mayAct = (): boolean => isLeading() && resources.isFresh;
+    const mayAct = (namespace?: string): boolean => isLeading() && resources.isFresh(namespace);
     this.context = { resources, runs, turns, monitors, confinement, identity, backoffMs, mayAct, wake, warn };
     new Gauge({
       name: 'refloat_controller_acting',
@@ -97,34 +97,31 @@ export class Reconciler {
     setInterval(() => this.resync(), RESYNC_MS).unref();
   }
 
-  /** Whatever another leader has started is in the statuses. */
-  lead(): void {
+  /** Looks at everything again. Whatever another leader has started is in the statuses, or is found by its id. */
+  resync(): void {
     const { context } = this;
-    context.turns.forget();
-    for (const resource of this.all()) {
+    const { turns, runs, monitors, resources, mayAct } = context;
+    for (const kept of [turns, runs, monitors]) kept.forget();
+    const all = this.all().filter(({ metadata }) => mayAct(metadata.namespace));
+    for (const resource of all) {
       const isCluster = resource.kind === 'Cluster' || resource.kind === 'EtcdCluster';
       const family = isCluster ? familyKeyOf(resource) : familyOfRequest(context, resource);
       const run = resource.status?.operation;
-      if (isOpen(run)) context.turns.note(run.workflowId, { family, kind: run.kind, waitingFor: run.waitingFor });
+      if (isOpen(run)) turns.note(run.workflowId, { family, kind: run.kind, waitingFor: run.waitingFor });
     }
-    this.resync();
+    const objects = [...all, ...resources.cache.list('Host').filter(isDeleted)];
+    objects.forEach((object, index) => this.queue.wake(keyOf(refOf(object)), index * RESYNC_PACE_MS));
   }
 
   private all(): Reconciled[] {
     return RECONCILED.flatMap((kind): Reconciled[] => this.context.resources.cache.list(kind));
   }
 
-  private resync(): void {
-    if (!this.context.mayAct()) return;
-    this.context.monitors.forget();
-    const objects = [...this.all(), ...this.context.resources.cache.list('Host').filter(isDeleted)];
-    objects.forEach((object, index) => this.queue.wake(keyOf(refOf(object)), index * RESYNC_PACE_MS));
-  }
-
   private changed(before: AnyObject | undefined, now: AnyObject | undefined): void {
     if (now === undefined && before) this.forget(before);
-    if (!this.context.mayAct()) return;
-    const view = this.context.resources.cache.view((now ?? before)!.metadata.namespace);
+    const { namespace } = (now ?? before)!.metadata;
+    if (!this.context.mayAct(namespace)) return;
+    const view = this.context.resources.cache.view(namespace);
     const host = now?.kind === 'Host' && isDeleted(now) ? [now] : [];
     for (const object of [...dependentsOf(before, now, view), ...host]) this.queue.wake(keyOf(refOf(object)));
   }
@@ -134,7 +131,7 @@ export class Reconciler {
     if (gone.kind === 'Host' || gone.kind === 'Secret') return;
     const { turns, monitors, mayAct, warn } = this.context;
     for (const kind of Object.keys(optionSchemas)) turns.note(workflowIdOf(gone, kind), undefined);
-    if ((gone.kind === 'Cluster' || gone.kind === 'EtcdCluster') && isDeleted(gone) && mayAct())
+    if ((gone.kind === 'Cluster' || gone.kind === 'EtcdCluster') && isDeleted(gone) && mayAct(gone.metadata.namespace))
       monitors.end(gone).catch((error: unknown) => warn(`A monitor is left running: ${messageOf(error)}`));
   }
 
@@ -143,7 +140,7 @@ export class Reconciler {
     const { resources, turns, mayAct } = this.context;
     const object = resources.cache.get({ kind, namespace, name });
     try {
-      if (object === undefined || !mayAct()) return;
+      if (object === undefined || !mayAct(namespace)) return;
       await reconcile(this.context, object);
       this.count.inc({ kind, result: 'ok' });
     } finally {
@@ -152,7 +149,7 @@ export class Reconciler {
   }
 
   private failed(key: string, error: unknown, times: number): void {
-    if (hasStatus(error, 404, 409, 422) && times < QUIET_RACES) return;
+    if (isLostRace(error) && times < QUIET_RACES) return;
     this.count.inc({ kind: key.split(' ')[0], result: 'error' });
     this.context.warn(`${key} will be tried again: ${messageOf(error)}`);
   }

@@ -38,7 +38,7 @@ function announce(
   const body = {
     metadata: { generateName: `${name}.` },
     involvedObject: { apiVersion, kind, namespace, name, uid },
-    type: status === 'True' || IN_GOOD_ORDER.includes(reason) ? 'Normal' : 'Warning',
+    type: (status === 'True' && !reason.startsWith('Already')) || IN_GOOD_ORDER.includes(reason) ? 'Normal' : 'Warning',
     reason,
     message: message.slice(0, LONGEST_EVENT_MESSAGE),
     source: { component: 'refloat' },

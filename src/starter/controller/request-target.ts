@@ -31,7 +31,7 @@ export function targetOf(context: Context, request: RequestObject): RequestTarge
     remedy: 'Create it in the same namespace, and this clears by itself.',
   } as const;
   if (cluster === undefined)
-    return { family, documents: [], digest: '', findings: [missing], held: failsBy([missing]) };
+    return { family, documents: [], digest: '', findings: [missing], lacking: [], held: failsBy([missing]) };
 
   const assembly = assemble(cluster, view, context.confinement);
   const findings = isDeleted(cluster) ? [missing] : assembly.findings;

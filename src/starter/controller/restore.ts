@@ -77,16 +77,24 @@ export async function reconcileRestore(context: Context, found: Restore): Promis
     ...checkSecret(restore.spec.token ?? {}, 'spec.token', view),
   ];
   const held = findings.length > 0 ? failsBy(findings) : target.paused;
-  const inputs = digestOf([target.digest, source.snapshot, source.isListed]);
+  const inputs = digestOf([
+    target.digest,
+    source.snapshot,
+    source.isListed,
+    restore.metadata.annotations?.[ANNOTATIONS.retry],
+  ]);
   const wish = {
-    kind: 'restore',
     cluster: restore.spec.clusterRef.name,
     documents: target.documents,
     options: optionsOf(restore, source),
     inputs,
     due: (last?: Run) => restoreDueAfter(last, inputs),
   } as const;
-  const driven = await drive(context, { resource: restore, family: target.family, known }, held ? undefined : wish);
+  const driven = await drive(
+    context,
+    { resource: restore, family: target.family, kind: 'restore', known },
+    held ? undefined : wish,
+  );
   const run = driven.run && (await context.runs.setPaused(driven.run, target.paused !== undefined));
 
   const judge = async (): Promise<Verdict> => {
@@ -105,8 +113,13 @@ export async function reconcileRestore(context: Context, found: Restore): Promis
 
 export async function finalizeRestore(context: Context, restore: Restore): Promise<void> {
   if (!hasFinalizer(restore)) return;
-  const subject = { resource: restore, family: familyOfRequest(context, restore), known: restore.status?.operation };
-  const operation = await cancelOpen(context, subject, 'restore');
+  const subject = {
+    resource: restore,
+    family: familyOfRequest(context, restore),
+    kind: 'restore',
+    known: restore.status?.operation,
+  } as const;
+  const operation = await cancelOpen(context, subject);
   if (operation === undefined) return void (await setFinalizer(context, restore, false));
   const message = 'It is being cancelled. Before the restored cluster has a quorum, that rolls it back.';
   await report(context, restore, { Ready: fails('Deleting', message) }, { operation });

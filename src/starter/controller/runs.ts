@@ -48,6 +48,10 @@ export function lost(run: Run): Run {
 export class Runs {
   /** By run id. */
   private readonly timelines = new Map<string, Timeline>();
+  /** By workflow id, the latest run as far as this process knows, or null for none. */
+  private readonly newest = new Map<string, string | null>();
+  /** The ids of runs that this process has told to pause. */
+  private readonly paused = new Set<string>();
 
   constructor(
     private readonly client: Client,
@@ -59,8 +63,20 @@ export class Runs {
     return this.client.withDeadline(Date.now() + ANSWER_MS, () => call(this.client));
   }
 
+  /** False when Temporal must be asked. */
+  hasNoneBut(workflowId: string, known: Run | undefined): boolean {
+    const newest = this.newest.get(workflowId);
+    return newest === null || (newest !== undefined && newest === known?.runId);
+  }
+
+  /** Another leader may have started some. */
+  forget(): void {
+    this.newest.clear();
+  }
+
   async latest(workflowId: string): Promise<Run | undefined> {
     const found = await this.inTime(({ workflow }) => workflow.getHandle(workflowId).describe()).catch(unlessGone);
+    this.newest.set(workflowId, found?.runId ?? null);
     if (found === undefined) return undefined;
     const { type: kind, runId, startTime, closeTime } = found;
     const { resource, state, plan } = (found.memo ?? {}) as OperationMemo & { resource?: Mark };
@@ -75,6 +91,7 @@ export class Runs {
   }
 
   async start(kind: OperationKind, workflowId: string, input: OperationInput, mark: Mark): Promise<Run> {
+    this.newest.delete(workflowId);
     const { firstExecutionRunId: runId } = await this.inTime(({ workflow }) =>
       workflow.start(kind, {
         workflowId,
@@ -85,6 +102,7 @@ export class Runs {
         workflowTaskTimeout: '5s',
       }),
     );
+    this.newest.set(workflowId, runId);
     return this.begun(kind, { workflowId, runId }, mark, new Date());
   }
 
@@ -106,14 +124,18 @@ export class Runs {
         this.warn(`Lost sight of the workflow ${workflowId}: ${messageOf(error)}`);
         changed(STEP_MS);
       })
-      .finally(() => this.timelines.delete(runId));
+      .finally(() => [this.timelines, this.paused].forEach((kept) => kept.delete(runId)));
   }
 
-  /** Gives the run with what it has been told. */
+  /** A pause goes into the status first, and is sent at the next pass, so that no crash leaves one that nobody ends. */
   async setPaused(run: Run, isPaused: boolean): Promise<Run> {
-    if (run.finishedAt !== undefined || isPaused === (run.paused ?? false)) return run;
-    const signal = isPaused ? PAUSE_SIGNAL : RESUME_SIGNAL;
-    await this.inTime(({ workflow }) => workflow.getHandle(run.workflowId, run.runId).signal(signal)).catch(unlessGone);
+    const { workflowId, runId, finishedAt, paused } = run;
+    if (finishedAt !== undefined) return run;
+    if (paused && !(isPaused && this.paused.has(runId))) {
+      const signal = isPaused ? PAUSE_SIGNAL : RESUME_SIGNAL;
+      await this.inTime(({ workflow }) => workflow.getHandle(workflowId, runId).signal(signal)).catch(unlessGone);
+      this.paused[isPaused ? 'add' : 'delete'](runId);
+    }
     return { ...run, paused: isPaused || undefined };
   }
 

@@ -20,7 +20,17 @@ type Snapshot = Objects['EtcdSnapshot'];
 /** As when its manifest is applied to a new management cluster. */
 const hasSaved = (run: Run | undefined): boolean => run?.outcome === 'done' || run?.code === 'SNAPSHOT_EXISTS';
 
-function verdictOnStored({ status: { stored, unusable } = {} }: Snapshot): Verdict {
+/** It stands for a snapshot that had its name already, and that may be old. */
+const isLatecomer = ({ spec, status }: Snapshot): boolean =>
+  spec.existing === undefined && !isOpen(status?.operation) && status?.operation?.outcome !== 'done';
+
+function verdictOnStored(snapshot: Snapshot): Verdict {
+  const { stored, unusable } = snapshot.status ?? {};
+  if (stored && isLatecomer(snapshot))
+    return holds(
+      'AlreadyStored',
+      `No snapshot was taken: the store has had one of this name since ${stored.createdAt}.`,
+    );
   if (stored) return holds('Stored', `It is at ${stored.location}.`);
   return unusable ? failsBy(unusable) : fails('Observing', 'The store is being looked at.');
 }
@@ -33,7 +43,12 @@ export async function reconcileSnapshot(context: Context, found: Snapshot): Prom
     found,
     !exists || isOpen(known) || found.spec.deletionPolicy === 'Delete',
   );
-  const subject = { resource: snapshot, family: familyOfRequest(context, snapshot), known };
+  const subject = {
+    resource: snapshot,
+    family: familyOfRequest(context, snapshot),
+    kind: 'snapshotSave',
+    known,
+  } as const;
   if (exists && (stored ?? unusable))
     return report(
       context,
@@ -47,7 +62,6 @@ export async function reconcileSnapshot(context: Context, found: Snapshot): Prom
   const due = (last?: Run): number | undefined => dueAfter(last, inputs, context.backoffMs);
   const options = { name: storedNameOf(snapshot) };
   const wish = {
-    kind: 'snapshotSave',
     cluster: snapshot.spec.clusterRef.name,
     documents,
     options,
@@ -77,12 +91,18 @@ async function deleteFromStore(context: Context, snapshot: Snapshot): Promise<Fi
 
 export async function finalizeSnapshot(context: Context, snapshot: Snapshot): Promise<void> {
   if (!hasFinalizer(snapshot)) return;
-  const subject = { resource: snapshot, family: familyOfRequest(context, snapshot), known: snapshot.status?.operation };
-  const operation = await cancelOpen(context, subject, 'snapshotSave');
+  const subject = {
+    resource: snapshot,
+    family: familyOfRequest(context, snapshot),
+    kind: 'snapshotSave',
+    known: snapshot.status?.operation,
+  } as const;
+  const operation = await cancelOpen(context, subject);
   if (operation)
     return report(context, snapshot, { Ready: fails('Deleting', 'Its save is being cancelled.') }, { operation });
 
-  const findings = snapshot.spec.deletionPolicy === 'Delete' ? await deleteFromStore(context, snapshot) : [];
+  const isToGo = snapshot.spec.deletionPolicy === 'Delete' && !isLatecomer(snapshot);
+  const findings = isToGo ? await deleteFromStore(context, snapshot) : [];
   if (findings.length === 0) return void (await setFinalizer(context, snapshot, false));
   context.wake(keyOf(refOf(snapshot)), context.backoffMs);
   const lead = 'It cannot be deleted from the store. With deletionPolicy: Retain it need not be.';

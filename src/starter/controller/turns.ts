@@ -1,4 +1,5 @@
 import type { Run } from '../../model/management/status.js';
+import { countOf } from '../../model/units.js';
 
 export interface Turn extends Pick<Run, 'kind' | 'waitingFor'> {
   /** Clusters that share one etcd are one family. */
@@ -22,8 +23,12 @@ export class Turns {
 
   /** Takes a turn for the workflow, or says why `key` must wait, and wakes it later. */
   take(workflowId: string, turn: Turn, key: string): string | undefined {
-    const isInTheWay = ({ family, waitingFor }: Turn): boolean =>
-      family === turn.family && !(turn.kind === 'snapshotSave' && waitingFor === 'approval');
+    const isInTheWay = ({ family, kind, waitingFor }: Turn): boolean => {
+      if (family !== turn.family) return false;
+      // These take no permit, and one that hangs on a dying cluster must not hold up its restore.
+      if (turn.kind === 'restore') return kind !== 'snapshotSave' && kind !== 'hardwareCheck';
+      return !(turn.kind === 'snapshotSave' && waitingFor === 'approval');
+    };
     const [other] = [...this.open].find(([id, one]) => id !== workflowId && isInTheWay(one)) ?? [];
     if (other !== undefined) {
       this.waitingForFamily.add(key);
@@ -32,7 +37,7 @@ export class Turns {
     // A cluster that is down must not wait for the upgrades of others.
     if (turn.kind !== 'restore' && !this.hasRoom()) {
       this.waitingForRoom.add(key);
-      return `It waits its turn, since ${this.limit} operations may run at once.`;
+      return `It waits its turn, since ${countOf(this.limit, 'operation')} may run at once.`;
     }
     this.waitingForRoom.delete(key);
     this.open.set(workflowId, turn);

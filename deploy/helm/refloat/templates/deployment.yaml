@@ -41,6 +41,7 @@ spec:
             - controller
             - --name={{ $name }}
             - {{ printf "--lease-namespace=%s" .Release.Namespace | quote }}
+            - {{ printf "--task-queue=%s.%s" .Release.Namespace $name | quote }}
             - --metrics=0.0.0.0:9464
             - --max-operations={{ .Values.maxOperations }}
             - {{ printf "--monitor-interval=%s" .Values.monitorInterval | quote }}

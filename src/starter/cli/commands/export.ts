@@ -9,7 +9,7 @@ export function register(program: Command): void {
     .requiredOption('--out <folder>', 'where to write refloat.yaml, and a private file for each secret', notBlank)
     .option('--force', 'replace those files if they exist')
     .action(async (flags: ExportFlags) => {
-      useResources(flags);
+      useResources(flags, flags.out);
       await (await import('../export.js')).exportResources(flags);
     });
   withExamples(command, 'refloat export --context management -n clusters --out clusters');
