@@ -31,7 +31,7 @@ test: tools lint build
 	@$(MOCHA) $(call tests_in,unit replay loopback systemd)
 
 e2e: tools build
-	@$(MOCHA) 'test/e2e/**/*.test.js'
+	@ETCD_SERIES=3.4 $(MOCHA) 'test/e2e/**/*.test.js' test/loopback/member-client.test.js test/loopback/snapshot-prepare.test.js
 
 bench: tools build
 	@node test/bench/main.js

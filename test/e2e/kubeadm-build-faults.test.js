@@ -41,7 +41,10 @@ inKubernetesLab(
       await needsPackages(this, 'helm');
       await writeFile(join(lab().dir, 'vip.yaml'), STATIC_POD);
       const helm = await chartIn(lab());
-      changeFile(lab(), ({ controlPlane, network, kubeadm }) => {
+      changeFile(lab(), (spec) => {
+        const { controlPlane, network, kubeadm } = spec;
+        // The static pod only stands for one that brings up the address, which the lab's balancer has.
+        spec.hardware = { ...spec.hardware, skip: [...(spec.hardware?.skip ?? []), 'endpoint'] };
         Object.assign(controlPlane, { replicas: 1, staticPods: [{ file: './vip.yaml' }] });
         network.cni = { helm };
         kubeadm.patches.push(
@@ -68,6 +71,11 @@ inKubernetesLab(
       await lab().workers[1].sh('mkdir -p /etc/kubernetes && echo theirs >/etc/kubernetes/kubelet.conf');
       assert.equal(findingOf(await expectExit(lab(), 2, ...APPLY), 'HOST_IN_OTHER_CLUSTER').host, 'worker-2');
       assert.equal(await lab().workers[1].sh('cat /etc/kubernetes/kubelet.conf'), 'theirs\n');
+    });
+
+    it('is refused an address that a machine has, also when a worker is to be reset', async () => {
+      const file = fileWith(lab(), (_, { spec }) => spec.hardware.skip.pop());
+      findingOf(await expectExit(lab(), 2, ...APPLY, '--reset', 'worker-2', '-f', file), 'ENDPOINT_IN_USE');
     });
 
     it('lets another host found it only once the first is fenced, and goes on past a worker that fails', async () => {

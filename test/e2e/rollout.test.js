@@ -87,11 +87,13 @@ onBlankHosts('the life of a built cluster, under a writer', { hosts: 5 }, (lab) 
     assert.deepEqual(await pidsOf(hosts), pids);
   });
 
-  it('heals a killed host by itself, without reaching it, and clears it once it is back', async () => {
+  it('heals a killed host by itself, without reaching it, and clears it once it is back', async function () {
+    // etcd takes over two minutes to give up on a peer that has gone without a word.
+    this.timeout(600_000);
     const dead = (await runningHosts(lab()))[1];
     const watcher = await startWatching(lab());
     try {
-      const [heal] = await underWriter(lab(), () => dead.powerOff().then(() => watcher.healsEnded(1, 200_000)));
+      const [heal] = await underWriter(lab(), () => dead.powerOff().then(() => watcher.healsEnded(1, 400_000)));
       assert.deepEqual([heal.kind, heal.code, hostsIn(heal, 'remove')], ['apply', 'OK', [dead.name]]);
       assert.match(heal.next.join(), new RegExp(`${dead.name} still has the cluster's data`));
     } finally {
@@ -256,7 +258,7 @@ describe('a cluster that was built by hand', function () {
 });
 
 describe('a cluster that commands run, with authentication on', function () {
-  this.timeout(200_000);
+  this.timeout(400_000);
   let lab;
   before(async () => (lab = await withSpec(await startLoopbackLab({ etcd: '3.4', auth: true }))));
   after(() => lab?.down());

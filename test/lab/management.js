@@ -131,6 +131,7 @@ export async function startManagementLab() {
       },
       /** Installs the chart. Gives the arguments of its container, and a kubeconfig of its ServiceAccount. */
       async install(values = {}) {
+        for (const name of values.namespaces ?? []) await lab.kubectl(['create', 'namespace', name]);
         const where = ['--namespace', SYSTEM_NAMESPACE];
         await lab.helm([
           'upgrade',

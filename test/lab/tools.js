@@ -86,3 +86,6 @@ export async function ensureKubernetes(version = KUBERNETES_VERSION) {
     coredns: join(folder, 'coredns'),
   };
 }
+
+/** For the suites of one member and of a prepared snapshot, which `make e2e` runs again on 3.4. */
+export const ETCD_SERIES = process.env.ETCD_SERIES ?? '3.5';

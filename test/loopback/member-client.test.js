@@ -12,6 +12,7 @@ import { SshPool } from '../../src/activities/ssh/pool.js';
 import { connect } from '../lab/etcd-data.js';
 import { environmentFile } from '../lab/etcd-settings.js';
 import { makeAuthority, scratchDir, startLoopbackLab, until } from '../lab/index.js';
+import { ETCD_SERIES } from '../lab/tools.js';
 import { refusal } from '../support/refusal.js';
 import { QUICK_ETCD } from '../support/snapshots.js';
 
@@ -67,7 +68,7 @@ async function waitingOut(change) {
   }
 }
 
-for (const etcd of ['3.4', '3.5']) {
+for (const etcd of ETCD_SERIES.split(',')) {
   describe(`a member of etcd ${etcd}`, function () {
     this.timeout(90_000);
 

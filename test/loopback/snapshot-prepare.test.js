@@ -8,6 +8,7 @@ import { inspectSnapshot } from '../../src/activities/snapshots/inspect.js';
 import { prepareSnapshot } from '../../src/activities/snapshots/prepare.js';
 import { environmentFile } from '../lab/etcd-settings.js';
 import { run, scratchDir, startLoopbackLab, tools, until } from '../lab/index.js';
+import { ETCD_SERIES } from '../lab/tools.js';
 import { refusal } from '../support/refusal.js';
 import {
   copyDbFile,
@@ -62,7 +63,7 @@ async function hashesAfterProbe(lab) {
   return new Set(await Promise.all(lab.hosts.map(hashOf)));
 }
 
-for (const etcd of ['3.4', '3.5']) {
+for (const etcd of ETCD_SERIES.split(',')) {
   describe(`a prepared snapshot on etcd ${etcd}`, function () {
     this.timeout(90_000);
     const tool = RESTORE_TOOLS[etcd];

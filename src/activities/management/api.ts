@@ -5,9 +5,12 @@ import type { KubeConfig } from '@kubernetes/client-node';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import { GROUP, PLURALS, VERSION } from '../../model/management/names.js';
 import type { ObjectKind, Objects } from '../../model/management/objects.js';
+import { persist } from '../patience.js';
 
 const ANSWER_MS = 15_000;
 const PAGE = 500;
+/** The first list of a CRD that nobody has used is turned away while the server sets up its storage. */
+const LIST_PATIENCE_MS = 5000;
 
 const PATCH_TYPES = { merge: 'application/merge-patch+json', json: 'application/json-patch+json' };
 
@@ -122,7 +125,10 @@ export class ManagementApi {
     const items: Objects[Kind][] = [];
     for (let token = ''; ;) {
       const query = new URLSearchParams({ ...selectors, limit: String(PAGE), continue: token });
-      const page = await this.send<Page>('GET', `${pathOf(kind, namespace)}?${query.toString()}`);
+      const page = await persist(
+        () => this.send<Page>('GET', `${pathOf(kind, namespace)}?${query.toString()}`),
+        LIST_PATIENCE_MS,
+      );
       // The items of a built-in kind's list do not say what they are.
       items.push(...page.items.map((item) => keep({ ...item, apiVersion: page.apiVersion, kind })));
       token = page.metadata.continue ?? '';

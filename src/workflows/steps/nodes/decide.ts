@@ -75,7 +75,8 @@ async function validate(
     [...new Set(hosts)].map((host) => ({ host, role: groups.get(host) === undefined ? 'controlPlane' : 'worker' }));
   const blank = joiners.filter((host) => citizenOf(scene, host).presence === 'blank');
   const staying = placed([...servingIn(scene).map(({ host }) => host), ...upgraded]);
-  const isFresh = !exists && plan.clear.length === 0;
+  // A server that is cleared first may hold the control-plane address until then.
+  const isFresh = !exists && plan.clear.every((host) => groups.get(host) !== undefined);
 
   const needs = [...joiners, ...upgraded].flatMap((host) =>
     artifactsFor(cluster, citizenOf(scene, host).machine!, {
