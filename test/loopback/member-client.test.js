@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { getSubchannelPool } from '@grpc/grpc-js/build/src/subchannel-pool.js';
 import { readCertificates } from '../../src/activities/etcd/certificates.js';
 import { withMember } from '../../src/activities/etcd/member-client.js';
+import { clientTls } from '../../src/activities/etcd/tls.js';
 import { inspectSnapshot } from '../../src/activities/snapshots/inspect.js';
 import { SshPool } from '../../src/activities/ssh/pool.js';
 import { connect } from '../lab/etcd-data.js';
@@ -313,6 +314,15 @@ for (const etcd of ETCD_SERIES.split(',')) {
         assert.equal((await ask(0, status, { tls: { keyPairs: [...unfit, pair(rig.lab.tls)] } })).hasQuorum, true);
         const why = /wants a client certificate.*expired at.*not for client use.*does not match its key.*spec\.client/;
         await refusal(ask(0, status, { tls: { keyPairs: unfit } }), 'ETCD_TLS_FAILED', why);
+      });
+
+      it("lends no certificate to another cluster's Host of the same name, paths and URL", async () => {
+        const [{ clientUrl: url, tls }] = rig.lab.hosts;
+        const endpoint = { url, tls: { serverNames: [], caFile: tls.ca, keyPairs: [pair(tls)] } };
+        const [namesake] = rig.lab.documents();
+        namesake.spec.ssh.knownHosts = await secretFile('');
+        await clientTls(rig.shell(0), endpoint);
+        await refusal(clientTls(rig.pool.shell(namesake), endpoint), 'HOST_KEY_UNKNOWN');
       });
 
       it("prefers the spec's files to the host's", async () => {
