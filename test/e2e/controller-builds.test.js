@@ -148,11 +148,11 @@ inKubernetesLab(
       const resources = team.resourcesOf(lab().documents());
       const { metadata, spec } = resources.at(-1);
       metadata.annotations = { 'refloat.dev/paused': 'true', 'refloat.dev/check-hardware': 'first' };
-      spec.hardware = { ...spec.hardware, workers: { ...spec.hardware?.workers, cpus: 4096 } };
+      spec.hardware = { ...spec.hardware, workers: { ...spec.hardware?.workers, freeGiB: 1_000_000 } };
       await team.apply(resources);
 
       const checked = await team.when('Cluster', 'main', ({ status }) => status.hardwareCheck?.finishedAt, LONG);
-      assert.match(conditionOf(checked, 'HardwareValid').message, /worker-1: .*4096/);
+      assert.match(conditionOf(checked, 'HardwareValid').message, /worker-1: .*free/i);
       assert.equal(checked.status.operation, undefined);
 
       await team.annotate('Cluster', 'main', 'paused', null);
@@ -161,7 +161,7 @@ inKubernetesLab(
 
     it('is created once that is fixed, and its Secret is a kubeconfig that works', async () => {
       const { team } = found;
-      await team.patch('Cluster', 'main', { spec: { hardware: { workers: { cpus: 1 } } } });
+      await team.patch('Cluster', 'main', { spec: { hardware: { workers: { freeGiB: 1 } } } });
       await team.reason('Cluster', 'main', 'Ready', LONG);
 
       await assertNodes(lab(), lab().hosts, KUBERNETES_VERSION);
