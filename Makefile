@@ -27,7 +27,10 @@ quick-lint:
 	  -exec .tools/bin/shellcheck --external-sources .ci/run {} +
 	$(BIN)/tsc --noEmit
 
-test: tools lint build
+# The two downloads overlap.
+test:
+	@scripts/tools.sh & tools=$$!; $(MAKE) --no-print-directory $(INSTALLED) && wait $$tools
+	@$(MAKE) --no-print-directory lint build
 	@$(MOCHA) $(call tests_in,unit replay loopback systemd)
 
 e2e: tools build

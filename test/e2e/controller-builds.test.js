@@ -148,22 +148,24 @@ inKubernetesLab(
       const resources = team.resourcesOf(lab().documents());
       const { metadata, spec } = resources.at(-1);
       metadata.annotations = { 'refloat.dev/paused': 'true', 'refloat.dev/check-hardware': 'first' };
-      spec.hardware = { ...spec.hardware, workers: { ...spec.hardware?.workers, freeGiB: 1_000_000 } };
+      spec.hardware = { ...spec.hardware, servers: { freeGiB: 1_000_000 } };
       await team.apply(resources);
 
       const checked = await team.when('Cluster', 'main', ({ status }) => status.hardwareCheck?.finishedAt, LONG);
-      assert.match(conditionOf(checked, 'HardwareValid').message, /worker-1: .*free/i);
+      assert.match(conditionOf(checked, 'HardwareValid').message, /cp-1: Disk space/);
       assert.equal(checked.status.operation, undefined);
 
       await team.annotate('Cluster', 'main', 'paused', null);
-      await team.reason('Cluster', 'main', conditionOf(checked, 'HardwareValid').reason, LONG);
+      const { status } = await team.when('Cluster', 'main', (one) => one.status.operation?.outcome);
+      assert.deepEqual([status.operation.outcome, status.operation.findings[0].code], ['refused', 'DISK_TOO_SMALL']);
     });
 
     it('is created once that is fixed, and its Secret is a kubeconfig that works', async () => {
       const { team } = found;
-      await team.patch('Cluster', 'main', { spec: { hardware: { workers: { freeGiB: 1 } } } });
-      await team.reason('Cluster', 'main', 'Ready', LONG);
+      await team.patch('Cluster', 'main', { spec: { hardware: { servers: { freeGiB: 1 } } } });
+      const { status } = await team.reason('Cluster', 'main', 'Ready', LONG);
 
+      assert.ok(status.operation.warnings.length > 0, "the lab's hosts are not prepared, which the plan says");
       await assertNodes(lab(), lab().hosts, KUBERNETES_VERSION);
       const { value } = await filesOf(lab(), team, 'main-kubeconfig');
       const nodes = await run(lab().programs.kubectl, ['--kubeconfig', value, 'get', 'nodes', '-o', 'name'], {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { tools } from '../lab/index.js';
+import { tools, until } from '../lab/index.js';
 import { start } from '../lab/run.js';
 import { kill, RESTORE, says, useOperationsLab } from '../support/operations.js';
 import { runnerPid, temporalPid } from '../support/processes.js';
@@ -13,6 +13,41 @@ describe('operations that are interrupted', function () {
   before(() => ({ lab, temporalAddress } = rig));
 
   describe('with no terminal', () => {
+    it('waits with --detach, and is paused, approved and resumed by the ops commands', async () => {
+      const { operation, workflowId, waitingFor } = await expect(0, ...RESTORE, '--detach');
+      assert.equal(waitingFor, 'approval');
+      await expect(0, 'ops', 'pause');
+      await expect(0, 'ops', 'approve', workflowId);
+      await until(async () => (await expect(0, 'ops', 'show', operation)).waitingFor === 'resume');
+      await holds('changed');
+
+      assert.equal((await expect(0, 'ops', 'resume')).outcome, 'done');
+      await holds('saved');
+      const { stdout } = await lab.refloat('ops', 'show', operation);
+      assert.match(stdout, /State +done[^]*Plan: [^]*done +etcd-1: /);
+      assert.equal((await expect(2, 'ops', 'cancel', operation)).code, 'OPERATION_CLOSED');
+    });
+
+    it('stays asleep when its runner dies, until the same command revives it', async () => {
+      const { operation } = await expect(0, ...RESTORE, '--detach');
+      const watching = lab.spawnRefloat('ops', 'watch', operation);
+      await says(watching, /ops approve/);
+      assert.equal((await expect(2, ...RESTORE, '--yes')).code, 'OPERATION_IN_PROGRESS');
+
+      await kill(runnerPid(lab));
+      const { code, stderr } = await watching.done;
+      assert.equal(code, 3);
+      assert.ok(stderr.includes(`refloat ops resume ${operation}`));
+      assert.match((await lab.refloat('ops', 'list')).stdout, /waiting for approval, with no live runner/);
+      assert.equal((await expect(2, 'ops', 'approve')).code, 'NO_WORKER');
+      assert.equal(runnerPid(lab), undefined);
+
+      const again = await lab.refloat(...RESTORE, '--yes', '-o', 'json');
+      assert.deepEqual([again.code, again.json.operation], [0, operation]);
+      assert.match(again.stderr, /hosts now stand as follows.\n +etcd-1 /);
+      await holds('saved');
+    });
+
     it('is followed through a restart of Temporal, detached by SIGTERM, and cancelled with its runner dead', async () => {
       const { operation } = await expect(0, ...RESTORE, '--detach');
       const watching = lab.spawnRefloat('ops', 'watch', operation, '-o', 'json');

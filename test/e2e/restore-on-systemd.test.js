@@ -45,6 +45,21 @@ describe('restore on Debian hosts, in hard conditions', function () {
     await assertRestored(lab, earlier);
   });
 
+  it('holds every member down through a reboot between setting data aside and moving the new data in', async () => {
+    const earlier = await moveOn(lab);
+    const command = await restoreUpTo(lab, faults.after('set data aside'));
+
+    for (const host of [lab.hosts[0], lab.hosts[2]]) {
+      await host.reboot();
+      await host.sh('systemctl start etcd');
+      assert.equal(await host.isEtcdRunning(), false);
+    }
+    await lab.hosts[1].reboot();
+
+    assertExit(await command.done, 0);
+    await assertRestored(lab, earlier);
+  });
+
   it('runs a step outside the login, so that it outlives an sshd that kills all it has started', async () => {
     const host = lab.hosts[1];
     const earlier = await moveOn(lab);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startLoopbackLab } from '../lab/index.js';
+import { startLoopbackLab, until } from '../lab/index.js';
 import {
   asColleague,
   assertRestored,
@@ -10,6 +10,7 @@ import {
   expectExit,
   factOf,
   fileWith,
+  headerOf,
   moveOn,
   saveBase,
   setAsideOn,
@@ -48,6 +49,36 @@ describe('restore, and what the hosts remember of it', function () {
 
     assert.equal(again.code, 'ALREADY_DONE');
     await assertServes(lab, earlier.data);
+  });
+
+  it('starts a stopped cluster as it is, with no restore and no write lost', async () => {
+    const earlier = await moveOn(lab);
+    for (const host of lab.hosts) await host.killEtcd();
+    assert.match((await expectExit(lab, 3, 'status')).advice[0], /refloat start/);
+
+    await expectExit(lab, 0, 'start', '--yes');
+
+    await assertServes(lab, earlier.data);
+    assert.equal((await headerOf(lab)).clusterId, earlier.clusterId);
+    assert.equal((await expectExit(lab, 0, 'status')).health, 'healthy');
+  });
+
+  it("after quorum is lost, offers the survivor's newer data and restores from it", async () => {
+    await expectExit(lab, 0, 'snapshot', 'save');
+    const earlier = await moveOn(lab);
+    // One more write carries the last one's commit to the survivor's disk.
+    await lab.etcdctl(['lease', 'grant', '600']);
+    await lab.etcdctl(['snapshot', 'save', join(lab.dir, 'flush.db')], { host: 0 });
+    for (const host of lab.hosts.slice(1)) await host.wipe();
+    await until(async () => (await lab.refloat('status')).code === 3);
+
+    const { plan } = await expectExit(lab, 0, 'restore', '--snapshot', 'latest', '--dry-run');
+    assert.match(plan.warnings.join(), /etcd-1 holds newer data.*--from-member etcd-1/);
+    const report = await expectExit(lab, 0, 'restore', '--from-member', 'etcd-1', '--yes');
+
+    assert.match(report.plan.warnings.join(), /can lose the last writes/);
+    await assertServes(lab, earlier.data);
+    await assertTidy(lab);
   });
 
   it('a cluster that has existed is never started again empty', async () => {

@@ -1,17 +1,15 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { run, startLoopbackLab, until } from '../lab/index.js';
-import { assertExit, expectExit, headerOf } from '../support/cluster.js';
+import { run, startLoopbackLab } from '../lab/index.js';
+import { expectExit, headerOf } from '../support/cluster.js';
 
 describe('snapshot save', function () {
   this.timeout(180_000);
   let lab;
   before(async () => (lab = await startLoopbackLab()));
   after(() => lab?.down());
-
-  const stored = () => readdirSync(join(lab.store, 'main'));
 
   it('writes a plain snapshot that etcdutl reads, beside a manifest that describes it', async () => {
     await lab.put('key', 'value');
@@ -25,29 +23,5 @@ describe('snapshot save', function () {
     assert.equal(manifest.cluster.etcdClusterId, (await headerOf(lab)).clusterId);
     assert.deepEqual([manifest.keyCount, manifest.members.length], [1, 3]);
     assert.equal((await expectExit(lab, 2, 'snapshot', 'save', '--name', 'first one')).code, 'SNAPSHOT_EXISTS');
-  });
-
-  it('tries another member when its source dies part-way, and publishes nothing partial', async () => {
-    await lab.fill(100 * 1024 ** 2);
-    const { keys } = await lab.digest();
-    const command = lab.spawnRefloat('snapshot', 'save', '--name', 'second', '-o', 'json');
-    const [, source] = await until(() => /(etcd-\d): stream a snapshot/.exec(command.output.stderr), { interval: 5 });
-    await lab.hosts.find(({ name }) => name === source).killEtcd();
-
-    const { result } = assertExit(await command.done, 0);
-
-    assert.notEqual(result.sourceHost, source);
-    assert.equal(result.keyCount, keys);
-    assert.ok(!stored().some((name) => name.endsWith('.part')));
-    await expectExit(lab, 0, 'snapshot', 'verify', 'second');
-  });
-
-  it('refuses a cluster with no quorum, whose data may be stale', async () => {
-    const before = stored();
-    await Promise.all(lab.hosts.slice(0, 2).map((host) => host.killEtcd()));
-
-    assert.equal((await expectExit(lab, 2, 'snapshot', 'save')).code, 'NO_QUORUM');
-
-    assert.deepEqual(stored(), before);
   });
 });

@@ -5,6 +5,7 @@ import { startBlankNodesLab } from '../lab/kubeadm/blank.js';
 import { checkout } from '../lab/tools.js';
 import { startBlankLab } from '../support/built.js';
 import { expectExit, saveBase } from '../support/cluster.js';
+import { startRig } from '../support/controller.js';
 import { leaveKeyOn } from '../support/etcd-certificates.js';
 import * as faults from '../support/faults.js';
 import { runnerPid } from '../support/processes.js';
@@ -49,6 +50,16 @@ const ETCD = {
   'member-replace': (lab) => expectExit(lab, 0, 'member', 'replace', 'etcd-2', '--yes'),
   'member-remove': (lab) => expectExit(lab, 0, 'member', 'remove', 'etcd-3', '--yes'),
 };
+
+/** A monitor never ends by itself, so it is recorded while it runs. */
+async function startMonitored() {
+  const [lab, rig] = [await startLoopbackLab({ hosts: 1 }), await startRig()];
+  await rig.startController();
+  const team = await rig.namespace('team');
+  await team.apply(team.resourcesOf(lab.documents()));
+  await team.reason('EtcdCluster', 'main', 'Ready');
+  return { ...rig.operator, hosts: [], down: () => rig.down().finally(lab.down) };
+}
 
 const ETCD_WITH_TLS = {
   async 'etcd-certs-renew'(lab) {
@@ -119,6 +130,7 @@ await recordMissing(
   () => startLoopbackLab({ tls: true }),
   (lab) => leaveKeyOn(lab, lab.hosts[0]),
 );
+await recordMissing({ 'monitor-cluster': () => undefined }, startMonitored);
 await recordMissing(K3S, () => startRancherLab({ distribution: 'k3s', agents: 1 }), saveMarked);
 await recordMissing(KUBEADM, startKubeadmLab, saveMarked);
 await recordMissing(BUILT_ETCD, () => startBlankLab({ hosts: 2 }));

@@ -1,9 +1,5 @@
-import assert from 'node:assert/strict';
 import { needsSystemdLab, startSystemdLab } from '../lab/index.js';
-import { assertExit, assertRestored, expectExit, moveOn, saveBase } from '../support/cluster.js';
-import * as faults from '../support/faults.js';
-
-const { restoreUpTo } = faults;
+import { assertRestored, expectExit, moveOn, saveBase } from '../support/cluster.js';
 
 describe("restore on hosts that run Debian's own etcd.service", function () {
   this.timeout(300_000);
@@ -23,21 +19,6 @@ describe("restore on hosts that run Debian's own etcd.service", function () {
 
     await assertRestored(lab, earlier);
     await Promise.all(lab.hosts.map((host) => host.reboot()));
-    await assertRestored(lab, earlier);
-  });
-
-  it('holds every member down through a reboot between setting data aside and moving the new data in', async () => {
-    const earlier = await moveOn(lab);
-    const command = await restoreUpTo(lab, faults.after('set data aside'));
-
-    for (const host of [lab.hosts[0], lab.hosts[2]]) {
-      await host.reboot();
-      await host.sh('systemctl start etcd');
-      assert.equal(await host.isEtcdRunning(), false);
-    }
-    await lab.hosts[1].reboot();
-
-    assertExit(await command.done, 0);
     await assertRestored(lab, earlier);
   });
 });

@@ -48,6 +48,7 @@ const run = z.object({
   waitingFor: said('`approval` or `resume`.'),
   paused: z.boolean().optional().describe('It has been asked to pause.'),
   plan: plan.optional().describe('What a restore will do.'),
+  warnings: z.array(z.string()).optional().describe("Those of any other operation's plan, such as a Host passed over."),
   finishedAt: time.optional().describe('When it ended.'),
   outcome: said('`done`; `refused`, with nothing touched; `failed`, in a safe state; or `stopped`, for a person.'),
   code: said('`OK`, or the code of the first finding.'),

@@ -85,6 +85,7 @@ export class Runs {
       id: state?.operation,
       phase: state?.phase,
       plan: kind === 'restore' && plan ? { ...plan, files: undefined } : undefined,
+      warnings: kind !== 'restore' && plan?.warnings.length ? plan.warnings.slice(0, MOST_FINDINGS) : undefined,
     };
     if (closeTime) return { ...run, ...(await this.endingOf(found)), finishedAt: closeTime.toISOString() };
     return { ...run, waitingFor: state?.waitingFor, step: this.timelines.get(runId)?.running.at(-1)?.summary };

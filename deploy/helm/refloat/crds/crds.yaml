@@ -1447,6 +1447,11 @@ spec:
                           description: What to weigh before approving.
                           items:
                             type: string
+                    warnings:
+                      description: Those of any other operation's plan, such as a Host passed over.
+                      type: array
+                      items:
+                        type: string
                     finishedAt:
                       description: When it ended.
                       type: string
@@ -1589,6 +1594,11 @@ spec:
                           description: What to weigh before approving.
                           items:
                             type: string
+                    warnings:
+                      description: Those of any other operation's plan, such as a Host passed over.
+                      type: array
+                      items:
+                        type: string
                     finishedAt:
                       description: When it ended.
                       type: string
@@ -2769,6 +2779,11 @@ spec:
                           description: What to weigh before approving.
                           items:
                             type: string
+                    warnings:
+                      description: Those of any other operation's plan, such as a Host passed over.
+                      type: array
+                      items:
+                        type: string
                     finishedAt:
                       description: When it ended.
                       type: string
@@ -2911,6 +2926,11 @@ spec:
                           description: What to weigh before approving.
                           items:
                             type: string
+                    warnings:
+                      description: Those of any other operation's plan, such as a Host passed over.
+                      type: array
+                      items:
+                        type: string
                     finishedAt:
                       description: When it ended.
                       type: string
@@ -3320,6 +3340,11 @@ spec:
                           description: What to weigh before approving.
                           items:
                             type: string
+                    warnings:
+                      description: Those of any other operation's plan, such as a Host passed over.
+                      type: array
+                      items:
+                        type: string
                     finishedAt:
                       description: When it ended.
                       type: string
@@ -3762,6 +3787,11 @@ spec:
                           description: What to weigh before approving.
                           items:
                             type: string
+                    warnings:
+                      description: Those of any other operation's plan, such as a Host passed over.
+                      type: array
+                      items:
+                        type: string
                     finishedAt:
                       description: When it ended.
                       type: string
