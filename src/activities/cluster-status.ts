@@ -22,6 +22,7 @@ import { storeOf } from './store/store-of.js';
 import { findHostSnapshots, type Found } from './backups/sync/find.js';
 import type { StoreEntry } from './store/store.js';
 import { SshPool } from './ssh/pool.js';
+import type { HostedSight } from './hosted/look.js';
 import { surveyHosts, surveyOf } from './hosts/survey.js';
 import { KubernetesApi } from './kubernetes/api.js';
 import { requireServing } from './kubernetes/readiness.js';
@@ -114,6 +115,12 @@ async function lookAtHosts(target: Target): Promise<{ survey: Survey; apiProblem
   }
 }
 
+interface Seen {
+  status: ClusterStatus;
+  holdings: Holdings;
+  hosted?: HostedSight;
+}
+
 /** The snapshots under the cluster's name, wherever they are. Those from before a --recreate are among them. */
 export interface Holdings {
   entries?: StoreEntry[];
@@ -122,15 +129,40 @@ export interface Holdings {
   isComplete: boolean;
 }
 
+async function lookAtHostedCluster(target: Target, maxSnapshotAge: string | undefined): Promise<Seen> {
+  const [{ lookAtHosted }, { diagnoseHosted }] = await Promise.all([
+    import('./hosted/look.js'),
+    import('./hosted/status.js'),
+  ]);
+  const [hosted, store] = await Promise.all([lookAtHosted(target.hosted!, target.sharedEtcd), listStore(target)]);
+  const entries = store.entries && ofCluster(store.entries, hosted.record?.clusterId);
+  const backup = maxSnapshotAge === undefined ? undefined : judgeFreshness(entries, maxSnapshotAge, Date.now());
+  const status: ClusterStatus = {
+    version: 1,
+    cluster: target.name,
+    ...diagnoseHosted(hosted),
+    clusterId: hosted.record?.clusterId,
+    hosts: hosted.components.map(({ name, replicas, readyReplicas, image }) => ({
+      host: name,
+      state: `${readyReplicas} of ${replicas} pods ready; ${image}`,
+      healthy: readyReplicas > 0 && readyReplicas >= replicas,
+      setAside: [],
+    })),
+    permit: hosted.permit,
+    newestSnapshot: entries?.find(({ problem }) => !problem)?.manifest,
+    backup,
+    findings: [...store.problems, ...(backup?.problem ? [backup.problem] : [])],
+  };
+  return { status, hosted, holdings: { entries: store.entries, onServers: [], isComplete: entries !== undefined } };
+}
+
 export async function clusterStatus(target: Target, maxSnapshotAge?: string): Promise<ClusterStatus> {
   return (await lookAtCluster(target, maxSnapshotAge)).status;
 }
 
 /** Looks at the hosts and the store, and changes neither. */
-export async function lookAtCluster(
-  target: Target,
-  maxSnapshotAge?: string,
-): Promise<{ status: ClusterStatus; holdings: Holdings }> {
+export async function lookAtCluster(target: Target, maxSnapshotAge?: string): Promise<Seen> {
+  if (target.hosted) return lookAtHostedCluster(target, maxSnapshotAge);
   const [{ survey, apiProblems, onServers }, store] = await Promise.all([lookAtHosts(target), listStore(target)]);
 
   const { members, apiOnly, failures } = survey;

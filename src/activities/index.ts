@@ -2,6 +2,8 @@ import { alertActivities, type AlertActivities } from './alerts/activities.js';
 import { backupActivities, type BackupActivities } from './backups/activities.js';
 import { certificateActivities, type CertificateActivities } from './certificates/activities.js';
 import { hardwareActivities, type HardwareActivities } from './hardware/activities.js';
+import { hostedActivities, type HostedActivities } from './hosted/activities.js';
+import { pluginActivities, type PluginActivities } from './plugins/activities.js';
 import { hostActivities, type HostActivities } from './hosts/activities.js';
 import { kubernetesActivities, type KubernetesActivities } from './kubernetes/activities.js';
 import { memberActivities, type MemberActivities } from './members/activities.js';
@@ -22,6 +24,8 @@ export type Activities = AlertActivities &
   CertificateActivities &
   HardwareActivities &
   HostActivities &
+  HostedActivities &
+  PluginActivities &
   JoiningActivities &
   KubernetesActivities &
   MemberActivities &
@@ -47,6 +51,8 @@ export function createActivities(context: { searchAttributes: boolean }): {
     ...certificateActivities(pool),
     ...hardwareActivities(pool),
     ...hostActivities(pool, context.searchAttributes),
+    ...hostedActivities(pool),
+    ...pluginActivities(pool),
     ...joiningActivities(pool),
     ...kubernetesActivities(pool),
     ...memberActivities(pool),

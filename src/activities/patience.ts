@@ -23,3 +23,19 @@ export async function persist<T>(attempt: () => Promise<T>, patienceMs: number, 
     await sleep(pause, undefined, { signal });
   }
 }
+
+const POLL_MS = { first: 100, last: 2000 };
+
+/** Asks until `lackOf` has no complaint, or the time is up. Gives the last complaint. */
+export async function lackAfter(
+  waitMs: number,
+  signal: AbortSignal,
+  lackOf: () => Promise<string | undefined>,
+): Promise<string | undefined> {
+  for (const began = Date.now(); ;) {
+    const lack = await lackOf();
+    const waitedMs = Date.now() - began;
+    if (lack === undefined || waitedMs >= waitMs) return lack;
+    await sleep(Math.min(POLL_MS.first + waitedMs / 50, POLL_MS.last), undefined, { signal });
+  }
+}

@@ -1,3 +1,4 @@
+import type { HostedSeat } from './hosted/record.js';
 import type { Instruction } from './instruction.js';
 import type { ApiEndpoint } from './kubernetes.js';
 import type { ClientEndpoint } from './member.js';
@@ -19,3 +20,6 @@ export interface Watched extends Contact {
 export interface ApiContact extends Seat {
   api: ApiEndpoint;
 }
+
+/** How an operation reaches the API that has a cluster's Nodes. */
+export type NodesContact = ApiContact | HostedSeat;

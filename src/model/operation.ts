@@ -7,6 +7,7 @@ import { deleteOptions } from './options/delete.js';
 import { drillOptions } from './options/drill.js';
 import { hardwareCheckOptions } from './options/hardware-check.js';
 import { maintenanceOptions } from './options/maintenance.js';
+import { pluginOptions } from './options/plugins.js';
 import { duration, line, reference, text } from './spec/fields.js';
 
 export const SHARED_TASK_QUEUE = 'refloat';
@@ -62,6 +63,7 @@ export const optionSchemas = {
   ...drillOptions,
   ...hardwareCheckOptions,
   ...maintenanceOptions,
+  ...pluginOptions,
 };
 
 export type OperationKind = keyof typeof optionSchemas;

@@ -6,6 +6,8 @@ import { buildFields } from './spec/etcd-build.js';
 import { healthCheckFields, healthFields } from './spec/etcd-health.js';
 import { hardwareFields } from './spec/hardware.js';
 import { controlPlaneFields, kubeadmFields, workerFields } from './spec/kubeadm.js';
+import { hostedFields } from './spec/hosted.js';
+import { fleetFields, pluginClusterRef, pluginFields } from './spec/plugin.js';
 import { machineFields } from './spec/machine.js';
 import { rolloutFields } from './spec/etcd-rollout.js';
 import {
@@ -119,6 +121,14 @@ export const hostSchema = z.strictObject({
 
 const hostSelector = z.strictObject({ matchLabels: labels.describe('A Host must have all of these labels.') });
 
+const workerGroups = z.array(
+  z.strictObject({
+    name: line.describe("The group's name."),
+    hostSelector: hostSelector.describe('The Hosts in the group.'),
+    ...workerFields,
+  }),
+);
+
 /** What every kind of cluster says. */
 const upkeep = {
   ...hardwareFields,
@@ -183,16 +193,7 @@ export const clusterSchema = z.strictObject({
           ...controlPlaneFields,
         })
         .describe('The servers.'),
-      workers: z
-        .array(
-          z.strictObject({
-            name: line.describe("The group's name."),
-            hostSelector: hostSelector.describe('The Hosts in the group.'),
-            ...workerFields,
-          }),
-        )
-        .optional()
-        .describe('Groups of workers, which RKE2 and k3s call agents.'),
+      workers: workerGroups.optional().describe('Groups of workers, which RKE2 and k3s call agents.'),
       etcdRef: z
         .strictObject({ name: line.describe('An EtcdCluster in the same file or namespace.') })
         .optional()
@@ -204,7 +205,43 @@ export const clusterSchema = z.strictObject({
     .describe('Which hosts run the cluster, and how to look after it.'),
 });
 
-export const documentSchemas = { Host: hostSchema, EtcdCluster: etcdClusterSchema, Cluster: clusterSchema };
+export const hostedClusterSchema = z.strictObject({
+  apiVersion,
+  kind: z.literal('HostedCluster').describe('A Kubernetes control plane, as pods in the management cluster.'),
+  metadata,
+  spec: z
+    .strictObject({
+      ...upkeep,
+      ...hostedFields,
+      workers: workerGroups.optional().describe('Groups of Hosts that join it as workers.'),
+    })
+    .describe('What it runs, and how to look after it.'),
+});
+
+export const clusterPluginSchema = z.strictObject({
+  apiVersion,
+  kind: z.literal('ClusterPlugin').describe('An add-on in one cluster.'),
+  metadata,
+  spec: z
+    .strictObject({ clusterRef: pluginClusterRef.describe('The cluster.'), ...pluginFields })
+    .describe('What to install, and where.'),
+});
+
+export const multiClusterPluginSchema = z.strictObject({
+  apiVersion,
+  kind: z.literal('MultiClusterPlugin').describe('An add-on in many clusters.'),
+  metadata,
+  spec: z.strictObject({ ...fleetFields, ...pluginFields }).describe('What to install, and where.'),
+});
+
+export const documentSchemas = {
+  Host: hostSchema,
+  EtcdCluster: etcdClusterSchema,
+  Cluster: clusterSchema,
+  HostedCluster: hostedClusterSchema,
+  ClusterPlugin: clusterPluginSchema,
+  MultiClusterPlugin: multiClusterPluginSchema,
+};
 
 export type Reference = z.infer<typeof reference>;
 export type EtcdOverrides = z.infer<typeof etcdOverrides>;
@@ -214,7 +251,11 @@ export type EtcdCluster = z.infer<typeof etcdClusterSchema>;
 export type Cluster = z.infer<typeof clusterSchema>;
 export type AnyCluster = EtcdCluster | Cluster;
 export type ClientSpec = NonNullable<EtcdCluster['spec']['client']>;
-export type Document = Host | AnyCluster;
+export type HostedCluster = z.infer<typeof hostedClusterSchema>;
+export type ClusterPlugin = z.infer<typeof clusterPluginSchema>;
+export type MultiClusterPlugin = z.infer<typeof multiClusterPluginSchema>;
+export type Plugin = ClusterPlugin | MultiClusterPlugin;
+export type Document = Host | AnyCluster | HostedCluster | Plugin;
 
 /** A cluster with its selectors resolved. Hosts are in name order, and carry the cluster's `etcd` and `stateDir`. */
 export interface Target {
@@ -225,4 +266,8 @@ export interface Target {
   hosts: Host[];
   workers: Host[];
   client?: ClientSpec;
+  /** Then `cluster` stands for it, and there are no `hosts`. */
+  hosted?: HostedCluster;
+  /** The EtcdCluster in which a hosted cluster has a prefix. */
+  sharedEtcd?: Target;
 }

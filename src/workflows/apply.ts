@@ -5,13 +5,16 @@ import { runOperation } from './engine/run-operation.js';
 import { planUpkeep } from './steps/backups/upkeep.js';
 import { planMembers } from './steps/build/members.js';
 import type { Done } from './steps/change.js';
+import { applyHosted } from './steps/hosted/apply.js';
+import { planPlugins } from './steps/plugins.js';
 
 async function applyRunbook(operation: Operation<'apply'>): Promise<Conclusion> {
   const { name } = operation.target;
   const { heal } = operation.options;
   const members = await planMembers(operation);
   const upkeep = heal === undefined ? await planUpkeep(operation, members.creates) : undefined;
-  const changes = [members.change, upkeep].filter((change) => change !== undefined);
+  const plugins = heal === undefined ? await planPlugins(operation, members.creates) : undefined;
+  const changes = [members.change, upkeep, plugins].filter((change) => change !== undefined);
   if (changes.length === 0) {
     const found = heal === undefined ? `${name} is as the file says.` : `${heal} has no member to replace.`;
     return { summary: `${found} Nothing was changed.`, result: { changed: false } };
@@ -43,5 +46,5 @@ async function applyRunbook(operation: Operation<'apply'>): Promise<Conclusion> 
 
 /** Makes the hosts and the schedules match the documents. */
 export function apply(input: unknown): Promise<Report> {
-  return runOperation('apply', input, applyRunbook);
+  return runOperation('apply', input, applyRunbook, applyHosted);
 }

@@ -14,6 +14,7 @@ import { removeSchedules } from './steps/backups/schedules.js';
 import { clear } from './steps/build/hosts.js';
 import { lookAtScene, requireFree } from './steps/build/scene.js';
 import { Tenure } from './steps/build/tenure.js';
+import { deleteHosted } from './steps/hosted/delete.js';
 import { deleteKubernetes } from './steps/nodes/delete.js';
 import { suggestWithout } from './steps/observe.js';
 import { saveSnapshotFirst } from './steps/rollout/plan.js';
@@ -96,5 +97,5 @@ async function deleteRunbook(operation: Deleting): Promise<Conclusion> {
 
 /** Takes a cluster down and frees its hosts. Its data is set aside, and its snapshots stay. */
 export function deleteCluster(input: unknown): Promise<Report> {
-  return runOperation('deleteCluster', input, deleteRunbook);
+  return runOperation('deleteCluster', input, deleteRunbook, deleteHosted);
 }

@@ -7,6 +7,7 @@ export * from './health-check.js';
 export * from './member-remove.js';
 export * from './member-replace.js';
 export * from './monitor-cluster.js';
+export * from './plugin-apply.js';
 export * from './restore.js';
 export * from './snapshot-drill.js';
 export * from './snapshot-prune.js';

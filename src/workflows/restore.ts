@@ -14,6 +14,7 @@ import type { HeldCluster } from './held-cluster.js';
 import { checkAndPlan, checkKeys, type CheckedRestore, type RestoreOperation } from './steps/check-restore.js';
 import { prove, verifyAndFinish } from './steps/finish.js';
 import { recordGoal } from './steps/goal.js';
+import { restoreHosted, undoHosted } from './steps/hosted/restore.js';
 import { holding } from './steps/holding.js';
 import { awaitApis, noteWhatIsLeft, settleKubernetes } from './steps/kubernetes.js';
 import { observe, observeAgain, recoverRecord } from './steps/observe.js';
@@ -143,7 +144,12 @@ function withScratch(operation: RestoreOperation, runbook: Promise<Conclusion>):
 }
 
 export function restore(input: unknown): Promise<Report> {
-  return runOperation('restore', input, (operation) => withScratch(operation, restoreRunbook(operation)));
+  return runOperation(
+    'restore',
+    input,
+    (operation) => withScratch(operation, restoreRunbook(operation)),
+    (operation) => withScratch(operation, restoreHosted(operation)),
+  );
 }
 
 async function undoRunbook(operation: Operation<'undo'>): Promise<Conclusion> {
@@ -153,5 +159,5 @@ async function undoRunbook(operation: Operation<'undo'>): Promise<Conclusion> {
 
 /** Renaming the old data back would lower the revision, unseen by watchers. So an undo is a restore of that data. */
 export function undo(input: unknown): Promise<Report> {
-  return runOperation('undo', input, (operation) => withScratch(operation, undoRunbook(operation)));
+  return runOperation('undo', input, (operation) => withScratch(operation, undoRunbook(operation)), undoHosted);
 }

@@ -3,8 +3,7 @@ import { RefloatError, refuseIfAny } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
-import { glance } from './steps/backups/glance.js';
-import { objectionsToPruning, policyOf, pruneStore, requireSight } from './steps/backups/prune.js';
+import { lookBeforePruning, policyOf, pruneStore } from './steps/backups/prune.js';
 
 async function prune(operation: Operation<'snapshotPrune'>): Promise<Conclusion> {
   const { name, cluster } = operation.target;
@@ -16,13 +15,11 @@ async function prune(operation: Operation<'snapshotPrune'>): Promise<Conclusion>
     throw new RefloatError({ code: 'RETENTION_NOT_SET', message, remedy: 'Add one, such as keep: { last: 24 }.' });
   }
 
-  const seen = await glance(operation, 'look at the hosts');
-  requireSight(operation, seen);
-  const objections = objectionsToPruning(operation, seen);
+  const { objections, clusterId } = await lookBeforePruning(operation, 'look at the hosts');
   // A dry run is how a person tries a new retention before applying it.
   if (!dryRun) refuseIfAny(objections);
   // A cluster with no record has never had a snapshot, so none in the store is its own.
-  const policy = policyOf(operation, keep, seen.record?.clusterId ?? '');
+  const policy = policyOf(operation, keep, clusterId ?? '');
   const weigh = (): Promise<Pruning> => operation.step('weigh the snapshots').planPrune({ cluster, policy });
   const planned = await weigh();
   if (planned.deleted.count === 0 && !dryRun) return { summary: describePruning(planned), result: { ...planned } };
@@ -31,9 +28,7 @@ async function prune(operation: Operation<'snapshotPrune'>): Promise<Conclusion>
   if (!(await operation.agree(prunePlan(name, policy, planned, warnings))))
     return { ...PLANNED, result: { ...planned } };
   if (!yes) {
-    const now = await glance(operation, 'check that the plan still holds');
-    requireSight(operation, now);
-    refuseIfAny(objectionsToPruning(operation, now));
+    refuseIfAny((await lookBeforePruning(operation, 'check that the plan still holds')).objections);
     if ((await weigh()).digest !== planned.digest) {
       const message = 'Since the plan was made, the snapshots to delete have changed.';
       throw new RefloatError({ code: 'PLAN_STALE', message, remedy: 'Run the command again, and read the new plan.' });
@@ -48,5 +43,5 @@ async function prune(operation: Operation<'snapshotPrune'>): Promise<Conclusion>
 
 /** Deletes the snapshots that `backup.keep` does not keep. */
 export function snapshotPrune(input: unknown): Promise<Report> {
-  return runOperation('snapshotPrune', input, prune);
+  return runOperation('snapshotPrune', input, prune, prune);
 }

@@ -10,11 +10,15 @@ import { asRefloatError } from './engine/failures.js';
 import type { Conclusion, Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import { glance, type Glance } from './steps/backups/glance.js';
-import { objectionsToPruning, policyOf, pruneStore, requireSight } from './steps/backups/prune.js';
+import { lookBeforePruning, policyOf, pruneStore } from './steps/backups/prune.js';
 import { saveSnapshotOf } from './steps/backups/save.js';
+import { saveTenant } from './steps/hosted/snapshots.js';
+import { Tenancy } from './steps/hosted/tenancy.js';
 import { describeKept } from './steps/site/keep.js';
 
 type Save = Operation<'snapshotSave'>;
+
+const UNSAVED = { outcome: 'failed', summary: 'No snapshot was saved. The cluster was not changed.' } as const;
 
 /** A snapshot takes no permit, so that it never holds up a restore, which may therefore cut it short. */
 async function refuseIfOvertaken(operation: Save, before: Glance): Promise<void> {
@@ -37,6 +41,14 @@ function refuseIfHeldTooLong(operation: Save, seen: Glance): void {
   }
 }
 
+async function takeOfTenant(operation: Save, name: string): Promise<Manifest> {
+  const tenancy = new Tenancy(operation);
+  await tenancy.glance();
+  operation.phase('save');
+  operation.failure = UNSAVED;
+  return saveTenant(tenancy, name);
+}
+
 async function take(operation: Save): Promise<Manifest> {
   const { cluster } = operation.target;
   const name = operation.options.name ?? operation.id;
@@ -46,13 +58,14 @@ async function take(operation: Save): Promise<Manifest> {
     throw new RefloatError({ code: 'SNAPSHOT_EXISTS', message, remedy: 'Choose another name, or delete that one.' });
   }
 
+  if (operation.target.hosted) return takeOfTenant(operation, name);
   const seen = await glance(operation, 'look at the hosts');
   if (operation.options.scheduled) refuseIfHeldTooLong(operation, seen);
   refuseIfAny(seen.busy);
   const live = servingCluster(seen, seen.failures);
 
   operation.phase('save');
-  operation.failure = { outcome: 'failed', summary: 'No snapshot was saved. The cluster was not changed.' };
+  operation.failure = UNSAVED;
   const manifest = await saveSnapshotOf(operation, seen, live, name, () => refuseIfOvertaken(operation, seen));
   operation.next.push(...seen.failures.map(({ host, message }) => `${host} could not be looked at: ${message}`));
   operation.next.push(...describeKept(manifest));
@@ -77,10 +90,10 @@ async function pruneAfter(operation: Save, manifest: Manifest): Promise<Conclusi
   operation.phase('prune');
   operation.failure = { ...adding('Old snapshots could not be pruned.'), outcome: 'failed' };
   // Streaming can take long enough for a restore to begin, or for someone to apply a longer retention.
-  const seen = await glance(operation, 'check that it is safe to prune');
-  if (seen.busy[0]) return adding(`Pruning is left for the next time. ${seen.busy[0].message}`);
-  requireSight(operation, seen);
-  refuseIfAny(objectionsToPruning(operation, seen));
+  const { objections } = await lookBeforePruning(operation, 'check that it is safe to prune');
+  const busy = objections.find(({ code }) => code === 'OPERATION_IN_PROGRESS');
+  if (busy) return adding(`Pruning is left for the next time. ${busy.message}`);
+  refuseIfAny(objections);
   const pruned = await pruneStore(operation, policyOf(operation, keep, manifest.cluster.id));
   return { ...adding(describePruning(pruned)), result: { ...manifest, pruned: pruned.deleted } };
 }
@@ -99,5 +112,5 @@ async function save(operation: Save): Promise<Conclusion> {
 }
 
 export function snapshotSave(input: unknown): Promise<Report> {
-  return runOperation('snapshotSave', input, save);
+  return runOperation('snapshotSave', input, save, save);
 }

@@ -20,6 +20,18 @@ const API_PORT = 16443;
 
 export const asYaml = (objects) => objects.map((one) => stringify(one, { version: '1.1' })).join('---\n');
 
+/** Installs the chart. Gives the arguments of its container, and a kubeconfig of its ServiceAccount. */
+export async function installChart(lab, values = {}, kubeconfigFor) {
+  for (const name of values.namespaces ?? []) await lab.kubectl(['create', 'namespace', name]);
+  const where = ['--namespace', SYSTEM_NAMESPACE];
+  const file = join(lab.dir, 'values.yaml');
+  writeFileSync(file, stringify(values));
+  await lab.helm(['upgrade', '--install', 'refloat', CHART, ...where, '--create-namespace', '--values', file]);
+  const token = (await lab.kubectl(['create', 'token', 'refloat', ...where, '--duration=6h'])).trim();
+  const { json: deployment } = await lab.api(`/apis/apps/v1/namespaces/${SYSTEM_NAMESPACE}/deployments/refloat`);
+  return { args: deployment.spec.template.spec.containers[0].args, kubeconfig: kubeconfigFor({ token }) };
+}
+
 export async function startManagementLab() {
   await ensureTools();
   const [programs, { helm }] = [await ensureKubernetes(), await ensurePackage('helm')];
@@ -129,29 +141,7 @@ export async function startManagementLab() {
           .filter(({ objectRef }) => objectRef?.resource !== 'leases')
           .map(({ verb, requestURI, responseStatus }) => `${verb} ${requestURI} ${responseStatus.code}`);
       },
-      /** Installs the chart. Gives the arguments of its container, and a kubeconfig of its ServiceAccount. */
-      async install(values = {}) {
-        for (const name of values.namespaces ?? []) await lab.kubectl(['create', 'namespace', name]);
-        const where = ['--namespace', SYSTEM_NAMESPACE];
-        await lab.helm([
-          'upgrade',
-          '--install',
-          'refloat',
-          CHART,
-          ...where,
-          '--create-namespace',
-          '--values',
-          write('values.yaml', stringify(values)),
-        ]);
-        const account = {
-          token: (await lab.kubectl(['create', 'token', 'refloat', ...where, '--duration=6h'])).trim(),
-        };
-        const { json: deployment } = await lab.api(`/apis/apps/v1/namespaces/${SYSTEM_NAMESPACE}/deployments/refloat`);
-        return {
-          args: deployment.spec.template.spec.containers[0].args,
-          kubeconfig: kubeconfigFor('controller', account, SYSTEM_NAMESPACE),
-        };
-      },
+      install: (values) => installChart(lab, values, (user) => kubeconfigFor('controller', user, SYSTEM_NAMESPACE)),
     };
     await lab.startApi();
     return lab;

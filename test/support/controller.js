@@ -92,8 +92,9 @@ function inNamespace(rig, namespace) {
   return space;
 }
 
-export async function startRig(values) {
-  const management = await startManagementLab();
+/** `given` is a management cluster in place of the usual one, which runs no pod. */
+export async function startRig(values, given) {
+  const management = given ?? (await startManagementLab());
   const operator = makeOperator();
   const down = () => operator.down().finally(management.down);
   try {

@@ -14,6 +14,8 @@ replicas: 1
 namespaces: []
 # Watch only the resources whose label refloat.dev/watch-filter has this value.
 watchFilter: ''
+# With false it may start no pod, and so serves no HostedCluster, and no plugin that is a Job or a chart.
+runsPods: true
 maxOperations: 10
 monitorInterval: 1m
 extraArgs: []

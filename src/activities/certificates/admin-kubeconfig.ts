@@ -2,7 +2,8 @@ import type { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { formatUrl, isLoopback, isWildcard, parseUrl } from '../../distributions/host/urls.js';
 import { findingsOf, RefloatError, type Finding } from '../../model/errors.js';
-import type { Host, Target } from '../../model/resources.js';
+import { siteOf } from '../../model/hosted/target.js';
+import type { Host, HostedCluster, Target } from '../../model/resources.js';
 import { readHostFiles } from '../etcd/certificates.js';
 import { discoverServer } from '../hosts/discovery.js';
 import { readKubeconfig, type Credentials } from '../kubernetes/kubeconfig.js';
@@ -80,9 +81,25 @@ async function readFrom(
   };
 }
 
+async function ofHosted(cluster: HostedCluster, wanted: string | undefined): Promise<AdminKubeconfig> {
+  const { adminOf } = await import('../hosted/reach.js');
+  const { name } = cluster.metadata;
+  const admin = await adminOf(siteOf(cluster));
+  const server = chooseServerUrl(wanted, admin.server, hostnameOf(admin.server), new URL(admin.server).port);
+  const notAfter = validityOf(name, admin.cert)?.notAfter;
+  return {
+    host: `the Secret ${name}-kubeconfig`,
+    server,
+    notAfter,
+    document: renderKubeconfig(name, { ...admin, server }),
+    passedOver: [],
+  };
+}
+
 /** From the first server that gives one. It reads only files, so it works while the cluster is down. */
 export async function adminKubeconfig(target: Target, server?: string): Promise<AdminKubeconfig> {
-  const { cluster, layout } = target;
+  const { cluster, layout, hosted } = target;
+  if (hosted) return ofHosted(hosted, server);
   if (cluster.kind !== 'Cluster') {
     const message = `${target.name} is an EtcdCluster, which has no kubeconfig.`;
     throw new RefloatError({ code: 'NOT_SUPPORTED', message, remedy: 'Name a Cluster.' });

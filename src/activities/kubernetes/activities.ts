@@ -1,10 +1,9 @@
-import type { ApiContact } from '../../model/contact.js';
+import type { ApiContact, NodesContact } from '../../model/contact.js';
 import type { Instruction } from '../../model/instruction.js';
 import type { WorkerOutcome } from '../../model/kubernetes.js';
-import { journalOf } from '../planner/activities.js';
+import { apiAsHolder, apiAt } from '../nodes/reach.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
-import { KubernetesApi } from './api.js';
 import { awaitApi } from './readiness.js';
 import { findStaleNodes } from './stale-nodes.js';
 import { restartWorkers, type RestartRequest } from './workers.js';
@@ -14,18 +13,16 @@ export interface KubernetesActivities {
   awaitApi: Activity<ApiContact & { log?: Instruction; waitMs: number }, void>;
   restartWorkers: Activity<RestartRequest, WorkerOutcome[]>;
   findStaleNodes: Activity<ApiContact & { known: string[] }, string[]>;
-  deleteNodes: Activity<ApiContact & { names: string[] }, void>;
+  deleteNodes: Activity<NodesContact & { names: string[] }, void>;
 }
 
 export function kubernetesActivities(pool: SshPool): KubernetesActivities {
-  const apiOf = ({ host, api }: ApiContact): KubernetesApi => new KubernetesApi(pool.shell(host), api);
   return {
     awaitApi: durable((request, { signal }) => awaitApi(pool, request, request.waitMs, signal)),
     restartWorkers: durable((request, { signal }) => restartWorkers(pool, request, signal)),
-    findStaleNodes: durable((request, { signal }) => findStaleNodes(apiOf(request), request.known, signal)),
+    findStaleNodes: durable((request, { signal }) => findStaleNodes(apiAt(pool, request), request.known, signal)),
     deleteNodes: durable(async (request, { signal }) => {
-      await journalOf(pool, request, signal).confirm();
-      const api = apiOf(request);
+      const api = await apiAsHolder(pool, request, signal);
       for (const name of request.names) await api.deleteNode(name);
     }),
   };

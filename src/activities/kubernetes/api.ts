@@ -8,9 +8,21 @@ import { hasCode } from '../etcd/failures.js';
 import { addressOf } from '../etcd/tls.js';
 import type { HostShell } from '../ssh/shell.js';
 import { readKubeconfig, type Credentials } from './kubeconfig.js';
+import { ObjectApi } from './objects.js';
 
 const REQUEST_MS = 15_000;
 const PAGE_SIZE = 500;
+const BODY_TYPES: Record<string, string> = {
+  PATCH: 'application/merge-patch+json',
+  APPLY: 'application/apply-patch+yaml',
+};
+
+export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'APPLY' | 'DELETE';
+
+export interface Answer {
+  status: number;
+  answer: string;
+}
 
 interface NodeObject {
   metadata: { name: string; labels?: Record<string, string> };
@@ -19,32 +31,50 @@ interface NodeObject {
 
 /** One server's Kubernetes API, through that host's SSH connection and as its administrator. */
 export class KubernetesApi {
+  readonly objects = new ObjectApi(async (method, path, body) => {
+    const { status, answer } = await this.ask(method, path, body);
+    if (status < 300 || status === 404) return status === 404 ? undefined : (JSON.parse(answer) as unknown);
+    // An object that does not fit its schema is answered with 500, and would be no better a moment later.
+    if (status === 429 || (status >= 500 && !answer.includes('failed to create typed patch')))
+      throw this.down(reasonIn(answer));
+    const message = `The API server refused ${method} ${path.split('?')[0]}: ${reasonIn(answer).replaceAll('\\"', '"')}.`;
+    throw new RefloatError({ code: 'API_REFUSED', host: this.shell.host, message, remedy: 'Correct what it names.' });
+  });
   private credentials?: Promise<Credentials>;
 
   constructor(
     private readonly shell: HostShell,
     private readonly endpoint: ApiEndpoint,
+    private readonly readCredentials = (): Promise<Credentials> => readKubeconfig(shell, endpoint.kubeconfig),
   ) {}
 
-  /** The body, or nothing when there is no such object. API_DOWN is transient, and API_REFUSED is not. */
-  async send(
-    method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE',
-    path: string,
-    body?: object,
-  ): Promise<string | undefined> {
+  login(): Promise<Credentials> {
+    return (this.credentials ??= this.readCredentials());
+  }
+
+  dial(): Promise<Duplex> {
     const { hostname, port } = addressOf(this.endpoint.url);
-    const socket = await this.shell.dial(hostname, port).catch((error: unknown) => {
+    return this.shell.dial(hostname, port).catch((error: unknown) => {
       throw hasCode(error, 'PORT_CLOSED') ? this.down('nothing listens there') : error;
     });
+  }
+
+  /** Whatever the server answers. It throws only when there is no answer. */
+  async ask(method: Method, path: string, body?: object): Promise<Answer> {
+    const socket = await this.dial();
     // The connection may break while the kubeconfig is read, which the exchange then finds.
     socket.on('error', () => undefined);
-    const { status, answer } = await (this.credentials ??= readKubeconfig(this.shell, this.endpoint.kubeconfig))
+    return this.login()
       .then((credentials) => exchange(socket, credentials, { method, path }, body))
       .catch((error: unknown) => {
         throw error instanceof RefloatError ? error : this.down(messageOf(error));
       })
       .finally(() => socket.destroy());
+  }
 
+  /** The body, or nothing when there is no such object. API_DOWN is transient, and API_REFUSED is not. */
+  async send(method: Method, path: string, body?: object): Promise<string | undefined> {
+    const { status, answer } = await this.ask(method, path, body);
     if (status < 300) return answer;
     if (status === 404) return undefined;
     const reason = `it answered ${method} ${path.split('?')[0]} with ${status}: ${reasonIn(answer)}`;
@@ -99,15 +129,16 @@ async function exchange(
   { ca, cert, key }: Credentials,
   options: { method: string; path: string },
   body?: object,
-): Promise<{ status: number; answer: string }> {
+): Promise<Answer> {
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     // Every API server's certificate has this name, whichever address it is reached at.
     const createConnection = (): Duplex => connect({ socket, ca, cert, key, servername: 'kubernetes' });
     const headers = {
       host: 'kubernetes',
-      ...(body && { 'content-type': options.method === 'PATCH' ? 'application/merge-patch+json' : 'application/json' }),
+      ...(body && { 'content-type': BODY_TYPES[options.method] ?? 'application/json' }),
     };
-    httpRequest({ ...options, headers, createConnection, signal: AbortSignal.timeout(REQUEST_MS) }, resolve)
+    const method = options.method === 'APPLY' ? 'PATCH' : options.method;
+    httpRequest({ ...options, method, headers, createConnection, signal: AbortSignal.timeout(REQUEST_MS) }, resolve)
       .on('error', reject)
       .end(body && JSON.stringify(body));
   });
@@ -115,7 +146,7 @@ async function exchange(
 }
 
 /** A Status object's message, or the checks of /readyz that failed. */
-function reasonIn(answer: string): string {
+export function reasonIn(answer: string): string {
   const failed = answer.match(/(?<=\[-\])\S+/g);
   if (failed) return `not ready: ${failed.join(', ')}`;
   return (/"message": ?"((?:[^"\\]|\\.)*)"/.exec(answer)?.[1] ?? answer.trim()).slice(0, 300);

@@ -35,6 +35,16 @@ function currentOf(text: string): Record<string, unknown> | undefined {
   }
 }
 
+/** Of a kubeconfig that names no file. */
+export function credentialsIn(text: string): Credentials | undefined {
+  const current = currentOf(text) ?? {};
+  const [ca, cert, key] = ['certificate-authority', 'client-certificate', 'client-key'].map((field) => {
+    const data = current[`${field}-data`];
+    return typeof data === 'string' ? Buffer.from(data, 'base64').toString() : '';
+  });
+  return ca && cert && key ? { server: String(current.server), ca, cert, key } : undefined;
+}
+
 /** Reads a kubeconfig on a host, with the files that it names. */
 export async function readKubeconfig(shell: HostShell, path: string): Promise<Credentials> {
   const unreadable = (problem: string): RefloatError =>

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { fileProblems } from '../../model/documents/file-problems.js';
 import { inspectDocuments, sizeProblem } from '../../model/documents/inspect.js';
 import { placeProblems, type Problem } from '../../model/documents/problem.js';
 import { mapWorkerPaths } from '../../model/documents/references.js';
@@ -45,6 +46,7 @@ export async function loadFile(file: string, tolerated?: string[]): Promise<Load
 
   const inspected = inspectDocuments(source.values, tolerated);
   refuseIfAny(place([...source.problems, ...inspected.problems]));
+  refuseIfAny(place(fileProblems(inspected.documents)));
   if (inspected.documents.length === 0) {
     throw new RefloatError({
       code: 'FILE_EMPTY',

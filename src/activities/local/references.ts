@@ -6,7 +6,7 @@ import { nameOfReference } from '../../model/documents/references.js';
 import { refuseIfConfined, secretReader } from './trust.js';
 
 /** Reads what a reference points at. `field` names it in errors, as in `ssh.privateKey`. */
-export async function resolveReference(reference: Reference, field: string, host?: string): Promise<string> {
+export async function resolveBytes(reference: Reference, field: string, host?: string): Promise<Buffer> {
   const unresolved = (problem: string, remedy: string): RefloatError =>
     new RefloatError({ code: 'REFERENCE_UNRESOLVED', host, message: `${field} ${problem}.`, remedy });
 
@@ -16,18 +16,22 @@ export async function resolveReference(reference: Reference, field: string, host
     if (read === undefined || namespace === undefined)
       throw unresolved('is a secretRef, which only Kubernetes can resolve', 'Use { file: PATH } or { env: NAME }.');
     const value = await read(namespace, name, key);
-    if (value !== undefined) return textOf(value);
+    if (value !== undefined) return value;
     throw unresolved(`names ${nameOfReference(reference)}, which does not exist`, `Create it in ${namespace}.`);
   }
   refuseIfConfined(`${field} names the worker's own file or variable`, 'Use a secretRef.');
   if (reference.file !== undefined) {
-    return readFile(reference.file).then(textOf, (error: unknown) => {
+    return readFile(reference.file).catch((error: unknown) => {
       throw unresolved(`cannot be read: ${messageOf(error)}`, 'Correct the path, or its permissions.');
     });
   }
   const value = process.env[reference.env ?? ''];
-  if (value) return value;
+  if (value) return Buffer.from(value);
   throw unresolved(`names the variable ${reference.env}, which is not set`, 'Export it where Refloat runs.');
+}
+
+export async function resolveReference(reference: Reference, field: string, host?: string): Promise<string> {
+  return textOf(await resolveBytes(reference, field, host));
 }
 
 /** A password, without the line end that an editor adds to its file. */

@@ -1,6 +1,6 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { Agent, request as httpsRequest, type RequestOptions } from 'node:https';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import { GROUP, PLURALS, VERSION } from '../../model/management/names.js';
@@ -12,12 +12,18 @@ const PAGE = 500;
 /** The first list of a CRD that nobody has used is turned away while the server sets up its storage. */
 const LIST_PATIENCE_MS = 5000;
 
-const PATCH_TYPES = { merge: 'application/merge-patch+json', json: 'application/json-patch+json' };
+const PATCH_TYPES = {
+  merge: 'application/merge-patch+json',
+  json: 'application/json-patch+json',
+  apply: 'application/apply-patch+yaml',
+};
 
 export interface Sending {
   body?: unknown;
   patch?: keyof typeof PATCH_TYPES;
   timeoutMs?: number;
+  /** The answer is no JSON, as a log is not. */
+  asText?: boolean;
 }
 
 /** An answer that is not a success, or with `status` 0, none at all. */
@@ -32,7 +38,9 @@ export class ApiError extends RefloatError {
     const remedy =
       status === 404
         ? 'Install the CRDs: refloat crds | kubectl apply --server-side -f -'
-        : "Check the account's rights against docs/controller.md.";
+        : status === 422
+          ? 'Correct the field of the spec that this comes from.'
+          : "Check the account's rights against docs/controller.md.";
     super(
       isOutage
         ? { code: 'MANAGEMENT_UNREACHABLE', message, remedy: 'Check the context, or use a file from `refloat export`.' }
@@ -139,7 +147,7 @@ export class ManagementApi {
   private async exchange(
     method: string,
     path: string,
-    { body, patch, timeoutMs = ANSWER_MS }: Sending,
+    { body, patch, asText, timeoutMs = ANSWER_MS }: Sending,
   ): Promise<{ status: number; answer: unknown }> {
     const { server, proxyUrl } = this.config.getCurrentCluster()!;
     const headers = { accept: 'application/json', 'content-type': patch ? PATCH_TYPES[patch] : 'application/json' };
@@ -153,6 +161,9 @@ export class ManagementApi {
         .end(body === undefined ? undefined : JSON.stringify(body));
     });
     const status = response.statusCode ?? 0;
-    return { status, answer: await (status < 300 ? json(response) : json(response).catch(() => undefined)) };
+    return {
+      status,
+      answer: await (status < 300 ? (asText ? text : json)(response) : json(response).catch(() => undefined)),
+    };
   }
 }

@@ -8,6 +8,7 @@ import { LABELS } from '../../model/management/names.js';
 import { isDeleted, type ClusterObject } from '../../model/management/objects.js';
 import type { Observation } from '../../model/management/status.js';
 import { lookAtCluster, type ClusterStatus } from '../cluster-status.js';
+import type { HostedSight } from '../hosted/look.js';
 import { confinement } from '../local/trust.js';
 import { keepAccessSecret } from './access-secrets.js';
 import { isLostRace } from './api.js';
@@ -16,8 +17,23 @@ import type { Resources } from './resources.js';
 
 const MOST_PROBLEMS = 20;
 
+function ofHosted({ record, endpoint, components, drift }: HostedSight): Observation {
+  return {
+    endpoint,
+    components,
+    version: record?.reached,
+    drift: drift.length > 0 ? drift.slice(0, MOST_PROBLEMS) : undefined,
+    restoredBy: record?.setAside.at(-1)?.operation,
+  };
+}
+
 /** Revisions and sizes are left out: they move with every write to the cluster. */
-function observationOf(status: ClusterStatus, trouble: Finding[], after: string): Observation {
+function observationOf(
+  status: ClusterStatus,
+  hosted: HostedSight | undefined,
+  trouble: Finding[],
+  after: string,
+): Observation {
   const { health, summary, clusterId, advice, newestSnapshot } = status;
   const problems = [...status.problems, ...status.findings, ...trouble].slice(0, MOST_PROBLEMS);
   const members = status.hosts.map(({ host, healthy, memberId, leader, etcdVersion, kubernetesVersion }) => ({
@@ -34,9 +50,9 @@ function observationOf(status: ClusterStatus, trouble: Finding[], after: string)
     clusterId,
     problems: problems.length > 0 ? problems : undefined,
     advice: advice.length > 0 ? advice : undefined,
-    members,
-    replicas: members.length,
-    readyReplicas: members.filter(({ healthy }) => healthy).length,
+    ...(hosted
+      ? ofHosted(hosted)
+      : { members, replicas: members.length, readyReplicas: members.filter(({ healthy }) => healthy).length }),
     newestSnapshotAt: newestSnapshot?.createdAt,
     observedAfter: after,
   };
@@ -66,14 +82,14 @@ export async function publishCluster(
   const checked = checkDocuments(documents);
   refuseIfAny(checkConfined(checked, confinement() ?? {}));
   const target = resolveTarget(checked, resource.name);
-  const { status, holdings } = await lookAtCluster(target);
+  const { status, holdings, hosted } = await lookAtCluster(target);
 
   const cluster = current();
   if (cluster === undefined) return;
   const isSettled = status.permit === undefined && ['healthy', 'degraded'].includes(status.health);
   // The status comes last, so that whoever waits for Ready finds the rest.
   const parts = await Promise.allSettled([
-    isSettled ? keepAccessSecret(resources, cluster, target, status) : Promise.resolve(),
+    isSettled && !hosted ? keepAccessSecret(resources, cluster, target, status) : Promise.resolve(),
     labelHosts(resources, cluster, status),
     keepMirrors(resources, cluster, holdings, after),
   ]);
@@ -81,5 +97,5 @@ export async function publishCluster(
   const race = mayRepeat && failures.find(isLostRace);
   if (race) throw race as Error;
   const trouble = failures.flatMap((error) => findingsOf(error));
-  await resources.setStatus(current() ?? cluster, observationOf(status, trouble, after), 'observedAfter');
+  await resources.setStatus(current() ?? cluster, observationOf(status, hosted, trouble, after), 'observedAfter');
 }

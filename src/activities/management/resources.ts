@@ -156,5 +156,7 @@ export class Resources {
 }
 
 export function valueIn(secret: Objects['Secret'] | undefined, key: string): Buffer | undefined {
+  // A ServiceAccount's token would carry its rights in the management cluster to whatever names it.
+  if (secret?.type === 'kubernetes.io/service-account-token') return undefined;
   return secret?.data && Object.hasOwn(secret.data, key) ? Buffer.from(secret.data[key]!, 'base64') : undefined;
 }

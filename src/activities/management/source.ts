@@ -2,6 +2,7 @@
 import { assemble } from '../../model/management/assembly.js';
 import { describeFinding, RefloatError } from '../../model/errors.js';
 import { referencesIn } from '../../model/documents/references.js';
+import { CLUSTER_KINDS } from '../../model/management/names.js';
 import { clustersOf, type Objects } from '../../model/management/objects.js';
 import type { Document } from '../../model/resources.js';
 import { readSecretsWith, secretReader, type ResourceSource } from '../local/trust.js';
@@ -21,19 +22,20 @@ export interface Loaded {
 async function fetchNamespace(source: ResourceSource): Promise<{ cache: ObjectCache; namespace: string }> {
   const api = await ManagementApi.connect(source.context);
   const { namespace = api.ownNamespace } = source;
-  const lists = await Promise.all(
-    (['Host', 'EtcdCluster', 'Cluster'] as const).map((kind) => api.list(kind, namespace)),
-  );
+  const lists = await Promise.all((['Host', ...CLUSTER_KINDS] as const).map((kind) => api.list(kind, namespace)));
   const objects = lists.flatMap(({ items }) => items);
   const names = new Set(referencesIn(objects).flatMap(({ reference }) => reference.secretRef?.name ?? []));
-  const secrets = await Promise.all(
-    [...names].map((name) =>
-      api.send<Objects['Secret']>('GET', pathOf('Secret', namespace, name)).catch(ignoring(404)),
-    ),
-  );
+  const fetchSecret = (name: string): Promise<Objects['Secret'] | undefined> =>
+    api.send<Objects['Secret']>('GET', pathOf('Secret', namespace, name)).catch(ignoring(404));
+  const secrets = await Promise.all([...names].map(fetchSecret));
   const cache = new ObjectCache();
   for (const object of [...objects, ...secrets]) if (object) cache.put(object);
-  readSecretsWith((of, name, key) => Promise.resolve(valueIn(cache.get({ kind: 'Secret', namespace: of, name }), key)));
+  // A hosted cluster's own Secrets are named by no resource.
+  readSecretsWith(async (of, name, key) =>
+    of === namespace
+      ? valueIn(names.has(name) ? cache.get({ kind: 'Secret', namespace, name }) : await fetchSecret(name), key)
+      : undefined,
+  );
   return { cache, namespace };
 }
 
@@ -52,7 +54,7 @@ export async function loadResources(source: ResourceSource): Promise<Loaded> {
   if (documents.length > 0) return { documents, namespace, passedOver: findings.map(describeFinding) };
   const none = {
     code: 'CLUSTER_UNKNOWN',
-    message: `The namespace ${namespace} has no Cluster and no EtcdCluster.`,
+    message: `The namespace ${namespace} has no cluster.`,
     remedy: 'Name another with -n.',
   } as const;
   throw new RefloatError(findings.length > 0 ? findings : none);

@@ -1,5 +1,5 @@
 import type { Artifact } from '../../distributions/kubeadm/build/artifacts.js';
-import type { ApiContact, Contact } from '../../model/contact.js';
+import type { ApiContact, Contact, NodesContact } from '../../model/contact.js';
 import { findingsOf, RefloatError } from '../../model/errors.js';
 import type { Instruction } from '../../model/instruction.js';
 import type { Dress } from '../../model/kubeadm/dressing.js';
@@ -8,10 +8,8 @@ import type { Seat } from '../../model/permit.js';
 import type { Host, Reference } from '../../model/resources.js';
 import type { Artifacts } from '../../model/spec/etcd-build.js';
 import type { NodeFile } from '../../model/spec/kubeadm.js';
-import { KubernetesApi } from '../kubernetes/api.js';
 import { resolveReference } from '../local/references.js';
 import { reach } from '../members/reach.js';
-import { journalOf } from '../planner/activities.js';
 import { lastLines, runReadOnly } from '../planner/instruction-script.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
@@ -21,6 +19,7 @@ import { drainNode } from './drain.js';
 import { etcdClientFiles, handOverEntry, revokeToken, type EntryRequest, type ExternalEtcd } from './entry.js';
 import { inspectMachines, type Inspectee, type Machines } from './inspect.js';
 import { awaitNode, dressNode, recordEtcdEndpoints, viewApi, type WantedNode } from './objects.js';
+import { apiAsHolder, apiAt } from './reach.js';
 import { archivesIn, importImages, resolveFiles, supplyNode, type Archives, type SupplyRequest } from './supply.js';
 
 /** All that the worker must be able to give the hosts. */
@@ -35,17 +34,17 @@ export interface Stock {
 
 export interface NodeActivities {
   inspectMachines: Activity<Inspectee[], Machines>;
-  viewApi: Activity<ApiContact, ApiView>;
+  viewApi: Activity<NodesContact, ApiView>;
   holdsKubernetes: Activity<Contact, boolean>;
   checkStock: Activity<Stock, void>;
   supplyNode: Activity<SupplyRequest, void>;
   importImages: Activity<Seat & Archives, void>;
   handOverEntry: Activity<EntryRequest, void>;
-  revokeToken: Activity<{ sponsor: ApiContact; host: string }, boolean>;
+  revokeToken: Activity<{ sponsor: NodesContact; host: string }, boolean>;
   /** `log` prints the end of the kubelet's log on `on`, for when it is late. */
-  awaitNode: Activity<ApiContact & { wanted: WantedNode; waitMs: number; on: Host; log: Instruction }, void>;
-  dressNodes: Activity<ApiContact & { nodes: { name: string; dress: Dress }[] }, void>;
-  drainNode: Activity<ApiContact & { name: string; waitMs: number }, void>;
+  awaitNode: Activity<NodesContact & { wanted: WantedNode; waitMs: number; on: Host; log: Instruction }, void>;
+  dressNodes: Activity<NodesContact & { nodes: { name: string; dress: Dress }[] }, void>;
+  drainNode: Activity<NodesContact & { name: string; waitMs: number }, void>;
   digestCni: Activity<CniRequest, string>;
   applyCni: Activity<ApiContact & CniRequest, void>;
   recordEtcdEndpoints: Activity<ApiContact & { endpoints: string[] }, void>;
@@ -65,15 +64,9 @@ async function checkStock(pool: SshPool, stock: Stock, signal: AbortSignal): Pro
 }
 
 export function nodeActivities(pool: SshPool): NodeActivities {
-  const apiOf = ({ host, api }: ApiContact): KubernetesApi => new KubernetesApi(pool.shell(host), api);
-  /** A change made through the API passes no journal, so the permit is confirmed first. */
-  const asHolder = async (contact: ApiContact): Promise<KubernetesApi> =>
-    journalOf(pool, contact)
-      .confirm()
-      .then(() => apiOf(contact));
   return {
     inspectMachines: durable((hosts, { limits, signal }) => inspectMachines(pool, hosts, limits.reconnectMs, signal)),
-    viewApi: durable((contact) => viewApi(apiOf(contact))),
+    viewApi: durable((contact) => viewApi(apiAt(pool, contact))),
     holdsKubernetes: durable((contact) =>
       reach(pool, contact, async (member) => (await member.namesUnder('/registry/namespaces/')).length > 0),
     ),
@@ -83,21 +76,23 @@ export function nodeActivities(pool: SshPool): NodeActivities {
     handOverEntry: durable((request, { signal }) => handOverEntry(pool, request, signal)),
     revokeToken: durable(({ sponsor, host }) => revokeToken(pool, sponsor, host)),
     awaitNode: durable(({ wanted, waitMs, on, log, ...contact }, { signal }) =>
-      awaitNode(apiOf(contact), wanted, waitMs, signal).catch(async (error: unknown) => {
+      awaitNode(apiAt(pool, contact), wanted, waitMs, signal).catch(async (error: unknown) => {
         if (!(error instanceof RefloatError)) throw error;
         const ending = await runReadOnly(pool.shell(on), log, signal).catch(() => undefined);
         throw new RefloatError(error.findings.map((one) => ({ ...one, log: ending && lastLines(ending.stdout) })));
       }),
     ),
     dressNodes: durable(async ({ nodes, ...contact }) => {
-      const api = await asHolder(contact);
+      const api = await apiAsHolder(pool, contact);
       for (const { name, dress } of nodes) await dressNode(api, name, dress);
     }),
     drainNode: durable(async (request, { signal }) =>
-      drainNode(await asHolder(request), request.name, request.waitMs, signal),
+      drainNode(await apiAsHolder(pool, request), request.name, request.waitMs, signal),
     ),
     digestCni: durable((request, { signal }) => digestCni(request, signal)),
     applyCni: durable((request, { signal }) => applyCni(pool, request, signal)),
-    recordEtcdEndpoints: durable(async (request) => recordEtcdEndpoints(await asHolder(request), request.endpoints)),
+    recordEtcdEndpoints: durable(async (request) =>
+      recordEtcdEndpoints(await apiAsHolder(pool, request), request.endpoints),
+    ),
   };
 }

@@ -57,7 +57,7 @@ async function render(helm: Helm, version: string, signal: AbortSignal): Promise
   return stdout;
 }
 
-async function chartFiles(chart: string): Promise<Buffer[]> {
+export async function chartFiles(chart: string): Promise<Buffer[]> {
   if (!(await stat(chart)).isDirectory()) return [await readFile(chart)];
   const paths = (await readdir(chart, { recursive: true })).sort();
   return Promise.all(paths.map((path) => readFile(join(chart, path)).catch(() => Buffer.alloc(0))));

@@ -5,19 +5,20 @@ import { folderOf } from '../../distributions/host/values.js';
 import { discoveryPath, ETCD_CLIENT_FILES } from '../../distributions/kubeadm/build/configs.js';
 import { staticPodsFolder } from '../../distributions/kubeadm/build/steps.js';
 import { blankJoin, discoveryKubeconfig } from '../../distributions/kubeadm/join.js';
-import type { ApiContact } from '../../model/contact.js';
+import type { ApiContact, NodesContact } from '../../model/contact.js';
 import { RefloatError } from '../../model/errors.js';
 import type { PlacedFile } from '../../model/host-file.js';
 import type { UploadSeat } from '../../model/permit.js';
 import type { EtcdCluster, Reference } from '../../model/resources.js';
 import { stateDirOf } from '../../model/survey.js';
 import { readHostFiles } from '../etcd/certificates.js';
+import { adminOf } from '../hosted/reach.js';
 import { withProbe } from '../hosts/discovery.js';
 import { KubernetesApi } from '../kubernetes/api.js';
 import { resolveReference } from '../local/references.js';
 import { findAuthorities, signerOf, type KeyHolder } from '../pki/find-authority.js';
-import { journalOf } from '../planner/activities.js';
 import type { SshPool } from '../ssh/pool.js';
+import { apiAsHolder, apiAt } from './reach.js';
 import { uploadSet } from './supply.js';
 
 /** It is deleted as soon as the join ends. This is for an operation that never gets there. */
@@ -33,7 +34,7 @@ export interface EntryRequest extends Omit<UploadSeat, 'to'> {
   isServer: boolean;
   staticPods: Reference[];
   /** Absent for the founder. */
-  sponsor?: ApiContact;
+  sponsor?: NodesContact;
   etcd?: ExternalEtcd;
 }
 
@@ -62,9 +63,14 @@ export async function etcdClientFiles(pool: SshPool, { cluster, holders }: Exter
   return [privately(caFile, trust), privately(certFile, cert), privately(keyFile, key)];
 }
 
-/** A new token, and for a server the files that all servers share. */
-async function joiningFiles(pool: SshPool, request: EntryRequest, sponsor: ApiContact): Promise<PlacedFile[]> {
-  const { host, operation, isServer } = request;
+interface Invitation {
+  server: string;
+  ca: string;
+  /** For a server, the files that all servers share. */
+  shared?: PlacedFile[];
+}
+
+async function invitationBy(pool: SshPool, { host, isServer }: EntryRequest, sponsor: ApiContact): Promise<Invitation> {
   const theirs = pool.shell(sponsor.host);
   const api = new KubernetesApi(theirs, sponsor.api);
   const { address } = sponsor.host.spec;
@@ -84,26 +90,36 @@ async function joiningFiles(pool: SshPool, request: EntryRequest, sponsor: ApiCo
     });
   }
 
+  const server = formatUrl({
+    scheme: 'https',
+    ...(recipe.endpoint ?? { host: address, port: String(recipe.apiPort) }),
+  });
+  return {
+    server,
+    ca: originals.get(recipe.caFile)!,
+    shared: shared.map((path) => privately(path, originals.get(path)!)),
+  };
+}
+
+/** A new token, with all else that the host needs of the cluster. */
+async function joiningFiles(pool: SshPool, request: EntryRequest, sponsor: NodesContact): Promise<PlacedFile[]> {
+  const { host, operation } = request;
+  const invitation: Invitation =
+    'site' in sponsor ? await adminOf(sponsor.site) : await invitationBy(pool, request, sponsor);
+  const api = apiAt(pool, sponsor);
   const id = tokenIdOf(operation, host.metadata.name);
   const expires = new Date(Date.now() + TOKEN_LIFE_MS).toISOString().replace(/\.\d+/, '');
   const token = { id, secret: randomBytes(8).toString('hex'), expires };
   await api.send('DELETE', blankJoin.tokenPath(id));
   await api.send('POST', folderOf(blankJoin.tokenPath(id)), blankJoin.tokenObject(token));
-  const server = formatUrl({
-    scheme: 'https',
-    ...(recipe.endpoint ?? { host: address, port: String(recipe.apiPort) }),
-  });
-  const kubeconfig = discoveryKubeconfig(server, originals.get(recipe.caFile)!, `${token.id}.${token.secret}`);
-  return [
-    privately(discoveryPath(stateDirOf(host)), kubeconfig),
-    ...shared.map((path) => privately(path, originals.get(path)!)),
-  ];
+  const kubeconfig = discoveryKubeconfig(invitation.server, invitation.ca, `${token.id}.${token.secret}`);
+  return [privately(discoveryPath(stateDirOf(host)), kubeconfig), ...(invitation.shared ?? [])];
 }
 
 /** Uploads all that is secret in a host's `kubeadm init` or `join`. It passes through the worker's memory alone. */
 export async function handOverEntry(pool: SshPool, request: EntryRequest, signal: AbortSignal): Promise<void> {
   const { host, sponsor, etcd, staticPods } = request;
-  if (sponsor) await journalOf(pool, sponsor, signal).confirm();
+  if (sponsor) await apiAsHolder(pool, sponsor, signal);
   const pods = staticPods.map(async (reference, index) =>
     privately(
       `${staticPodsFolder(stateDirOf(host))}/refloat-${index + 1}.yaml`,
@@ -118,8 +134,8 @@ export async function handOverEntry(pool: SshPool, request: EntryRequest, signal
 }
 
 /** Says whether the token was still good. */
-export async function revokeToken(pool: SshPool, sponsor: ApiContact, host: string): Promise<boolean> {
-  const api = new KubernetesApi(pool.shell(sponsor.host), sponsor.api);
+export async function revokeToken(pool: SshPool, sponsor: NodesContact, host: string): Promise<boolean> {
+  const api = apiAt(pool, sponsor);
   const path = blankJoin.tokenPath(tokenIdOf(sponsor.operation, host));
   const { data } = JSON.parse((await api.send('GET', path)) ?? '{}') as { data?: { expiration?: string } };
   await api.send('DELETE', path);

@@ -103,6 +103,23 @@ export function encodeInlineBucket(entries: Entry[]): Buffer {
   return Buffer.concat([Buffer.alloc(BUCKET_HEADER_BYTES), encodeLeaf(entries)]);
 }
 
+/** The children must be in key order, and fit in one page. */
+export function encodeBranchPage(id: number, children: { key: Buffer; id: number }[], pageSize: number): Buffer {
+  const page = Buffer.alloc(pageSize);
+  page.writeBigUInt64LE(BigInt(id), PAGE.id);
+  page.writeUInt16LE(PAGE_TYPE.branch, PAGE.type);
+  page.writeUInt16LE(children.length, PAGE.count);
+  let end = PAGE_HEADER_BYTES + children.length * ELEMENT_BYTES;
+  children.forEach((child, index) => {
+    const element = PAGE_HEADER_BYTES + index * ELEMENT_BYTES;
+    page.writeUInt32LE(end - element, element + BRANCH.position);
+    page.writeUInt32LE(child.key.length, element + BRANCH.keySize);
+    page.writeBigUInt64LE(BigInt(child.id), element + BRANCH.child);
+    end += child.key.copy(page, end);
+  });
+  return page;
+}
+
 /** One leaf, running over as many whole pages as it needs. bbolt splits it when it next writes there. */
 export function encodeLeafPages(id: number, entries: Entry[], pageSize: number): Buffer {
   const leaf = encodeLeaf(entries);

@@ -47,7 +47,7 @@ export class BoltReader {
   constructor(
     private readonly file: SnapshotFile,
     private readonly meta: Meta,
-    private readonly onPause: () => void,
+    private readonly onPause: () => void | Promise<void>,
     private readonly order: 'forwards' | 'backwards' = 'forwards',
   ) {
     this.visited = new Uint8Array(Math.ceil(meta.pages / 8));
@@ -96,7 +96,7 @@ export class BoltReader {
     if (depth > MAX_DEPTH) throw this.damage(`page ${id} lies deeper than any tree goes`);
     if (performance.now() > this.sliceEnd) {
       await setImmediate();
-      this.onPause();
+      await this.onPause();
       this.sliceEnd = performance.now() + TIME_SLICE_MS;
     }
 

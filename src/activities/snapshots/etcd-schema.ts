@@ -30,6 +30,7 @@ export function encodeRevision(main: bigint): Buffer {
 const WIRE_TYPE = { varint: 0, bytes: 2 };
 const KEY_FIELD = 1;
 const VALUE_FIELD = 5;
+const LEASE_FIELD = 6;
 const EMPTY = Buffer.alloc(0);
 
 /**
@@ -44,7 +45,24 @@ export function valueOfRecord(record: Buffer): Buffer {
   return fieldOfRecord(record, VALUE_FIELD) ?? EMPTY;
 }
 
-/** This runs for every revision in a file, so it steps over fields and decodes none. */
+export const isLeased = (record: Buffer): boolean => fieldOfRecord(record, LEASE_FIELD) === record;
+
+function encodeVarint(number: bigint): number[] {
+  return number < 128n ? [Number(number)] : [Number(number & 127n) | 128, ...encodeVarint(number >> 7n)];
+}
+
+/** The KeyValue message of a key that was made at `revision`, and never changed. */
+export function encodeRecord(key: Buffer, value: Buffer, revision: bigint): Buffer {
+  const headOf = (field: number, { length }: Buffer): Buffer =>
+    Buffer.of(field * 8 + WIRE_TYPE.bytes, ...encodeVarint(BigInt(length)));
+  const counts = [revision, revision, 1n].flatMap((count, index) => [
+    (KEY_FIELD + 1 + index) * 8,
+    ...encodeVarint(count),
+  ]);
+  return Buffer.concat([headOf(KEY_FIELD, key), key, Buffer.from(counts), headOf(VALUE_FIELD, value), value]);
+}
+
+/** This runs for every revision in a file, so it decodes no field. For a number that is set, it gives the record. */
 function fieldOfRecord(record: Buffer, field: number): Buffer | undefined {
   let at = 0;
   const varint = (): number => {
@@ -61,7 +79,10 @@ function fieldOfRecord(record: Buffer, field: number): Buffer | undefined {
     const tag = varint();
     const number = varint();
     if (Number.isNaN(number) || tag < 8) return undefined;
-    if (tag % 8 === WIRE_TYPE.varint) continue;
+    if (tag % 8 === WIRE_TYPE.varint) {
+      if (tag >>> 3 === field && number !== 0) found = record;
+      continue;
+    }
     if (tag % 8 !== WIRE_TYPE.bytes || at + number > record.length) return undefined;
     if (tag >>> 3 === field) found = record.subarray(at, at + number);
     at += number;

@@ -3,7 +3,8 @@ import { digestOf } from '../digest.js';
 import { drillSchedules } from '../drill-schedule.js';
 import { RefloatError, type Finding } from '../errors.js';
 import { healthSchedules } from '../health-schedule.js';
-import type { Document, Host, Target } from '../resources.js';
+import { isPlugin } from '../plugins/plugins.js';
+import type { Document, Target } from '../resources.js';
 import { DEFAULT_TIME_ZONE } from '../spec/schedule.js';
 import { stateDirOf } from '../survey.js';
 import { resolveTimeouts } from '../timeouts.js';
@@ -59,7 +60,8 @@ export function behaviourDigest({ workflow, taskQueue, input, timing }: Behaviou
   return digestOf({ workflow, taskQueue, input, timing });
 }
 
-export function placesOf(hosts: Host[]): string[] {
+export function placesOf({ hosts, hosted }: Pick<Target, 'hosts' | 'hosted'>): string[] {
+  if (hosted) return ['the management cluster'];
   return hosts.map((host) => `${host.spec.address}:${host.spec.ssh?.port ?? 22}${stateDirOf(host)}`);
 }
 
@@ -87,7 +89,12 @@ export function definitionsOf(target: Target, documents: Document[], taskQueue: 
     taskQueue,
     timing: timingOf(schedule.when),
     runLimitMs: schedule.lasting ? undefined : TRANSFERS_IN_A_RUN * transfer + step,
-    input: { version: 1, cluster: target.name, documents, options: { ...options, startedBy: BY_SCHEDULE } },
+    input: {
+      version: 1,
+      cluster: target.name,
+      documents: documents.filter((one) => !isPlugin(one)),
+      options: { ...options, startedBy: BY_SCHEDULE },
+    },
   }));
 }
 

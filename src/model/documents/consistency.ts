@@ -1,4 +1,15 @@
-import type { AnyCluster, Cluster, Document, EtcdCluster, Host, HostSelector, Target } from '../resources.js';
+import { asKubeadmCluster, hostedIn, hostedTargetOf } from '../hosted/target.js';
+import { isPlugin, pluginProblems, pluginsIn } from '../plugins/plugins.js';
+import type {
+  AnyCluster,
+  Cluster,
+  Document,
+  EtcdCluster,
+  Host,
+  HostedCluster,
+  HostSelector,
+  Target,
+} from '../resources.js';
 import { buildProblems } from './build-problems.js';
 import { formatPath, valueAt, type Path, type Problem } from './problem.js';
 import {
@@ -29,8 +40,8 @@ function repeats<Item>(items: Item[], keysOf: (item: Item) => string[]): { item:
 }
 
 export function duplicateNames(documents: Document[]): DocumentProblem[] {
-  // A command names a cluster without its kind.
-  const keyOf = ({ kind, metadata }: Document): string[] => [`${kind === 'Host'}/${metadata.name}`];
+  // A cluster is named without its kind, and so is a plugin.
+  const keyOf = (one: Document): string[] => [`${one.kind === 'Host'}/${isPlugin(one)}/${one.metadata.name}`];
   return repeats(documents, keyOf).map(({ item, first }) => ({
     code: 'NAME_REPEATED',
     document: item,
@@ -202,7 +213,28 @@ function kubernetesProblems(cluster: Cluster, documents: Document[]): DocumentPr
   ];
 }
 
-export function clusterProblems(cluster: AnyCluster, documents: Document[]): DocumentProblem[] {
+function hostedProblems(cluster: HostedCluster, documents: Document[]): DocumentProblem[] {
+  const { etcdRef } = cluster.spec;
+  const target = hostedTargetOf(cluster, documents);
+  const problems = buildProblems(asKubeadmCluster(cluster));
+  if (etcdRef && !etcdClusterOf(cluster, documents)) {
+    const message = `spec.etcdRef.name is ${quoted(etcdRef.name)}, and there is no such EtcdCluster.`;
+    problems.push({
+      code: 'FIELD_INVALID',
+      path: ['spec', 'etcdRef', 'name'],
+      message,
+      remedy: 'Create it in the same namespace.',
+    });
+  }
+  return [
+    ...problems.map((problem) => ({ ...problem, document: cluster })),
+    ...sharedAddresses(target.workers),
+    ...idleOverrides(target, documents),
+  ];
+}
+
+export function clusterProblems(cluster: AnyCluster | HostedCluster, documents: Document[]): DocumentProblem[] {
+  if (cluster.kind === 'HostedCluster') return hostedProblems(cluster, documents);
   return cluster.kind === 'Cluster' ? kubernetesProblems(cluster, documents) : etcdProblems(cluster, documents);
 }
 
@@ -210,6 +242,9 @@ export function clusterProblems(cluster: AnyCluster, documents: Document[]): Doc
 export function inconsistencies(documents: Document[]): DocumentProblem[] {
   return [
     ...duplicateNames(documents),
-    ...clustersIn(documents).flatMap((cluster) => clusterProblems(cluster, documents)),
+    ...[...clustersIn(documents), ...hostedIn(documents)].flatMap((cluster) => clusterProblems(cluster, documents)),
+    ...pluginsIn(documents).flatMap((plugin) =>
+      pluginProblems(plugin).map((problem) => ({ ...problem, document: plugin })),
+    ),
   ];
 }

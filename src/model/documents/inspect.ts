@@ -8,8 +8,6 @@ import { nearest, quoted, suggestOneOf } from './suggest.js';
 
 const KINDS = Object.keys(documentSchemas);
 
-/** Parts of the resource group that this version cannot act on. Ignoring them would promise what is not done. */
-const UNSUPPORTED_KINDS = ['HostedCluster', 'ClusterPlugin', 'MultiClusterPlugin'];
 const RESOURCES_ONLY = new Map([
   ['EtcdSnapshot', 'refloat snapshot save'],
   ['EtcdRestore', 'refloat restore'],
@@ -29,7 +27,9 @@ function kindProblem(raw: unknown): Problem {
   const path = ['kind'];
   if (typeof kind !== 'string') {
     const misspelt = Object.keys(raw).find((key) => key !== 'kind' && nearest(key, path));
-    const remedy = misspelt ? `Change ${quoted(misspelt)} to "kind".` : `Add kind: ${KINDS.join(' or kind: ')}.`;
+    const remedy = misspelt
+      ? `Change ${quoted(misspelt)} to "kind".`
+      : `Add one, such as kind: Host. The kinds are ${KINDS.join(', ')}.`;
     return {
       code: 'FIELD_MISSING',
       path: [misspelt ?? 'kind'],
@@ -41,10 +41,6 @@ function kindProblem(raw: unknown): Problem {
   if (RESOURCES_ONLY.has(kind)) {
     const remedy = `Remove the document, and run \`${RESOURCES_ONLY.get(kind)}\`, or give it to kubectl.`;
     return { code: 'NOT_SUPPORTED', path, message: `an ${kind} works only as a Kubernetes resource.`, remedy };
-  }
-  if (UNSUPPORTED_KINDS.includes(kind)) {
-    const remedy = `Remove the document: the kinds it acts on are ${KINDS.join(', ')}.`;
-    return { code: 'NOT_SUPPORTED', path, message: `this version does not support the kind ${kind}.`, remedy };
   }
   return { code: 'KIND_UNKNOWN', path, message: `${quoted(kind)} is not a kind.`, remedy: suggestOneOf(kind, KINDS) };
 }
@@ -63,9 +59,9 @@ function asUnsupported(problem: Problem): Problem {
 
 function inspectOne(raw: unknown): { document?: Document; problems: Problem[] } {
   const kind = valueAt(raw, ['kind']);
-  if (kind !== 'Host' && kind !== 'EtcdCluster' && kind !== 'Cluster') return { problems: [kindProblem(raw)] };
+  if (!KINDS.includes(kind as string)) return { problems: [kindProblem(raw)] };
 
-  const schema = documentSchemas[kind];
+  const schema = documentSchemas[kind as Document['kind']];
   const value = conform(schema, raw);
   const { data, error } = schema.safeParse(value);
   const problems = explainIssues(schema, value, error?.issues ?? []);
@@ -76,7 +72,7 @@ export function sizeProblem(raw: unknown[]): Problem | undefined {
   const count = (kind: string): number => raw.filter((document) => valueAt(document, ['kind']) === kind).length;
   const excess = [
     count('Host') > LIMITS.hosts && `${LIMITS.hosts} Hosts`,
-    count('EtcdCluster') + count('Cluster') > LIMITS.clusters && `${LIMITS.clusters} clusters`,
+    count('EtcdCluster') + count('Cluster') + count('HostedCluster') > LIMITS.clusters && `${LIMITS.clusters} clusters`,
     jsonBytes(raw) > LIMITS.expandedBytes && `${formatBytes(LIMITS.expandedBytes)} as JSON`,
   ].find(Boolean);
   if (!excess) return undefined;

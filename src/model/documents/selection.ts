@@ -1,10 +1,18 @@
 import type { Pool, PooledTarget } from '../spares.js';
-import type { AnyCluster, Document, EtcdCluster, EtcdOverrides, Host, HostSelector } from '../resources.js';
+import type {
+  AnyCluster,
+  Document,
+  EtcdCluster,
+  EtcdOverrides,
+  Host,
+  HostedCluster,
+  HostSelector,
+} from '../resources.js';
 
 export const hostsIn = (documents: Document[]): Host[] => documents.filter((document) => document.kind === 'Host');
 
 export const clustersIn = (documents: Document[]): AnyCluster[] =>
-  documents.filter((document) => document.kind !== 'Host');
+  documents.filter((document) => document.kind === 'EtcdCluster' || document.kind === 'Cluster');
 
 export function isSelected({ metadata }: Host, selectors: HostSelector[]): boolean {
   return selectors.some(({ matchLabels }) =>
@@ -25,7 +33,7 @@ export function selectHosts(selectors: HostSelector[], documents: Document[]): H
 }
 
 /** The EtcdCluster that holds a cluster's data: itself, or the one that it refers to. */
-export function etcdClusterOf(cluster: AnyCluster, documents: Document[]): EtcdCluster | undefined {
+export function etcdClusterOf(cluster: AnyCluster | HostedCluster, documents: Document[]): EtcdCluster | undefined {
   if (cluster.kind === 'EtcdCluster') return cluster;
   return documents
     .filter((document) => document.kind === 'EtcdCluster')
@@ -57,8 +65,9 @@ export function inherit(cluster: AnyCluster, host: Host): Host {
 
 const namesOf = (hosts: Host[]): string[] => hosts.map(({ metadata }) => metadata.name);
 
-export function selectorsOf({ kind, spec }: AnyCluster): HostSelector[] {
+export function selectorsOf({ kind, spec }: AnyCluster | HostedCluster): HostSelector[] {
   if (kind === 'EtcdCluster') return [spec.hostSelector];
+  if (kind === 'HostedCluster') return (spec.workers ?? []).map(({ hostSelector }) => hostSelector);
   return [spec.controlPlane, ...(spec.workers ?? [])].map(({ hostSelector }) => hostSelector);
 }
 
@@ -105,7 +114,15 @@ export function targetOf(cluster: AnyCluster, documents: Document[]): PooledTarg
 }
 
 /** What an operation on the target needs of a file. */
-export function documentsOf({ cluster, hosts, workers, pool }: PooledTarget, documents: Document[]): Document[] {
+export function documentsOf(
+  { cluster, hosted, hosts, workers, pool }: PooledTarget,
+  documents: Document[],
+): Document[] {
+  if (hosted) {
+    const shared = etcdClusterOf(hosted, documents);
+    const ofEtcd = shared ? documentsOf(targetOf(shared, documents), documents) : [];
+    return [...new Set([...selectHosts(selectorsOf(hosted), documents), ...ofEtcd, hosted])];
+  }
   const etcd = etcdClusterOf(cluster, documents);
   const users = usersOf(cluster, documents);
   const ofUsers = selectHosts(

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { RefloatError, refuseIfAny } from '../errors.js';
+import { asKubeadmCluster, hostedIn, hostedTargetOf } from '../hosted/target.js';
 import type { AnyCluster, Document, Target } from '../resources.js';
 import { clusterProblems, duplicateNames } from './consistency.js';
 import { inspectDocuments } from './inspect.js';
@@ -48,8 +49,9 @@ export function chooseCluster(all: AnyCluster[], name: string | undefined): AnyC
 
 /** The cluster's name may be left out when there is only one. */
 export function resolveTarget(documents: Document[], clusterName?: string): Target {
-  const cluster = chooseCluster(clustersIn(documents), clusterName);
-  const problems = [...duplicateNames(documents), ...clusterProblems(cluster, documents)];
+  const cluster = chooseCluster([...clustersIn(documents), ...hostedIn(documents).map(asKubeadmCluster)], clusterName);
+  const hosted = hostedIn(documents).find(({ metadata }) => metadata === cluster.metadata);
+  const problems = [...duplicateNames(documents), ...clusterProblems(hosted ?? cluster, documents)];
   refuseIfAny(placeProblems(problems, ({ document }) => `${document.kind} ${document.metadata.name}`));
-  return targetOf(cluster, documents);
+  return hosted ? hostedTargetOf(hosted, documents) : targetOf(cluster, documents);
 }

@@ -1,6 +1,7 @@
 import { routeTo } from '../documents/consistency.js';
 import { clustersIn, hostsIn, targetOf } from '../documents/selection.js';
 import { chooseCluster } from '../documents/target.js';
+import { asKubeadmCluster, hostedIn } from '../hosted/target.js';
 import type { AnyCluster, Document, Host } from '../resources.js';
 import { nameOf } from '../spares.js';
 import { listOf } from '../units.js';
@@ -12,7 +13,7 @@ import { normaliseMac } from './mac.js';
 export const FAULTS_OF_THE_LIST = ['NAME_REPEATED', 'HOST_REPEATED', 'SELECTOR_EMPTY'];
 
 export function clusterIfAny(documents: Document[], name: string | undefined): AnyCluster | undefined {
-  const clusters = clustersIn(documents);
+  const clusters = [...clustersIn(documents), ...hostedIn(documents).map(asKubeadmCluster)];
   return clusters.length === 0 && name === undefined ? undefined : chooseCluster(clusters, name);
 }
 

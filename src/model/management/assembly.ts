@@ -11,7 +11,7 @@ import { API_VERSION, type Document, type Reference } from '../resources.js';
 import { DELETE_ANNOTATION } from '../spec/etcd-rollout.js';
 import { checkConfined, folderOf, withFolders, type Confinement } from './confinement.js';
 import { checkClaims, familyOf, hostsOf, yieldsToNamesake } from './family.js';
-import type { ClusterObject, NamespaceView, Objects } from './objects.js';
+import type { ClusterObject, NamespaceView, Objects, PluginObject } from './objects.js';
 import { LABELS } from './names.js';
 
 export interface Assembly {
@@ -24,7 +24,7 @@ export interface Assembly {
   lacking: Finding[];
 }
 
-type Described = ClusterObject | Objects['Host'];
+type Described = ClusterObject | PluginObject | Objects['Host'];
 
 function only(entries: Record<string, string> = {}, keys: string[]): Record<string, string> | undefined {
   const kept = Object.entries(entries).filter(([key]) => keys.includes(key));
@@ -32,7 +32,7 @@ function only(entries: Record<string, string> = {}, keys: string[]): Record<stri
 }
 
 /** Labels and annotations that mean nothing to an operation are left out, so that changing them starts none. */
-function asDocument(object: Described, labelKeys: string[]): Document {
+export function asDocument(object: Described, labelKeys: string[]): Document {
   const { name, namespace, labels, annotations } = object.metadata;
   const marks = object.kind === 'Host' && {
     labels: only(labels, labelKeys),
@@ -99,7 +99,7 @@ export function assemble(
   const refused = (findings: Finding[]): Assembly => ({ documents: [], digest: '', findings, lacking: [] });
   const family = familyOf(cluster, view);
   if (yieldsToNamesake(cluster, view)) {
-    const message = `A cluster of the other kind is named ${quoted(name)} too.`;
+    const message = `A cluster of another kind is named ${quoted(name)} too.`;
     return refused([{ code: 'NAME_REPEATED', message, remedy: 'Give each its own name.' }]);
   }
 

@@ -72,7 +72,9 @@ function loginProblems({ spec: { ssh = {} } }: Host): Problem[] {
 }
 
 function problemsOf(document: Document, namespace: string, confinement: Confinement): Problem[] {
-  const s3 = document.kind === 'Host' ? undefined : document.spec.backup?.store.s3;
+  const s3 = 'backup' in document.spec ? document.spec.backup?.store.s3 : undefined;
+  const { chart, repo } = ('helm' in document.spec && document.spec.helm) || {};
+  const isLocalChart = chart !== undefined && !/^(oci|https?):\/\//.test(repo ?? chart);
   const keyless = refusal(
     ['spec', 'backup', 'store', 's3'],
     "has no keys, and a resource cannot use the worker's own",
@@ -85,6 +87,9 @@ function problemsOf(document: Document, namespace: string, confinement: Confinem
     ...referenceProblems(document, namespace),
     ...folderProblems(document, namespace, confinement),
     ...(document.kind === 'Host' ? loginProblems(document) : []),
+    ...(isLocalChart
+      ? [refusal(['spec', 'helm', 'chart'], 'is a path', 'Give a URL, add spec.helm.repo, or use spec.helm.archive.')]
+      : []),
     ...(s3 && !s3.accessKeyId ? [keyless] : []),
   ];
 }

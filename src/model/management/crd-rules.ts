@@ -21,7 +21,8 @@ const exactlyOne = (a: string, b: string): Record<string, string> => ({
   [`must have exactly one of ${a} and ${b}`]: `has(self.${a}) != has(self.${b})`,
 });
 const unchanged = (field: string): Record<string, string> => ({
-  [`${field} cannot be changed`]: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
+  // CEL has its reserved words between underscores.
+  [`${field.replaceAll('__', '')} cannot be changed`]: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
 });
 
 const READY = '.status.conditions[?(@.type=="Ready")]';
@@ -34,6 +35,15 @@ const ofClusters = {
   'spec.artifacts': validations(exactlyOne('path', 'url')),
   'spec.backup.store': validations(exactlyOne('path', 's3')),
   'spec.backup.timeZone': { default: DEFAULT_TIME_ZONE },
+};
+
+const ofPlugins = {
+  'helm and install cannot be added or removed, since the old would never be uninstalled: create another plugin':
+    'has(self.helm) == has(oldSelf.helm) && has(self.install) == has(oldSelf.install)',
+};
+const ofRelease = {
+  'spec.helm': validations({ ...unchanged('name'), ...unchanged('__namespace__') }),
+  'spec.deletionPolicy': { default: 'Delete' },
 };
 
 export const CRD_RULES: Record<ResourceKind, CrdRules> = {
@@ -78,6 +88,31 @@ export const CRD_RULES: Record<ResourceKind, CrdRules> = {
       ...workflow,
     },
     replicasPath: '.spec.controlPlane.replicas',
+  },
+  HostedCluster: {
+    shortName: 'rfhc',
+    fields: {
+      ...ofClusters,
+      'spec.deletionPolicy': { default: 'Delete' },
+      spec: validations({ ...unchanged('etcdRef'), ...unchanged('stateDir') }),
+    },
+    columns: {
+      ...progress,
+      Version: '.status.version',
+      Endpoint: '.status.endpoint',
+      Snapshot: '.status.newestSnapshotAt',
+      ...workflow,
+    },
+  },
+  ClusterPlugin: {
+    shortName: 'rfp',
+    fields: { ...ofRelease, spec: validations({ ...unchanged('clusterRef'), ...ofPlugins }) },
+    columns: { Cluster: '.spec.clusterRef.name', ...progress, ...workflow },
+  },
+  MultiClusterPlugin: {
+    shortName: 'rfmp',
+    fields: { ...ofRelease, spec: validations({ ...unchanged('mode'), ...ofPlugins }) },
+    columns: { ...progress, Installed: '.status.installed', ...workflow },
   },
   EtcdSnapshot: {
     shortName: 'rfs',

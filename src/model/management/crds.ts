@@ -5,7 +5,13 @@ import { FILE_ONLY_FIELDS } from './confinement.js';
 import { CRD_RULES, validations } from './crd-rules.js';
 import { GROUP, LONGEST_NAME, PLURALS, RESOURCE_KINDS, VERSION, type ResourceKind } from './names.js';
 import { etcdRestoreSchema, etcdSnapshotSchema } from './requests.js';
-import { clusterStatusSchema, restoreStatusSchema, snapshotStatusSchema } from './status.js';
+import {
+  hostedStatusSchema,
+  pluginStatusSchema,
+  restoreStatusSchema,
+  serversStatusSchema,
+  snapshotStatusSchema,
+} from './status.js';
 
 interface Schema {
   type?: string;
@@ -13,6 +19,8 @@ interface Schema {
   format?: string;
   pattern?: string;
   allOf?: Schema[];
+  anyOf?: Schema[];
+  'x-kubernetes-int-or-string'?: true;
   required?: string[];
   properties?: Record<string, Schema>;
   additionalProperties?: Schema | boolean;
@@ -24,8 +32,11 @@ interface Schema {
 const WRITTEN = { ...documentSchemas, EtcdSnapshot: etcdSnapshotSchema, EtcdRestore: etcdRestoreSchema };
 
 const STATUSES: Partial<Record<ResourceKind, z.ZodType>> = {
-  EtcdCluster: clusterStatusSchema,
-  Cluster: clusterStatusSchema,
+  EtcdCluster: serversStatusSchema,
+  Cluster: serversStatusSchema,
+  HostedCluster: hostedStatusSchema,
+  ClusterPlugin: pluginStatusSchema,
+  MultiClusterPlugin: pluginStatusSchema,
   EtcdSnapshot: snapshotStatusSchema,
   EtcdRestore: restoreStatusSchema,
 };
@@ -49,6 +60,8 @@ function asSecretReference({ description, properties }: Schema, path: string): S
 /** The API server takes one pattern for a field. The controller checks the others, and tells of them in the status. */
 function structural(schema: Schema, path: string): Schema {
   if (schema.properties?.secretRef) return asSecretReference(schema, path);
+  // The one union is an amount, such as 2 or 250m.
+  if (schema.anyOf) return { 'x-kubernetes-int-or-string': true };
   const { allOf, properties, additionalProperties, items, pattern, minimum, maximum, ...rest } = schema;
   const fields = Object.entries(properties ?? {}).filter(([name]) => !(`${path}.${name}` in FILE_ONLY_FIELDS));
   const isBound = (limit = Infinity): boolean => Math.abs(limit) < Number.MAX_SAFE_INTEGER;

@@ -1,11 +1,14 @@
 // Which resources a change concerns.
 import { canonicalJson } from '../digest.js';
+import { isPlugin } from '../plugins/plugins.js';
 import { namesSecret } from './assembly.js';
-import { familyOf, selects } from './family.js';
+import { familyOf, selects, tenantsOf } from './family.js';
 import {
   claimOn,
   clustersOf,
+  isCluster,
   isFor,
+  pluginsOf,
   refOf,
   type AnyObject,
   type ClusterObject,
@@ -14,6 +17,7 @@ import {
   type Reconciled,
   type RequestObject,
 } from './objects.js';
+import type { PluginStatus, SnapshotStatus } from './status.js';
 import { isRestoreOver } from './when-to-run.js';
 
 function clustersOn(host: Objects['Host'], view: NamespaceView): ClusterObject[] {
@@ -40,6 +44,9 @@ function clustersConcerned(object: AnyObject, view: NamespaceView): ClusterObjec
     case 'EtcdSnapshot':
     case 'EtcdRestore':
       return clustersOf(view).filter((cluster) => isFor(object, refOf(cluster)));
+    case 'ClusterPlugin':
+    case 'MultiClusterPlugin':
+      return [];
     default:
       return [object, ...clustersOf(view).filter(({ metadata }) => metadata.name === object.metadata.name)];
   }
@@ -48,8 +55,10 @@ function clustersConcerned(object: AnyObject, view: NamespaceView): ClusterObjec
 /** A step of an operation concerns nobody else. */
 function isNews(before: AnyObject | undefined, now: AnyObject | undefined): boolean {
   const outline = (object?: AnyObject): string => {
-    const { status, metadata, ...rest } = (object ?? {}) as Partial<Objects['EtcdSnapshot']>;
-    const ending = [status?.conditions, status?.operation?.finishedAt, status?.stored?.name];
+    const { status, metadata, ...rest } = (object ?? {}) as Partial<
+      Omit<Objects['EtcdSnapshot'], 'status'> & { status: SnapshotStatus & PluginStatus }
+    >;
+    const ending = [status?.conditions, status?.operation?.finishedAt, status?.stored?.name, status?.clusters];
     return canonicalJson([rest, { ...metadata, resourceVersion: undefined }, ending]);
   };
   return before?.kind === 'Secret' || outline(before) !== outline(now);
@@ -71,5 +80,11 @@ export function dependentsOf(
       now?.kind === 'Secret' &&
       request.spec.token?.secretRef?.name === now.metadata.name);
   const requests = [...view.list('EtcdSnapshot'), ...view.list('EtcdRestore')].filter(isPending).filter(concerns);
-  return [...new Set([...own, ...clusters, ...requests])];
+  const tenants = versions.filter(isCluster).flatMap((one) => tenantsOf(one, view));
+  const plugins = pluginsOf(view).filter((plugin) =>
+    versions.some((one) =>
+      one.kind === 'Secret' ? namesSecret(plugin, one.metadata.name) : isPlugin(one) || isCluster(one),
+    ),
+  );
+  return [...new Set([...own, ...clusters, ...tenants, ...plugins, ...requests])];
 }

@@ -2,18 +2,33 @@
 import { isSelected, selectorsOf } from '../documents/selection.js';
 import { quoted } from '../documents/suggest.js';
 import type { Finding } from '../errors.js';
-import { claimOn, hasPauseMark, isDeleted, type ClusterObject, type NamespaceView, type Objects } from './objects.js';
+import {
+  claimOn,
+  clustersNamed,
+  hasPauseMark,
+  isDeleted,
+  type ClusterObject,
+  type NamespaceView,
+  type Objects,
+} from './objects.js';
 import type { ClusterResourceStatus } from './status.js';
 
 type HostObject = Objects['Host'];
 
 export function externalEtcdOf(cluster: ClusterObject, view: NamespaceView): Objects['EtcdCluster'] | undefined {
-  const ref = cluster.kind === 'Cluster' ? cluster.spec.etcdRef : undefined;
+  const ref = cluster.kind === 'EtcdCluster' ? undefined : cluster.spec.etcdRef;
   return ref && view.get('EtcdCluster', ref.name);
 }
 
 export function usersOfEtcd({ kind, metadata }: ClusterObject, view: NamespaceView): Objects['Cluster'][] {
   return kind === 'EtcdCluster' ? view.list('Cluster').filter(({ spec }) => spec.etcdRef?.name === metadata.name) : [];
+}
+
+/** Each has a prefix of its own, so they take no turns with each other, or with the etcd. */
+export function tenantsOf({ kind, metadata }: ClusterObject, view: NamespaceView): Objects['HostedCluster'][] {
+  return kind === 'EtcdCluster'
+    ? view.list('HostedCluster').filter(({ spec }) => spec.etcdRef?.name === metadata.name)
+    : [];
 }
 
 /** The cluster, with the etcd that it refers to, or the Clusters that refer to it. */
@@ -32,7 +47,8 @@ export function pausedBy(cluster: ClusterObject, view: NamespaceView): ClusterOb
 }
 
 export function namesakeOf({ kind, metadata }: ClusterObject, view: NamespaceView): ClusterObject | undefined {
-  return view.get(kind === 'Cluster' ? 'EtcdCluster' : 'Cluster', metadata.name);
+  const others = clustersNamed(metadata.name, view).filter((other) => other.kind !== kind);
+  return others.sort((a, b) => Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp))[0];
 }
 
 /** Claims and stores go by name, so of two with one name only the earlier goes on. */
@@ -56,7 +72,7 @@ export function selects(cluster: ClusterObject, host: HostObject): boolean {
 /** A claim lapses with the cluster that made it. */
 export function ownerOf(host: HostObject, view: NamespaceView): string | undefined {
   const name = claimOn(host);
-  return name !== undefined && (view.get('EtcdCluster', name) ?? view.get('Cluster', name)) ? name : undefined;
+  return name !== undefined && clustersNamed(name, view).length > 0 ? name : undefined;
 }
 
 export function claimedBy({ metadata }: ClusterObject, view: NamespaceView): HostObject[] {

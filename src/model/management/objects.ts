@@ -1,8 +1,8 @@
 // Resources as the API server holds them. Its schema has been met, and Refloat's finer rules perhaps not.
-import type { Cluster, EtcdCluster, Host } from '../resources.js';
-import { ANNOTATIONS, LABELS } from './names.js';
+import type { Cluster, ClusterPlugin, EtcdCluster, Host, HostedCluster, MultiClusterPlugin } from '../resources.js';
+import { ANNOTATIONS, CLUSTER_KINDS, LABELS } from './names.js';
 import type { EtcdRestore, EtcdSnapshot } from './requests.js';
-import type { ClusterResourceStatus, CommonStatus, SnapshotStatus } from './status.js';
+import type { ClusterResourceStatus, CommonStatus, PluginStatus, SnapshotStatus } from './status.js';
 
 export interface OwnerReference {
   apiVersion: string;
@@ -31,12 +31,16 @@ export interface Objects {
   Host: Stored<Host, never>;
   EtcdCluster: Stored<EtcdCluster, ClusterResourceStatus>;
   Cluster: Stored<Cluster, ClusterResourceStatus>;
+  HostedCluster: Stored<HostedCluster, ClusterResourceStatus>;
+  ClusterPlugin: Stored<ClusterPlugin, PluginStatus>;
+  MultiClusterPlugin: Stored<MultiClusterPlugin, PluginStatus>;
   EtcdSnapshot: Stored<EtcdSnapshot, SnapshotStatus>;
   EtcdRestore: Stored<EtcdRestore, CommonStatus>;
   Secret: {
     apiVersion: string;
     kind: 'Secret';
     metadata: ObjectMeta;
+    type?: string;
     data?: Record<string, string>;
     /** Refloat's own: changes with the data alone. */
     fingerprint?: string;
@@ -45,9 +49,10 @@ export interface Objects {
 
 export type ObjectKind = keyof Objects;
 export type AnyObject = Objects[ObjectKind];
-export type ClusterObject = Objects['EtcdCluster' | 'Cluster'];
+export type ClusterObject = Objects[(typeof CLUSTER_KINDS)[number]];
+export type PluginObject = Objects['ClusterPlugin' | 'MultiClusterPlugin'];
 export type RequestObject = Objects['EtcdSnapshot' | 'EtcdRestore'];
-export type Reconciled = ClusterObject | RequestObject;
+export type Reconciled = ClusterObject | PluginObject | RequestObject;
 
 export interface ObjectRef<Kind extends ObjectKind = ObjectKind> {
   kind: Kind;
@@ -76,7 +81,18 @@ export function hasPauseMark({ metadata }: AnyObject): boolean {
 }
 
 export function clustersOf(view: NamespaceView): ClusterObject[] {
-  return [...view.list('EtcdCluster'), ...view.list('Cluster')];
+  return CLUSTER_KINDS.flatMap((kind): ClusterObject[] => view.list(kind));
+}
+
+export function clustersNamed(name: string, view: NamespaceView): ClusterObject[] {
+  return CLUSTER_KINDS.flatMap((kind) => view.get(kind, name) ?? []);
+}
+
+export const isCluster = (object: AnyObject): object is ClusterObject =>
+  CLUSTER_KINDS.some((kind) => kind === object.kind);
+
+export function pluginsOf(view: NamespaceView): PluginObject[] {
+  return [...view.list('ClusterPlugin'), ...view.list('MultiClusterPlugin')];
 }
 
 export function isFor({ spec: { clusterRef } }: RequestObject, { kind, name }: ObjectRef): boolean {

@@ -26,7 +26,7 @@ export function appliedVerdict({ findings, inputs, run, held }: Standing): Verdi
 
 export function healthVerdict({ health, summary, advice = [], problems = [] }: ClusterResourceStatus): Verdict {
   if (health === undefined)
-    return { status: 'Unknown', reason: 'Observing', message: 'Its hosts have not been looked at yet.' };
+    return { status: 'Unknown', reason: 'Observing', message: 'It has not been looked at yet.' };
   if (health === 'healthy') return holds('Healthy', `It is ${summary}.`);
   const hint = advice[0] ?? problems[0]?.message;
   const message = [`It is ${health}: ${summary}.`, hint].filter(Boolean).join(' ');
@@ -37,7 +37,7 @@ export function healthVerdict({ health, summary, advice = [], problems = [] }: C
 export function readyVerdict(applied: Verdict, run: Run | undefined, status: ClusterResourceStatus): Verdict {
   if (applied.status !== 'True') return applied;
   if ((status.observedAfter ?? '') < run!.finishedAt!)
-    return fails('Observing', 'It is applied, and its hosts are being looked at.');
+    return fails('Observing', 'It is applied, and is being looked at.');
   const health = healthVerdict(status);
   return health.status === 'True' ? holds('Ready', health.message) : { ...health, status: 'False' };
 }

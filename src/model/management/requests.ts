@@ -2,10 +2,11 @@
 import { z } from 'zod';
 import { apiVersion, metadata } from '../resources.js';
 import { line, reference } from '../spec/fields.js';
+import { CLUSTER_KINDS } from './names.js';
 
 const clusterRef = z
   .strictObject({
-    kind: z.enum(['EtcdCluster', 'Cluster']).describe("The cluster's kind."),
+    kind: z.enum(CLUSTER_KINDS).describe("The cluster's kind."),
     name: line.describe('Its name, in the same namespace.'),
   })
   .describe('The cluster.');

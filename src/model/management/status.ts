@@ -55,6 +55,16 @@ const run = z.object({
   summary: said('What happened.'),
   findings: findings.optional().describe('What went wrong.'),
   next: z.array(z.string()).optional().describe('What you may want to do now.'),
+  clusters: z
+    .array(
+      z.object({
+        name: z.string().describe('The cluster.'),
+        state: z.enum(['Installed', 'Uninstalled', 'Failed']).describe('How it went.'),
+        revision: said('A digest of what was to be installed.'),
+      }),
+    )
+    .optional()
+    .describe("The clusters that a plugin's run reached."),
 });
 
 const common = {
@@ -87,6 +97,21 @@ const observation = {
   replicas: z.int().optional().describe('How many servers there are.'),
   readyReplicas: z.int().optional().describe('How many of them are healthy.'),
   newestSnapshotAt: time.optional().describe('When the newest snapshot that can be restored was taken.'),
+  endpoint: said('Where the API of a hosted cluster is reached.'),
+  version: said('The Kubernetes that its whole control plane has reached.'),
+  components: z
+    .array(
+      z.object({
+        name: z.string().describe('The program.'),
+        replicas: z.int().describe('How many pods it should have.'),
+        readyReplicas: z.int().describe('How many are ready.'),
+        image: z.string().describe('What they run.'),
+      }),
+    )
+    .optional()
+    .describe('The programs of a hosted control plane.'),
+  drift: z.array(z.string()).optional().describe('Its objects that are not as the spec says, or are due for renewal.'),
+  restoredBy: said('The restore whose data it serves.'),
   observedAfter: time.optional().describe('These findings are newer than any operation that had ended by this time.'),
 };
 
@@ -115,6 +140,30 @@ export const snapshotStatusSchema = z.object({
   unusable: findings.optional().describe('Why the snapshot cannot be restored: it is gone, or damaged.'),
 });
 
+const OF_HOSTED = { endpoint: true, version: true, components: true, drift: true, restoredBy: true } as const;
+
+/** Each kind's CRD has only the fields that it fills. */
+export const serversStatusSchema = clusterStatusSchema.omit(OF_HOSTED);
+export const hostedStatusSchema = clusterStatusSchema.omit({ members: true, replicas: true, readyReplicas: true });
+
+export const pluginStatusSchema = z.object({
+  ...common,
+  clusters: z
+    .array(
+      z.object({
+        name: z.string().describe('The cluster.'),
+        uid: said('Its uid, since a cluster that is created again has none of its plugins.'),
+        state: z.enum(['Installed', 'Pending', 'Waiting', 'Failed']).describe('How the plugin stands there.'),
+        message: said('What it waits for.'),
+        revision: said('A digest of what is installed.'),
+        touched: z.boolean().optional().describe('An install has run there, so an uninstall will.'),
+      }),
+    )
+    .optional()
+    .describe('Each cluster that it is meant for, or is still in.'),
+  installed: said('In how many of them it is installed, as in 2/3.'),
+});
+
 export const restoreStatusSchema = z.object(common);
 
 export type Condition = z.infer<typeof condition>;
@@ -123,4 +172,5 @@ export type Run = z.infer<typeof run>;
 export type Observation = z.infer<z.ZodObject<typeof observation>>;
 export type CommonStatus = z.infer<typeof restoreStatusSchema>;
 export type ClusterResourceStatus = z.infer<typeof clusterStatusSchema>;
+export type PluginStatus = z.infer<typeof pluginStatusSchema>;
 export type SnapshotStatus = z.infer<typeof snapshotStatusSchema>;

@@ -2,7 +2,7 @@
 import { digestOf } from '../digest.js';
 import { toMilliseconds } from '../units.js';
 import type { Objects } from './objects.js';
-import type { Run } from './status.js';
+import type { ClusterResourceStatus, Run } from './status.js';
 
 type Restore = Objects['EtcdRestore'];
 
@@ -15,6 +15,12 @@ const STILL_MISSING = ['SNAPSHOT_NOT_FOUND', 'STORE_EMPTY', 'STORE_NOT_SET', 'RE
 /** When to run again, in milliseconds since 1970. Zero is at once, and undefined is never. */
 export type Due = number | undefined;
 
+const OUT_OF_REACH = ['API_DOWN', 'HOST_UNREACHABLE', 'POD_UNREACHABLE', 'MANAGEMENT_UNREACHABLE', 'ETCD_DOWN'];
+
+function afterBackoff({ finishedAt, attempt }: Run, backoffMs: number): number {
+  return Date.parse(finishedAt!) + Math.min(backoffMs * 2 ** (attempt - 1), LONGEST_BACKOFF_MS);
+}
+
 /**
  * New inputs run at once. A refusal touched nothing and may be mended on the hosts, unseen, so it is tried again. What
  * failed midway would restart members each time, and waits for a person.
@@ -25,8 +31,32 @@ export function dueAfter(last: Run | undefined, inputs: string, backoffMs: numbe
   const isWorthRetrying =
     last.code === 'OPERATION_LOST' ||
     (last.outcome === 'refused' && !['CANCELLED', 'NOT_SUPPORTED'].includes(last.code ?? ''));
-  if (!isWorthRetrying) return undefined;
-  return Date.parse(last.finishedAt) + Math.min(backoffMs * 2 ** (last.attempt - 1), LONGEST_BACKOFF_MS);
+  return isWorthRetrying ? afterBackoff(last, backoffMs) : undefined;
+}
+
+/**
+ * Applying a hosted control plane again restarts nothing that is right, so any failure there is tried again, and so is
+ * drift. A worker that has failed waits for a person, as a Cluster's does.
+ */
+export function hostedDueAfter(
+  last: Run | undefined,
+  inputs: string,
+  backoffMs: number,
+  { drift, observedAfter = '' }: ClusterResourceStatus,
+): Due {
+  if (last?.finishedAt === undefined || last.inputs !== inputs) return dueAfter(last, inputs, backoffMs);
+  const hasDrifted = drift !== undefined && observedAfter >= last.finishedAt;
+  if (last.outcome === 'done') return hasDrifted ? Date.parse(last.finishedAt) + backoffMs : undefined;
+  const isOfWorker =
+    last.outcome === 'failed' && last.findings?.every(({ host, code }) => host && !OUT_OF_REACH.includes(code));
+  return isOfWorker && !hasDrifted ? undefined : afterBackoff(last, backoffMs);
+}
+
+/** A Job or an object that has failed would fail again, and stops the clusters after it until a person has looked. */
+export function pluginDueAfter(last: Run | undefined, inputs: string, hasFailures: boolean, backoffMs: number): Due {
+  if (last?.finishedAt === undefined || last.inputs !== inputs) return dueAfter(last, inputs, backoffMs);
+  if (last.outcome === 'done' || (last.outcome === 'failed' && !hasFailures)) return 0;
+  return OUT_OF_REACH.includes(last.code ?? '') ? afterBackoff(last, backoffMs) : dueAfter(last, inputs, backoffMs);
 }
 
 export function isRestoreOver(last: Run | undefined): boolean {

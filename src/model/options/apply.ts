@@ -23,5 +23,7 @@ export const applyOptions = {
     fenced: z.boolean().optional(),
     /** Put kubeadm's configuration in the plan. */
     showConfig: z.boolean().optional(),
+    /** Plugins to take out of the cluster, which the documents no longer have. */
+    uninstall: z.array(text).optional(),
   }),
 };

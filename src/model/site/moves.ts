@@ -37,6 +37,7 @@ export function moveDocuments(documents: Document[], map: Renames): Document[] {
         { ...document, spec: { ...document.spec, controlPlane: { ...controlPlane, ...(endpoint && { endpoint }) } } },
       ];
     }
+    if (document.kind !== 'Host') return [document];
     if (successorOf(document)) return [];
     const labels = hosts.find((old) => successorOf(old) === document)?.metadata.labels;
     const metadata = { ...document.metadata, ...(labels && { labels: { ...document.metadata.labels, ...labels } }) };

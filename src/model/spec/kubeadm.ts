@@ -8,7 +8,7 @@ const VERSION = /^1\.[0-9]+\.[0-9]+$/;
 /** The first with kubeadm's configuration format v1beta4. */
 const OLDEST = '1.31';
 
-const ranges = z
+export const ranges = z
   .string()
   .regex(
     /^[0-9A-Fa-f:.]+\/[0-9]{1,3}(,[0-9A-Fa-f:.]+\/[0-9]{1,3})?$/,

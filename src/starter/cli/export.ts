@@ -5,6 +5,7 @@ import { resourceSource } from '../../activities/local/trust.js';
 import { loadResources } from '../../activities/management/source.js';
 import { mapWorkerPaths, nameOfReference, referencesIn } from '../../model/documents/references.js';
 import { clustersIn } from '../../model/documents/selection.js';
+import { hostedIn } from '../../model/hosted/target.js';
 import { LABELS } from '../../model/management/names.js';
 import { countOf, listOf } from '../../model/units.js';
 import type { CommonFlags } from './options.js';
@@ -20,7 +21,10 @@ export interface ExportFlags extends Pick<CommonFlags, 'output'>, ResourceFlags 
 }
 
 export async function exportResources(flags: ExportFlags): Promise<void> {
-  const { documents: loaded, passedOver, namespace } = await loadResources(resourceSource()!);
+  const { documents: all, passedOver, namespace } = await loadResources(resourceSource()!);
+  const loaded = all.filter(({ kind }) => kind !== 'HostedCluster');
+  for (const { metadata } of hostedIn(all))
+    note(`${metadata.name} is left out: a HostedCluster cannot run without its management cluster.`);
   const folders = new Set<string>();
   const documents = mapWorkerPaths(loaded, (path) => (folders.add(path), path));
   const secrets = new Map<string, PrivateFile>();

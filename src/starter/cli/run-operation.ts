@@ -9,6 +9,7 @@ import {
   type OptionsOf,
   type Report,
 } from '../../model/operation.js';
+import { isMeantFor, pluginsIn } from '../../model/plugins/plugins.js';
 import { type Document, type Host, timeoutsSchema } from '../../model/resources.js';
 import { workflowIdOf } from '../operations/request.js';
 import { whoAmI } from '../../activities/local/who.js';
@@ -27,6 +28,8 @@ interface Variations {
   reshape?: (all: Document[]) => Document[];
   /** In place of the file's cluster, for a workflow that needs none. `hosts` are those that it logs in to. */
   subject?: { cluster?: string; documents: Document[]; hosts: Host[] };
+  /** The file's plugins for the cluster go with its documents. */
+  withPlugins?: boolean;
   /** The caller prints the report, and sets the exit code. */
   keepsReport?: boolean;
 }
@@ -34,11 +37,12 @@ interface Variations {
 async function subjectIn(
   file: string,
   clusterName: string | undefined,
-  { reshape = (all) => all }: Variations,
+  { reshape = (all) => all, withPlugins }: Variations,
 ): Promise<Pick<OperationInput, 'cluster' | 'documents'>> {
   const all = reshape(await loadDocuments(file));
   const target = resolveTarget(all, clusterName);
-  return { cluster: target.name, documents: documentsOf(target, all) };
+  const plugins = withPlugins ? pluginsIn(all).filter((plugin) => isMeantFor(plugin, target.cluster)) : [];
+  return { cluster: target.name, documents: [...documentsOf(target, all), ...plugins] };
 }
 
 async function buildInput(

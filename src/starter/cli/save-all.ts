@@ -2,6 +2,7 @@ import { loadDocuments } from '../../activities/local/documents.js';
 import { clustersIn, etcdClusterOf } from '../../model/documents/selection.js';
 import { resolveTarget } from '../../model/documents/target.js';
 import { findingsOf, RefloatError } from '../../model/errors.js';
+import { asKubeadmCluster, hostedIn } from '../../model/hosted/target.js';
 import { EXIT_CODES, type OptionsOf, type Outcome, type Report } from '../../model/operation.js';
 import type { AnyCluster, Document } from '../../model/resources.js';
 import { countOf } from '../../model/units.js';
@@ -12,7 +13,7 @@ import { paragraphs, renderReport } from './views/report.js';
 
 /** A Cluster and its external etcd hold the same data, so one store between them is enough. */
 function clustersToSave(documents: Document[]): string[] {
-  const all = clustersIn(documents);
+  const all = [...clustersIn(documents), ...hostedIn(documents).map(asKubeadmCluster)];
   if (all.length === 0) return [resolveTarget(documents).name];
   const holderOf = (cluster: AnyCluster): AnyCluster => etcdClusterOf(cluster, all) ?? cluster;
   const isCovered = (one: AnyCluster): boolean =>

@@ -1,7 +1,9 @@
-// A deleted cluster resource. Unless its policy says Delete, its machines go on as they are. Its snapshots always stay.
+// A deleted cluster resource. Unless its policy says Delete, its machines or pods go on as they are. Its snapshots always stay.
+import { readLedger } from '../../activities/hosted/record.js';
 import { deleteSchedule } from '../../activities/schedules/temporal-schedules.js';
 import { digestOf } from '../../model/digest.js';
 import { fullNameOf } from '../../model/documents/selection.js';
+import { siteOf } from '../../model/hosted/target.js';
 import { assemble } from '../../model/management/assembly.js';
 import { fails, failsBy, isOpen, verdictOnRun, type Verdict } from '../../model/management/conditions.js';
 import {
@@ -10,13 +12,14 @@ import {
   isUntouched,
   namesakeOf,
   pausedBy,
+  tenantsOf,
   usersOfEtcd,
 } from '../../model/management/family.js';
 import { ANNOTATIONS } from '../../model/management/names.js';
 import { refOf, requestsFor, type ClusterObject } from '../../model/management/objects.js';
 import { pausedVerdict } from '../../model/management/readiness.js';
 import type { Run } from '../../model/management/status.js';
-import { dueAfter } from '../../model/management/when-to-run.js';
+import { dueAfter, hostedDueAfter } from '../../model/management/when-to-run.js';
 import { SCHEDULE_PURPOSES } from '../../model/wanted-schedule.js';
 import { releaseHosts } from './claims.js';
 import type { Context } from './context.js';
@@ -55,6 +58,10 @@ async function takeDown(context: Context, cluster: ClusterObject): Promise<Obsta
     return undefined;
 
   const { documents, digest, findings } = assemble(cluster, view, context.confinement);
+  // A namespace that is deleted takes the control plane, and with it the Secrets that the rest would need.
+  const isHosted = cluster.kind === 'HostedCluster';
+  if (isHosted && findings.length > 0 && !isOpen(known) && !(await readLedger(siteOf(cluster))).record)
+    return undefined;
   const [user] = usersOfEtcd(cluster, view);
   const pauser = pausedBy(cluster, view);
   const held =
@@ -64,7 +71,8 @@ async function takeDown(context: Context, cluster: ClusterObject): Promise<Obsta
       ? failsBy(findings, 'It cannot be taken down. With deletionPolicy: Retain it need not be.')
       : undefined);
   const inputs = digestOf([digest, annotations?.[ANNOTATIONS.retry]]);
-  const due = (last?: Run): number | undefined => dueAfter(last, inputs, context.backoffMs);
+  const due = (last?: Run): number | undefined =>
+    isHosted ? hostedDueAfter(last, inputs, context.backoffMs, {}) : dueAfter(last, inputs, context.backoffMs);
   const wish = { cluster: name, documents, options: { yes: true }, inputs, due } as const;
   const { run, waits } = await drive(
     context,
@@ -78,13 +86,16 @@ async function takeDown(context: Context, cluster: ClusterObject): Promise<Obsta
 
 export async function finalizeCluster(context: Context, cluster: ClusterObject): Promise<void> {
   if (!hasFinalizer(cluster)) return;
-  const obstacle = (await endOperations(context, cluster)) ?? (await takeDown(context, cluster));
+  const view = context.resources.cache.view(cluster.metadata.namespace);
+  const [tenant] = tenantsOf(cluster, view);
+  const obstacle: Obstacle | undefined = tenant
+    ? { verdict: deleting(`The HostedCluster ${tenant.metadata.name} still keeps its data here.`) }
+    : ((await endOperations(context, cluster)) ?? (await takeDown(context, cluster)));
   if (obstacle) {
     const { verdict, ...fields } = obstacle;
     return report(context, cluster, { Ready: verdict }, fields);
   }
 
-  const view = context.resources.cache.view(cluster.metadata.namespace);
   await context.monitors.end(cluster);
   // Claims and schedules go by name, and are then the namesake's.
   if (namesakeOf(cluster, view) === undefined) {

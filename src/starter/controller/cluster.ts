@@ -1,7 +1,8 @@
-// Reconciles an EtcdCluster or a Cluster: one `apply` for each change, and a monitor.
+// Reconciles a cluster of any kind: one `apply` for each change, and a monitor.
 import { pauseHealthChecks } from '../../activities/schedules/temporal-schedules.js';
 import { digestOf } from '../../model/digest.js';
 import { fullNameOf } from '../../model/documents/selection.js';
+import { CONTROL_PLANE_PHASE } from '../../model/hosted/target.js';
 import { assemble, type Assembly } from '../../model/management/assembly.js';
 import { conditionIn, fails, holds, isOpen, verdictOnRun, type Verdict } from '../../model/management/conditions.js';
 import { externalEtcdOf, familyKeyOf, isUntouched, needlessTo, pausedBy } from '../../model/management/family.js';
@@ -9,7 +10,8 @@ import { ANNOTATIONS } from '../../model/management/names.js';
 import { refOf, requestsFor, type ClusterObject, type NamespaceView } from '../../model/management/objects.js';
 import { appliedVerdict, healthVerdict, pausedVerdict, readyVerdict } from '../../model/management/readiness.js';
 import type { Run } from '../../model/management/status.js';
-import { dueAfter } from '../../model/management/when-to-run.js';
+import { dueAfter, hostedDueAfter } from '../../model/management/when-to-run.js';
+import { checkHosted } from '../../modules/plane.js';
 import { claimHosts, releaseHosts } from './claims.js';
 import type { Context } from './context.js';
 import { drive, type Driven } from './drive.js';
@@ -20,6 +22,8 @@ const NEVER = new Date(0).toISOString();
 function waitForEtcd(cluster: ClusterObject, view: NamespaceView): Verdict | undefined {
   const etcd = externalEtcdOf(cluster, view);
   const applied = conditionIn(etcd?.status, 'Applied');
+  // A tenant that runs must follow the etcd's members while they change.
+  if (cluster.kind === 'HostedCluster' && cluster.status?.appliedAt !== undefined) return undefined;
   if (etcd === undefined || (applied?.status === 'True' && applied.observedGeneration === etcd.metadata.generation))
     return undefined;
   return fails('WaitingForEtcd', `The EtcdCluster ${etcd.metadata.name} is applied first.`);
@@ -59,18 +63,31 @@ export async function reconcileCluster(context: Context, found: ClusterObject): 
   await claimHosts(context, cluster);
   const assembly = assemble(cluster, view, confinement);
   const { documents } = assembly;
-  const findings = [...assembly.findings, ...assembly.lacking];
+  const isHosted = cluster.kind === 'HostedCluster';
+  const findings = [
+    ...assembly.findings,
+    ...assembly.lacking,
+    ...(isHosted && documents.length > 0 ? checkHosted(cluster) : []),
+  ];
   const pauser = pausedBy(cluster, view);
   const hardware = await checkHardware(context, cluster, assembly);
 
-  const inputs = digestOf([assembly.digest, annotations?.[ANNOTATIONS.retry]]);
+  const inputs = digestOf([
+    assembly.digest,
+    annotations?.[ANNOTATIONS.retry],
+    ...(status.restoredBy ? [status.restoredBy] : []),
+  ]);
   const held = pauser ? pausedVerdict(pauser) : waitForEtcd(cluster, view);
   const options = { yes: true, scheduleQueue: monitors.taskQueue, existed: status.appliedAt !== undefined };
-  const due = (last?: Run): number | undefined => dueAfter(last, inputs, backoffMs);
+  const due = (last?: Run): number | undefined =>
+    isHosted ? hostedDueAfter(last, inputs, backoffMs, status) : dueAfter(last, inputs, backoffMs);
   const wish = { cluster: name, documents, options, inputs, due } as const;
   const subject = { resource: cluster, family: familyKeyOf(cluster), kind: 'apply', known: status.operation } as const;
   const driven = await drive(context, subject, findings.length > 0 || held ? undefined : wish);
   const run = driven.run && (await runs.setPaused(driven.run, pauser !== undefined));
+  // Pods that cannot start would otherwise keep a corrected spec waiting.
+  if (isOpen(run) && run.phase === CONTROL_PLANE_PHASE && run.inputs !== inputs && findings.length === 0)
+    await runs.cancel(run);
   if (pauser || conditionIn(status, 'Paused')?.status === 'True')
     await runs.inTime((client) => pauseHealthChecks(client, fullNameOf(cluster), pauser !== undefined));
 

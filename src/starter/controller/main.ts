@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { confine, readSecretsWith } from '../../activities/local/trust.js';
 import { ManagementApi } from '../../activities/management/api.js';
+import { useManagementApi } from '../../activities/management/connection.js';
 import { Resources } from '../../activities/management/resources.js';
 import { messageOf } from '../../model/errors.js';
 import { withSession } from '../cli/operations/session.js';
@@ -23,6 +24,7 @@ export async function control(flags: ControllerFlags): Promise<void> {
   const drainMs = drainLimitOf(flags);
   const api = await ManagementApi.connect(flags.context);
   const resources = new Resources(api, { namespaces: [...new Set(namespaces)], watchFilter }, warn);
+  useManagementApi(api);
   confine({ folderRoot });
   readSecretsWith((...where) => resources.readSecret(...where));
   const metrics = await metricsOf({ ...flags, file: undefined });

@@ -8,7 +8,10 @@ import { isOpen } from '../../model/management/conditions.js';
 import type { Confinement } from '../../model/management/confinement.js';
 import { dependentsOf } from '../../model/management/dependents.js';
 import { familyKeyOf, ownerOf } from '../../model/management/family.js';
+import { CLUSTER_KINDS } from '../../model/management/names.js';
+import { isPlugin } from '../../model/plugins/plugins.js';
 import {
+  isCluster,
   isDeleted,
   keyOf,
   refOf,
@@ -21,6 +24,7 @@ import { finalizeCluster } from './cluster-deletion.js';
 import { reconcileCluster } from './cluster.js';
 import type { Context } from './context.js';
 import { Monitors } from './monitors.js';
+import { reconcilePlugin } from './plugin.js';
 import { WorkQueue } from './queue.js';
 import { hasFinalizer } from './report.js';
 import { familyOfRequest } from './request-target.js';
@@ -30,7 +34,7 @@ import { finalizeSnapshot, reconcileSnapshot } from './snapshot.js';
 import { Turns } from './turns.js';
 import { optionSchemas } from '../../model/operation.js';
 
-const RECONCILED = ['EtcdRestore', 'EtcdCluster', 'Cluster', 'EtcdSnapshot'] as const;
+const RECONCILED = ['EtcdRestore', ...CLUSTER_KINDS, 'EtcdSnapshot', 'ClusterPlugin', 'MultiClusterPlugin'] as const;
 /** For what no event tells of, such as a monitor that someone ended in Temporal. */
 const RESYNC_MS = 600_000;
 /** Between two resources of a resync, so that an edit need not wait behind them all. */
@@ -50,7 +54,11 @@ function reconcile(context: Context, object: AnyObject): Promise<void> | undefin
   switch (object.kind) {
     case 'EtcdCluster':
     case 'Cluster':
+    case 'HostedCluster':
       return (isGoing ? finalizeCluster : reconcileCluster)(context, object);
+    case 'ClusterPlugin':
+    case 'MultiClusterPlugin':
+      return reconcilePlugin(context, object);
     case 'EtcdSnapshot':
       return (isGoing ? finalizeSnapshot : reconcileSnapshot)(context, object);
     case 'EtcdRestore':
@@ -104,8 +112,11 @@ export class Reconciler {
     for (const kept of [turns, runs, monitors]) kept.forget();
     const all = this.all().filter(({ metadata }) => mayAct(metadata.namespace));
     for (const resource of all) {
-      const isCluster = resource.kind === 'Cluster' || resource.kind === 'EtcdCluster';
-      const family = isCluster ? familyKeyOf(resource) : familyOfRequest(context, resource);
+      const family = isCluster(resource)
+        ? familyKeyOf(resource)
+        : isPlugin(resource)
+          ? keyOf(refOf(resource))
+          : familyOfRequest(context, resource);
       const run = resource.status?.operation;
       if (isOpen(run)) turns.note(run.workflowId, { family, kind: run.kind, waitingFor: run.waitingFor });
     }
@@ -131,7 +142,7 @@ export class Reconciler {
     if (gone.kind === 'Host' || gone.kind === 'Secret') return;
     const { turns, monitors, mayAct, warn } = this.context;
     for (const kind of Object.keys(optionSchemas)) turns.note(workflowIdOf(gone, kind), undefined);
-    if ((gone.kind === 'Cluster' || gone.kind === 'EtcdCluster') && isDeleted(gone) && mayAct(gone.metadata.namespace))
+    if (isCluster(gone) && isDeleted(gone) && mayAct(gone.metadata.namespace))
       monitors.end(gone).catch((error: unknown) => warn(`A monitor is left running: ${messageOf(error)}`));
   }
 

@@ -2,13 +2,15 @@ import { messageOf } from '../../model/errors.js';
 import { conditionIn, conditionsOf, type Verdict } from '../../model/management/conditions.js';
 import { FINALIZER } from '../../model/management/names.js';
 import type { AnyObject, Reconciled } from '../../model/management/objects.js';
-import type { ClusterResourceStatus, StatusFinding } from '../../model/management/status.js';
+import type { ClusterResourceStatus, PluginStatus, StatusFinding } from '../../model/management/status.js';
 import type { Context } from './context.js';
 
 const LONGEST_EVENT_MESSAGE = 1024;
 /** The reasons for not being Ready that are nobody's fault. */
 const IN_GOOD_ORDER = [
   'Applying',
+  'Installing',
+  'Waiting',
   'Saving',
   'Restoring',
   'Observing',
@@ -19,9 +21,10 @@ const IN_GOOD_ORDER = [
   'WaitingForEtcd',
 ];
 
-export type Fields = Pick<ClusterResourceStatus, 'operation' | 'hardwareCheck' | 'appliedAt'> & {
-  findings?: StatusFinding[];
-};
+export type Fields = Pick<ClusterResourceStatus, 'operation' | 'hardwareCheck' | 'appliedAt'> &
+  Pick<PluginStatus, 'clusters' | 'installed'> & {
+    findings?: StatusFinding[];
+  };
 
 /** An Event is a courtesy, so nothing waits for it. */
 function announce(

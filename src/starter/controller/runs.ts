@@ -173,13 +173,14 @@ export class Runs {
       startedAt: startTime,
       isOpen: false,
     };
-    const { outcome, code, summary, findings, next } = reportOf(operation, close);
+    const { outcome, code, summary, findings, next, result } = reportOf(operation, close);
     return {
       outcome,
       code,
       summary,
       findings: findings.length > 0 ? findings.slice(0, MOST_FINDINGS) : undefined,
       next: next.length > 0 ? next : undefined,
+      clusters: type === 'pluginApply' ? (result?.clusters as Run['clusters']) : undefined,
     };
   }
 }

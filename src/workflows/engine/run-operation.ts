@@ -2,7 +2,7 @@ import { ApplicationFailure, upsertSearchAttributes, workflowInfo } from '@tempo
 import { z } from 'zod';
 import { alertAfter } from '../../model/alerts.js';
 import { checkAgainst, checkDocuments, resolveTarget } from '../../model/documents/target.js';
-import { describeFinding, refuseIfAny, type Finding } from '../../model/errors.js';
+import { describeFinding, RefloatError, refuseIfAny, type Finding } from '../../model/errors.js';
 import {
   optionSchemas,
   SEARCH_ATTRIBUTES,
@@ -31,6 +31,7 @@ const ID_PREFIXES: Record<string, string> = {
   snapshotPrune: 'prune',
   snapshotDrill: 'drill',
   hardwareCheck: 'hardware',
+  pluginApply: 'plugin',
   healthCheck: 'health',
   deleteCluster: 'delete',
 };
@@ -105,11 +106,23 @@ async function announce(
   return alert ? (await sendAlert(steps, alert, ALERT_RETRIES)).map(describeFinding) : [];
 }
 
+type Runbook<Kind extends OperationKind> = (operation: Operation<Kind>) => Promise<Conclusion>;
+
+function refuseHosted({ kind, target }: Pick<Operation, 'kind' | 'target'>): never {
+  const remedy = 'Its controller starts its pods, replaces them and renews its certificates.';
+  throw new RefloatError({
+    code: 'NOT_SUPPORTED',
+    message: `${target.name} is a HostedCluster, which has no ${kind}.`,
+    remedy,
+  });
+}
+
 /** Checks a public workflow's input, runs its runbook, and turns whatever happens into a report. */
 export async function runOperation<Kind extends OperationKind>(
   kind: Kind,
   input: unknown,
-  runbook: (operation: Operation<Kind>) => Promise<Conclusion>,
+  runbook: Runbook<Kind>,
+  ofHosted: Runbook<Kind> = refuseHosted,
 ): Promise<Report> {
   const id = operationId(kind);
   const began = Date.now();
@@ -120,7 +133,7 @@ export async function runOperation<Kind extends OperationKind>(
   try {
     parts = await prepare(id, kind, input);
     operation = new Operation(parts);
-    conclusion = await runbook(operation);
+    conclusion = await (parts.target.hosted ? ofHosted : runbook)(operation);
   } catch (error) {
     findings = distinct(asRefloatError(error).findings);
     conclusion = operation?.failure ?? { outcome: 'refused', summary: 'Nothing was changed.' };

@@ -84,4 +84,11 @@ done
 SCRIPT
 pack pause '["pause"]' 3.10 3.10.1
 
+# For plugins' Jobs. helm is there only in a lab that mounts it.
+begin_linked kubectl
+cp "$root/bin/busybox" "$bin/"
+ln -s busybox "$bin/sh"
+ln -s "$programs/../helm/helm" "$bin/"
+pack toolbox null 1
+
 mv -T "$partial" "$folder"

@@ -1497,6 +1497,28 @@ spec:
                       type: array
                       items:
                         type: string
+                    clusters:
+                      description: The clusters that a plugin's run reached.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - state
+                        properties:
+                          name:
+                            type: string
+                            description: The cluster.
+                          state:
+                            type: string
+                            enum:
+                              - Installed
+                              - Uninstalled
+                              - Failed
+                            description: How it went.
+                          revision:
+                            description: A digest of what was to be installed.
+                            type: string
                 hardwareCheck:
                   description: The last hardware check that was asked for by annotation.
                   type: object
@@ -1644,6 +1666,28 @@ spec:
                       type: array
                       items:
                         type: string
+                    clusters:
+                      description: The clusters that a plugin's run reached.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - state
+                        properties:
+                          name:
+                            type: string
+                            description: The cluster.
+                          state:
+                            type: string
+                            enum:
+                              - Installed
+                              - Uninstalled
+                              - Failed
+                            description: How it went.
+                          revision:
+                            description: A digest of what was to be installed.
+                            type: string
                 appliedAt:
                   description: When an apply last succeeded. From then on it is never created again.
                   type: string
@@ -2829,6 +2873,28 @@ spec:
                       type: array
                       items:
                         type: string
+                    clusters:
+                      description: The clusters that a plugin's run reached.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - state
+                        properties:
+                          name:
+                            type: string
+                            description: The cluster.
+                          state:
+                            type: string
+                            enum:
+                              - Installed
+                              - Uninstalled
+                              - Failed
+                            description: How it went.
+                          revision:
+                            description: A digest of what was to be installed.
+                            type: string
                 hardwareCheck:
                   description: The last hardware check that was asked for by annotation.
                   type: object
@@ -2976,6 +3042,28 @@ spec:
                       type: array
                       items:
                         type: string
+                    clusters:
+                      description: The clusters that a plugin's run reached.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - state
+                        properties:
+                          name:
+                            type: string
+                            description: The cluster.
+                          state:
+                            type: string
+                            enum:
+                              - Installed
+                              - Uninstalled
+                              - Failed
+                            description: How it went.
+                          revision:
+                            description: A digest of what was to be installed.
+                            type: string
                 appliedAt:
                   description: When an apply last succeeded. From then on it is never created again.
                   type: string
@@ -3073,6 +3161,3092 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: hostedclusters.refloat.dev
+spec:
+  group: refloat.dev
+  scope: Namespaced
+  names:
+    kind: HostedCluster
+    plural: hostedclusters
+    singular: hostedcluster
+    shortNames:
+      - rfhc
+    categories:
+      - refloat
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Version
+          type: string
+          jsonPath: .status.version
+        - name: Endpoint
+          type: string
+          jsonPath: .status.endpoint
+        - name: Snapshot
+          type: date
+          jsonPath: .status.newestSnapshotAt
+        - name: Step
+          type: string
+          jsonPath: .status.operation.step
+          priority: 1
+        - name: Workflow
+          type: string
+          jsonPath: .status.operation.workflowId
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A Kubernetes control plane, as pods in the management cluster.
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: self.metadata.name.size() <= 63
+              message: metadata.name must have at most 63 characters
+          properties:
+            apiVersion:
+              type: string
+              description: The version of this format.
+            kind:
+              type: string
+              description: A Kubernetes control plane, as pods in the management cluster.
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - version
+              description: What it runs, and how to look after it.
+              properties:
+                hardware:
+                  description: Thresholds of the hardware checks, and which to skip.
+                  type: object
+                  properties:
+                    servers:
+                      description: What a host of the control plane, or of etcd, must have.
+                      type: object
+                      properties:
+                        cpus:
+                          description: The fewest processors.
+                          type: integer
+                          minimum: 1
+                        memoryMiB:
+                          description: The least memory, as the kernel counts it.
+                          type: integer
+                          minimum: 1
+                        freeGiB:
+                          description: The least free space where the data goes.
+                          type: number
+                          minimum: 0
+                    workers:
+                      description: What a worker must have.
+                      type: object
+                      properties:
+                        cpus:
+                          description: The fewest processors.
+                          type: integer
+                          minimum: 1
+                        memoryMiB:
+                          description: The least memory, as the kernel counts it.
+                          type: integer
+                          minimum: 1
+                        freeGiB:
+                          description: The least free space where the data goes.
+                          type: number
+                          minimum: 0
+                    maxClockSkew:
+                      description: "How far a host's clock may be from the others'. Default: 1s."
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    maxFdatasync:
+                      description: "The slowest that 99% of syncs to etcd's disk may be. Default: 10ms."
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    skip:
+                      description: Checks to leave out, by name.
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - list
+                          - capacity
+                          - endpoint
+                          - networks
+                          - artifacts
+                          - bmc
+                          - cpu
+                          - memory
+                          - space
+                          - disk
+                          - mac
+                          - os
+                          - modules
+                          - cgroups
+                          - swap
+                          - ports
+                          - clock
+                          - machineId
+                          - peers
+                          - fdatasync
+                stateDir:
+                  description: The folder for Refloat's own records on each host.
+                  type: string
+                  pattern: ^\/[^\p{Cc}]*$
+                backup:
+                  description: The cluster's snapshots.
+                  type: object
+                  required:
+                    - store
+                  properties:
+                    store:
+                      type: object
+                      description: Where snapshots are kept.
+                      properties:
+                        path:
+                          description: A folder on the worker, in the namespace's own.
+                          type: string
+                          pattern: ^[^\p{Cc}]*$
+                        s3:
+                          description: A bucket on AWS, or on another server that speaks S3.
+                          type: object
+                          required:
+                            - bucket
+                          properties:
+                            bucket:
+                              type: string
+                              description: The bucket, which must exist.
+                              pattern: ^[A-Za-z0-9][\w.-]{1,254}$
+                            prefix:
+                              description: A folder in the bucket. Each cluster gets a folder of its own below it.
+                              type: string
+                              pattern: ^[^\p{Cc}]*$
+                            endpoint:
+                              description: "The S3 server's URL. Default: AWS."
+                              type: string
+                              pattern: ^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$
+                            region:
+                              description: "Default: $AWS_REGION, or us-east-1."
+                              type: string
+                              pattern: ^[A-Za-z0-9][A-Za-z0-9-]*$
+                            accessKeyId:
+                              type: object
+                              description: "Default: the worker's usual AWS credentials."
+                              required:
+                                - secretRef
+                              properties:
+                                secretRef:
+                                  description: A Kubernetes Secret in the resource's namespace.
+                                  type: object
+                                  required:
+                                    - name
+                                    - key
+                                  properties:
+                                    name:
+                                      type: string
+                                      description: The Secret's name.
+                                      pattern: ^[^\p{Cc}]*$
+                                    key:
+                                      type: string
+                                      description: The key within it.
+                                      pattern: ^[^\p{Cc}]*$
+                            secretAccessKey:
+                              type: object
+                              description: The secret of accessKeyId.
+                              required:
+                                - secretRef
+                              properties:
+                                secretRef:
+                                  description: A Kubernetes Secret in the resource's namespace.
+                                  type: object
+                                  required:
+                                    - name
+                                    - key
+                                  properties:
+                                    name:
+                                      type: string
+                                      description: The Secret's name.
+                                      pattern: ^[^\p{Cc}]*$
+                                    key:
+                                      type: string
+                                      description: The key within it.
+                                      pattern: ^[^\p{Cc}]*$
+                            sessionToken:
+                              type: object
+                              description: For temporary keys.
+                              required:
+                                - secretRef
+                              properties:
+                                secretRef:
+                                  description: A Kubernetes Secret in the resource's namespace.
+                                  type: object
+                                  required:
+                                    - name
+                                    - key
+                                  properties:
+                                    name:
+                                      type: string
+                                      description: The Secret's name.
+                                      pattern: ^[^\p{Cc}]*$
+                                    key:
+                                      type: string
+                                      description: The key within it.
+                                      pattern: ^[^\p{Cc}]*$
+                            ca:
+                              type: object
+                              description: "The CA of the endpoint's certificate, as PEM. Default: the public ones."
+                              required:
+                                - secretRef
+                              properties:
+                                secretRef:
+                                  description: A Kubernetes Secret in the resource's namespace.
+                                  type: object
+                                  required:
+                                    - name
+                                    - key
+                                  properties:
+                                    name:
+                                      type: string
+                                      description: The Secret's name.
+                                      pattern: ^[^\p{Cc}]*$
+                                    key:
+                                      type: string
+                                      description: The key within it.
+                                      pattern: ^[^\p{Cc}]*$
+                            pathStyle:
+                              description: "Name the bucket in the path, not in the host name. Default: true if there is an endpoint."
+                              type: boolean
+                            serverSideEncryption:
+                              description: Have the server encrypt what it keeps.
+                              type: string
+                              enum:
+                                - AES256
+                                - aws:kms
+                            kmsKeyId:
+                              description: "The key for aws:kms. Default: the server's own."
+                              type: string
+                              pattern: ^[^\p{Cc}]*$
+                      x-kubernetes-validations:
+                        - rule: has(self.path) != has(self.s3)
+                          message: must have exactly one of path and s3
+                    compression:
+                      description: "How new snapshots are compressed. Default: none."
+                      type: string
+                      enum:
+                        - gzip
+                        - none
+                    encryption:
+                      description: Encrypt new snapshots with age before they leave the worker.
+                      type: object
+                      properties:
+                        identity:
+                          type: object
+                          description: Private keys from age-keygen. Each of them opens every new backup.
+                          required:
+                            - secretRef
+                          properties:
+                            secretRef:
+                              description: A Kubernetes Secret in the resource's namespace.
+                              type: object
+                              required:
+                                - name
+                                - key
+                              properties:
+                                name:
+                                  type: string
+                                  description: The Secret's name.
+                                  pattern: ^[^\p{Cc}]*$
+                                key:
+                                  type: string
+                                  description: The key within it.
+                                  pattern: ^[^\p{Cc}]*$
+                        recipients:
+                          description: Public keys to encrypt to as well. With these alone, the worker cannot read its backups.
+                          minItems: 1
+                          type: array
+                          items:
+                            type: string
+                            pattern: ^age1[a-z0-9]{58,}$
+                    schedule:
+                      description: "When to take a snapshot: a cron line, @daily or @every 6h. `apply` sets it."
+                      type: string
+                    timeZone:
+                      description: The zone of the schedules, and of retention's days, such as Europe/Berlin. The default is UTC.
+                      type: string
+                      default: UTC
+                    keep:
+                      description: Which snapshots a prune keeps. Without it, none is ever pruned.
+                      type: object
+                      properties:
+                        last:
+                          description: Keeps this many of the newest snapshots.
+                          type: integer
+                          minimum: 0
+                        hourly:
+                          description: Keeps the newest snapshot of each of the last so many hours that have one.
+                          type: integer
+                          minimum: 0
+                        daily:
+                          description: The same for days.
+                          type: integer
+                          minimum: 0
+                        weekly:
+                          description: The same for weeks, which begin on Monday.
+                          type: integer
+                          minimum: 0
+                        monthly:
+                          description: The same for months.
+                          type: integer
+                          minimum: 0
+                alerts:
+                  description: Who is told of failures, and of backups that succeed.
+                  type: object
+                  properties:
+                    webhook:
+                      type: object
+                      description: A URL that is sent a JSON POST for each failure and change of health.
+                      required:
+                        - secretRef
+                      properties:
+                        secretRef:
+                          description: A Kubernetes Secret in the resource's namespace.
+                          type: object
+                          required:
+                            - name
+                            - key
+                          properties:
+                            name:
+                              type: string
+                              description: The Secret's name.
+                              pattern: ^[^\p{Cc}]*$
+                            key:
+                              type: string
+                              description: The key within it.
+                              pattern: ^[^\p{Cc}]*$
+                    ping:
+                      type: object
+                      description: A URL that is sent a GET after each backup that succeeds.
+                      required:
+                        - secretRef
+                      properties:
+                        secretRef:
+                          description: A Kubernetes Secret in the resource's namespace.
+                          type: object
+                          required:
+                            - name
+                            - key
+                          properties:
+                            name:
+                              type: string
+                              description: The Secret's name.
+                              pattern: ^[^\p{Cc}]*$
+                            key:
+                              type: string
+                              description: The key within it.
+                              pattern: ^[^\p{Cc}]*$
+                    drillPing:
+                      type: object
+                      description: A URL that is sent a GET after each drill that passes.
+                      required:
+                        - secretRef
+                      properties:
+                        secretRef:
+                          description: A Kubernetes Secret in the resource's namespace.
+                          type: object
+                          required:
+                            - name
+                            - key
+                          properties:
+                            name:
+                              type: string
+                              description: The Secret's name.
+                              pattern: ^[^\p{Cc}]*$
+                            key:
+                              type: string
+                              description: The key within it.
+                              pattern: ^[^\p{Cc}]*$
+                setAside:
+                  description: Retention of the data that restores set aside.
+                  type: object
+                  properties:
+                    keep:
+                      description: How many sets to keep on each host.
+                      type: integer
+                      minimum: 1
+                    minAge:
+                      description: A set younger than this is always kept.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                timeouts:
+                  description: Deadlines for this cluster's operations.
+                  type: object
+                  properties:
+                    approval:
+                      description: How long a plan waits for approval.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    reconnect:
+                      description: How long a host may stay out of reach.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    transfer:
+                      description: How long copying a snapshot may take.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    step:
+                      description: How long one step on a host may take.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    start:
+                      description: How long etcd may take to start.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    drain:
+                      description: How long the pods of a Node may take to leave it.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    heartbeat:
+                      description: How long a worker may be silent before its work is retried.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                deletionPolicy:
+                  description: "With Retain, deleting the resource leaves the control plane running. Default: Delete."
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+                  default: Delete
+                version:
+                  type: string
+                  description: The Kubernetes that it runs.
+                  pattern: ^1\.[0-9]+\.[0-9]+$
+                images:
+                  description: Where container images come from.
+                  type: object
+                  properties:
+                    repository:
+                      description: A registry that mirrors Kubernetes' images.
+                      type: string
+                      pattern: ^[^\p{Cc}]*$
+                    archives:
+                      description: A folder on the worker with image archives, which every host imports.
+                      type: string
+                      pattern: ^[^\p{Cc}]*$
+                    apiServer:
+                      description: Replaces the version's kube-apiserver.
+                      type: string
+                      pattern: ^\w[\w./:@-]*$
+                    controllerManager:
+                      description: Replaces its kube-controller-manager.
+                      type: string
+                      pattern: ^\w[\w./:@-]*$
+                    scheduler:
+                      description: Replaces its kube-scheduler.
+                      type: string
+                      pattern: ^\w[\w./:@-]*$
+                    etcd:
+                      description: Replaces its etcd.
+                      type: string
+                      pattern: ^\w[\w./:@-]*$
+                    kubeProxy:
+                      description: Replaces its kube-proxy.
+                      type: string
+                      pattern: ^\w[\w./:@-]*$
+                    coreDns:
+                      description: Replaces its CoreDNS.
+                      type: string
+                      pattern: ^\w[\w./:@-]*$
+                    pullSecrets:
+                      description: Secrets of the namespace with which images are pulled.
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^[^\p{Cc}]*$
+                network:
+                  description: The networks of the hosted cluster. They cannot be changed.
+                  type: object
+                  properties:
+                    pods:
+                      description: "The pods' addresses. Default: 10.244.0.0/16."
+                      type: string
+                      pattern: ^[0-9A-Fa-f:.]+\/[0-9]{1,3}(,[0-9A-Fa-f:.]+\/[0-9]{1,3})?$
+                    services:
+                      description: "The Services' addresses. Default: 10.96.0.0/12."
+                      type: string
+                      pattern: ^[0-9A-Fa-f:.]+\/[0-9]{1,3}(,[0-9A-Fa-f:.]+\/[0-9]{1,3})?$
+                    dnsDomain:
+                      description: "Default: cluster.local."
+                      type: string
+                      pattern: ^[a-z0-9-]+(\.[a-z0-9-]+)*$
+                etcd:
+                  description: Its own etcd, as a StatefulSet. The replicas and the storage cannot be changed.
+                  type: object
+                  properties:
+                    replicas:
+                      description: "How many pods. Default: 1."
+                      type: integer
+                      minimum: 1
+                      maximum: 9
+                    resources:
+                      description: Replaces each pod's default requests.
+                      type: object
+                      properties:
+                        requests:
+                          description: "What is reserved for it, such as { cpu: 250m }."
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                        limits:
+                          description: The most that it may use.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                    extraArgs:
+                      description: More flags, by name, with no dashes before it.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    storage:
+                      description: Each member's volume.
+                      type: object
+                      properties:
+                        size:
+                          description: "Default: 8Gi."
+                          type: string
+                          pattern: ^[0-9]+[MGT]i?$
+                        className:
+                          description: "A StorageClass. Default: the management cluster's."
+                          type: string
+                etcdRef:
+                  description: "In place of its own: an etcd that it shares with other hosted clusters."
+                  type: object
+                  required:
+                    - name
+                  properties:
+                    name:
+                      type: string
+                      description: An EtcdCluster in the same namespace.
+                      pattern: ^[^\p{Cc}]*$
+                apiServer:
+                  description: The API server, and its Service.
+                  type: object
+                  properties:
+                    replicas:
+                      description: "How many pods. Default: 1."
+                      type: integer
+                      minimum: 1
+                      maximum: 9
+                    resources:
+                      description: Replaces each pod's default requests.
+                      type: object
+                      properties:
+                        requests:
+                          description: "What is reserved for it, such as { cpu: 250m }."
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                        limits:
+                          description: The most that it may use.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                    extraArgs:
+                      description: More flags, by name, with no dashes before it.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    service:
+                      description: "How it is reached. Default: ClusterIP, which only the management cluster reaches."
+                      type: string
+                      enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                    nodePort:
+                      description: "For NodePort. Default: any that is free."
+                      type: integer
+                      minimum: 1
+                      maximum: 65535
+                    address:
+                      description: "Where clients and workers reach it. Default: the Service's, or for NodePort a management Node's."
+                      type: string
+                      pattern: ^([\p{L}\p{N}_][\p{L}\p{N}_.+-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*(%[\w.-]+)?)$
+                    certSANs:
+                      description: More names and addresses for its certificate.
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^([\p{L}\p{N}_][\p{L}\p{N}_.+-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*(%[\w.-]+)?)$
+                    serviceAnnotations:
+                      description: For the Service, such as a load balancer's settings.
+                      type: object
+                      additionalProperties:
+                        type: string
+                controllerManager:
+                  description: The controller manager.
+                  type: object
+                  properties:
+                    replicas:
+                      description: "How many pods. Default: 1."
+                      type: integer
+                      minimum: 1
+                      maximum: 9
+                    resources:
+                      description: Replaces each pod's default requests.
+                      type: object
+                      properties:
+                        requests:
+                          description: "What is reserved for it, such as { cpu: 250m }."
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                        limits:
+                          description: The most that it may use.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                    extraArgs:
+                      description: More flags, by name, with no dashes before it.
+                      type: object
+                      additionalProperties:
+                        type: string
+                scheduler:
+                  description: The scheduler.
+                  type: object
+                  properties:
+                    replicas:
+                      description: "How many pods. Default: 1."
+                      type: integer
+                      minimum: 1
+                      maximum: 9
+                    resources:
+                      description: Replaces each pod's default requests.
+                      type: object
+                      properties:
+                        requests:
+                          description: "What is reserved for it, such as { cpu: 250m }."
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                        limits:
+                          description: The most that it may use.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                    extraArgs:
+                      description: More flags, by name, with no dashes before it.
+                      type: object
+                      additionalProperties:
+                        type: string
+                placement:
+                  description: Where the pods run.
+                  type: object
+                  properties:
+                    nodeSelector:
+                      description: The labels of the management Nodes that may run the pods.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    tolerate:
+                      description: The keys of taints that the pods tolerate.
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^[^\p{Cc}]*$
+                    spreadOver:
+                      description: "Node labels over whose values each component's pods spread. Default: the zone and the host name."
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^[^\p{Cc}]*$
+                    strict:
+                      description: "A pod that cannot be spread waits. Default: it runs anyway."
+                      type: boolean
+                addons:
+                  description: What runs inside the hosted cluster from the start.
+                  type: object
+                  properties:
+                    kubeProxy:
+                      description: With false, kube-proxy is removed, or never installed.
+                      type: boolean
+                    coreDns:
+                      description: The same for CoreDNS.
+                      type: boolean
+                certificates:
+                  description: The control plane's certificates.
+                  type: object
+                  properties:
+                    lifetime:
+                      description: "Each is renewed when a third of it is left. Default: 365d."
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    replaceLostAuthority:
+                      description: Make a new CA if its Secret is gone. Every worker must then join again.
+                      type: boolean
+                artifacts:
+                  description: "Where kubeadm, the kubelet and containerd are. Default: their makers."
+                  type: object
+                  properties:
+                    path:
+                      description: A folder on the worker, in the namespace's own.
+                      type: string
+                      pattern: ^[^\p{Cc}]*$
+                    url:
+                      description: A folder on a web server, which the worker fetches from.
+                      type: string
+                      pattern: ^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$
+                  x-kubernetes-validations:
+                    - rule: has(self.path) != has(self.url)
+                      message: must have exactly one of path and url
+                containerd:
+                  description: What a host that has no container runtime is given.
+                  type: object
+                  properties:
+                    version:
+                      description: "Default: 2.1.4."
+                      type: string
+                      pattern: ^[0-9]+\.[0-9]+\.[0-9]+$
+                    runcVersion:
+                      description: "Default: 1.3.0."
+                      type: string
+                      pattern: ^[0-9]+\.[0-9]+\.[0-9]+$
+                    cniPluginsVersion:
+                      description: "Default: 1.7.1."
+                      type: string
+                      pattern: ^[0-9]+\.[0-9]+\.[0-9]+$
+                kubeadm:
+                  description: Changes to kubeadm's configuration.
+                  type: object
+                  properties:
+                    patches:
+                      description: YAML documents, each merged into kubeadm's document of its kind.
+                      type: array
+                      items:
+                        type: string
+                    ignorePreflightErrors:
+                      description: kubeadm's checks to pass over, by name.
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^[^\p{Cc}]*$
+                workers:
+                  description: Groups of Hosts that join it as workers.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - hostSelector
+                    properties:
+                      name:
+                        type: string
+                        description: The group's name.
+                        pattern: ^[^\p{Cc}]*$
+                      hostSelector:
+                        type: object
+                        required:
+                          - matchLabels
+                        description: The Hosts in the group.
+                        properties:
+                          matchLabels:
+                            type: object
+                            description: A Host must have all of these labels.
+                            additionalProperties:
+                              type: string
+                      replicas:
+                        description: "How many workers to keep. Default: every selected Host."
+                        type: integer
+                        minimum: 0
+                      labels:
+                        description: Labels for the group's Nodes.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      taints:
+                        description: Taints for them. For the control plane, these replace kubeadm's own.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - key
+                            - effect
+                          properties:
+                            key:
+                              type: string
+                              description: The taint's key.
+                              pattern: ^[^\p{Cc}]*$
+                            value:
+                              description: Its value.
+                              type: string
+                            effect:
+                              type: string
+                              enum:
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                              description: What it does to pods that do not tolerate it.
+                      files:
+                        description: More files for the group's hosts, written before they join.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - path
+                          properties:
+                            path:
+                              type: string
+                              description: Where it goes on each host.
+                              pattern: ^\/[^\p{Cc}]*$
+                            content:
+                              description: Its text, which must hold no secret.
+                              type: string
+                            from:
+                              type: object
+                              description: Or a reference to its text.
+                              required:
+                                - secretRef
+                              properties:
+                                secretRef:
+                                  description: A Kubernetes Secret in the resource's namespace.
+                                  type: object
+                                  required:
+                                    - name
+                                    - key
+                                  properties:
+                                    name:
+                                      type: string
+                                      description: The Secret's name.
+                                      pattern: ^[^\p{Cc}]*$
+                                    key:
+                                      type: string
+                                      description: The key within it.
+                                      pattern: ^[^\p{Cc}]*$
+                            mode:
+                              description: "Default: 0644 for content, and 0600 for a reference."
+                              type: string
+                              pattern: ^0?[0-7]{3}$
+                      maxUnavailable:
+                        description: "How many are upgraded in place at once. Default: 1, or 0 with maxSurge."
+                        type: integer
+                        minimum: 0
+                      maxSurge:
+                        description: "How many spare hosts an upgrade moves workers onto at once. Default: 0."
+                        type: integer
+                        minimum: 0
+              x-kubernetes-validations:
+                - rule: "has(self.etcdRef) ? has(oldSelf.etcdRef) && self.etcdRef == oldSelf.etcdRef : !has(oldSelf.etcdRef)"
+                  message: etcdRef cannot be changed
+                - rule: "has(self.stateDir) ? has(oldSelf.stateDir) && self.stateDir == oldSelf.stateDir : !has(oldSelf.stateDir)"
+                  message: stateDir cannot be changed
+            status:
+              type: object
+              description: How it stands.
+              properties:
+                observedGeneration:
+                  description: The generation that the controller last acted on.
+                  type: integer
+                conditions:
+                  description: Ready, and what it rests on.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: What it is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: Why, as one word. For a failure, its error code in CamelCase.
+                      message:
+                        type: string
+                        description: Why, and what to do.
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When its status last changed.
+                      observedGeneration:
+                        description: The generation that it was judged for.
+                        type: integer
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                findings:
+                  description: What is wrong with the resource, or missing for it.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - code
+                      - message
+                      - remedy
+                    properties:
+                      code:
+                        type: string
+                        description: A stable error code.
+                      host:
+                        description: The Host that it is about.
+                        type: string
+                      message:
+                        type: string
+                        description: What was found.
+                      remedy:
+                        type: string
+                        description: What to do.
+                      log:
+                        description: The last log lines of what failed.
+                        type: array
+                        items:
+                          type: string
+                operation:
+                  description: The operation that runs, or the last that did.
+                  type: object
+                  required:
+                    - kind
+                    - workflowId
+                    - runId
+                    - inputs
+                    - attempt
+                    - startedAt
+                  properties:
+                    kind:
+                      type: string
+                      description: The workflow's name.
+                    id:
+                      description: The operation's id, as `refloat ops` takes it.
+                      type: string
+                    workflowId:
+                      type: string
+                      description: Temporal's id of the workflow.
+                    runId:
+                      type: string
+                      description: Temporal's id of the run.
+                    url:
+                      description: The run in Temporal's UI.
+                      type: string
+                    inputs:
+                      type: string
+                      description: A digest of the resources that it was started with.
+                    attempt:
+                      type: integer
+                      description: How many runs these inputs have had.
+                    startedAt:
+                      type: string
+                      format: date-time
+                      description: When it was started.
+                    phase:
+                      description: The phase that it is in.
+                      type: string
+                    step:
+                      description: The step that it is at.
+                      type: string
+                    waitingFor:
+                      description: "`approval` or `resume`."
+                      type: string
+                    paused:
+                      description: It has been asked to pause.
+                      type: boolean
+                    plan:
+                      description: What a restore will do.
+                      type: object
+                      required:
+                        - title
+                        - facts
+                        - hosts
+                        - warnings
+                      properties:
+                        title:
+                          type: string
+                          description: What would be done.
+                        facts:
+                          type: array
+                          description: What the decision rests on.
+                          items:
+                            type: object
+                            required:
+                              - label
+                              - value
+                            properties:
+                              label:
+                                type: string
+                                description: The subject.
+                              value:
+                                type: string
+                                description: What is so.
+                        hosts:
+                          type: array
+                          description: What is done on each host.
+                          items:
+                            type: object
+                            required:
+                              - host
+                              - steps
+                            properties:
+                              host:
+                                type: string
+                                description: A Host.
+                              steps:
+                                type: array
+                                description: Its steps.
+                                items:
+                                  type: string
+                        warnings:
+                          type: array
+                          description: What to weigh before approving.
+                          items:
+                            type: string
+                    warnings:
+                      description: Those of any other operation's plan, such as a Host passed over.
+                      type: array
+                      items:
+                        type: string
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    outcome:
+                      description: "`done`; `refused`, with nothing touched; `failed`, in a safe state; or `stopped`, for a person."
+                      type: string
+                    code:
+                      description: "`OK`, or the code of the first finding."
+                      type: string
+                    summary:
+                      description: What happened.
+                      type: string
+                    findings:
+                      description: What went wrong.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - code
+                          - message
+                          - remedy
+                        properties:
+                          code:
+                            type: string
+                            description: A stable error code.
+                          host:
+                            description: The Host that it is about.
+                            type: string
+                          message:
+                            type: string
+                            description: What was found.
+                          remedy:
+                            type: string
+                            description: What to do.
+                          log:
+                            description: The last log lines of what failed.
+                            type: array
+                            items:
+                              type: string
+                    next:
+                      description: What you may want to do now.
+                      type: array
+                      items:
+                        type: string
+                    clusters:
+                      description: The clusters that a plugin's run reached.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - state
+                        properties:
+                          name:
+                            type: string
+                            description: The cluster.
+                          state:
+                            type: string
+                            enum:
+                              - Installed
+                              - Uninstalled
+                              - Failed
+                            description: How it went.
+                          revision:
+                            description: A digest of what was to be installed.
+                            type: string
+                hardwareCheck:
+                  description: The last hardware check that was asked for by annotation.
+                  type: object
+                  required:
+                    - kind
+                    - workflowId
+                    - runId
+                    - inputs
+                    - attempt
+                    - startedAt
+                  properties:
+                    kind:
+                      type: string
+                      description: The workflow's name.
+                    id:
+                      description: The operation's id, as `refloat ops` takes it.
+                      type: string
+                    workflowId:
+                      type: string
+                      description: Temporal's id of the workflow.
+                    runId:
+                      type: string
+                      description: Temporal's id of the run.
+                    url:
+                      description: The run in Temporal's UI.
+                      type: string
+                    inputs:
+                      type: string
+                      description: A digest of the resources that it was started with.
+                    attempt:
+                      type: integer
+                      description: How many runs these inputs have had.
+                    startedAt:
+                      type: string
+                      format: date-time
+                      description: When it was started.
+                    phase:
+                      description: The phase that it is in.
+                      type: string
+                    step:
+                      description: The step that it is at.
+                      type: string
+                    waitingFor:
+                      description: "`approval` or `resume`."
+                      type: string
+                    paused:
+                      description: It has been asked to pause.
+                      type: boolean
+                    plan:
+                      description: What a restore will do.
+                      type: object
+                      required:
+                        - title
+                        - facts
+                        - hosts
+                        - warnings
+                      properties:
+                        title:
+                          type: string
+                          description: What would be done.
+                        facts:
+                          type: array
+                          description: What the decision rests on.
+                          items:
+                            type: object
+                            required:
+                              - label
+                              - value
+                            properties:
+                              label:
+                                type: string
+                                description: The subject.
+                              value:
+                                type: string
+                                description: What is so.
+                        hosts:
+                          type: array
+                          description: What is done on each host.
+                          items:
+                            type: object
+                            required:
+                              - host
+                              - steps
+                            properties:
+                              host:
+                                type: string
+                                description: A Host.
+                              steps:
+                                type: array
+                                description: Its steps.
+                                items:
+                                  type: string
+                        warnings:
+                          type: array
+                          description: What to weigh before approving.
+                          items:
+                            type: string
+                    warnings:
+                      description: Those of any other operation's plan, such as a Host passed over.
+                      type: array
+                      items:
+                        type: string
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    outcome:
+                      description: "`done`; `refused`, with nothing touched; `failed`, in a safe state; or `stopped`, for a person."
+                      type: string
+                    code:
+                      description: "`OK`, or the code of the first finding."
+                      type: string
+                    summary:
+                      description: What happened.
+                      type: string
+                    findings:
+                      description: What went wrong.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - code
+                          - message
+                          - remedy
+                        properties:
+                          code:
+                            type: string
+                            description: A stable error code.
+                          host:
+                            description: The Host that it is about.
+                            type: string
+                          message:
+                            type: string
+                            description: What was found.
+                          remedy:
+                            type: string
+                            description: What to do.
+                          log:
+                            description: The last log lines of what failed.
+                            type: array
+                            items:
+                              type: string
+                    next:
+                      description: What you may want to do now.
+                      type: array
+                      items:
+                        type: string
+                    clusters:
+                      description: The clusters that a plugin's run reached.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - state
+                        properties:
+                          name:
+                            type: string
+                            description: The cluster.
+                          state:
+                            type: string
+                            enum:
+                              - Installed
+                              - Uninstalled
+                              - Failed
+                            description: How it went.
+                          revision:
+                            description: A digest of what was to be installed.
+                            type: string
+                appliedAt:
+                  description: When an apply last succeeded. From then on it is never created again.
+                  type: string
+                  format: date-time
+                health:
+                  description: As `refloat status` would say.
+                  type: string
+                  enum:
+                    - healthy
+                    - degraded
+                    - down
+                    - unknown
+                summary:
+                  description: How the cluster stands.
+                  type: string
+                problems:
+                  description: What the last look at the hosts and the store found.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - code
+                      - message
+                      - remedy
+                    properties:
+                      code:
+                        type: string
+                        description: A stable error code.
+                      host:
+                        description: The Host that it is about.
+                        type: string
+                      message:
+                        type: string
+                        description: What was found.
+                      remedy:
+                        type: string
+                        description: What to do.
+                      log:
+                        description: The last log lines of what failed.
+                        type: array
+                        items:
+                          type: string
+                advice:
+                  description: The least destructive fix comes first.
+                  type: array
+                  items:
+                    type: string
+                clusterId:
+                  description: Refloat's id for the cluster, which outlives restores.
+                  type: string
+                newestSnapshotAt:
+                  description: When the newest snapshot that can be restored was taken.
+                  type: string
+                  format: date-time
+                endpoint:
+                  description: Where the API of a hosted cluster is reached.
+                  type: string
+                version:
+                  description: The Kubernetes that its whole control plane has reached.
+                  type: string
+                components:
+                  description: The programs of a hosted control plane.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - replicas
+                      - readyReplicas
+                      - image
+                    properties:
+                      name:
+                        type: string
+                        description: The program.
+                      replicas:
+                        type: integer
+                        description: How many pods it should have.
+                      readyReplicas:
+                        type: integer
+                        description: How many are ready.
+                      image:
+                        type: string
+                        description: What they run.
+                drift:
+                  description: Its objects that are not as the spec says, or are due for renewal.
+                  type: array
+                  items:
+                    type: string
+                restoredBy:
+                  description: The restore whose data it serves.
+                  type: string
+                observedAfter:
+                  description: These findings are newer than any operation that had ended by this time.
+                  type: string
+                  format: date-time
+              default:
+                observedGeneration: -1
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterplugins.refloat.dev
+spec:
+  group: refloat.dev
+  scope: Namespaced
+  names:
+    kind: ClusterPlugin
+    plural: clusterplugins
+    singular: clusterplugin
+    shortNames:
+      - rfp
+    categories:
+      - refloat
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .spec.clusterRef.name
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Step
+          type: string
+          jsonPath: .status.operation.step
+          priority: 1
+        - name: Workflow
+          type: string
+          jsonPath: .status.operation.workflowId
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: An add-on in one cluster.
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: self.metadata.name.size() <= 63
+              message: metadata.name must have at most 63 characters
+          properties:
+            apiVersion:
+              type: string
+              description: The version of this format.
+            kind:
+              type: string
+              description: An add-on in one cluster.
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - clusterRef
+              description: What to install, and where.
+              properties:
+                clusterRef:
+                  type: object
+                  required:
+                    - kind
+                    - name
+                  description: The cluster.
+                  properties:
+                    kind:
+                      type: string
+                      enum:
+                        - Cluster
+                        - HostedCluster
+                      description: The cluster's kind.
+                    name:
+                      type: string
+                      description: Its name, in the same file or namespace.
+                      pattern: ^[^\p{Cc}]*$
+                manifests:
+                  description: Kubernetes objects as YAML, which must hold no secret.
+                  type: string
+                manifestsFrom:
+                  description: References to more of them.
+                  minItems: 1
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - secretRef
+                    properties:
+                      secretRef:
+                        description: A Kubernetes Secret in the resource's namespace.
+                        type: object
+                        required:
+                          - name
+                          - key
+                        properties:
+                          name:
+                            type: string
+                            description: The Secret's name.
+                            pattern: ^[^\p{Cc}]*$
+                          key:
+                            type: string
+                            description: The key within it.
+                            pattern: ^[^\p{Cc}]*$
+                helm:
+                  description: Or a Helm chart.
+                  type: object
+                  properties:
+                    chart:
+                      description: An oci:// or https:// URL, a name in `repo`, or in a file a chart's path.
+                      type: string
+                      pattern: ^[^\p{Cc}]*$
+                    repo:
+                      description: The URL of the chart's repository.
+                      type: string
+                      pattern: ^https?:\/\/\S+$
+                    archive:
+                      type: object
+                      description: "In place of chart: a packaged chart."
+                      required:
+                        - secretRef
+                      properties:
+                        secretRef:
+                          description: A Kubernetes Secret in the resource's namespace.
+                          type: object
+                          required:
+                            - name
+                            - key
+                          properties:
+                            name:
+                              type: string
+                              description: The Secret's name.
+                              pattern: ^[^\p{Cc}]*$
+                            key:
+                              type: string
+                              description: The key within it.
+                              pattern: ^[^\p{Cc}]*$
+                    version:
+                      description: The chart's version.
+                      type: string
+                      pattern: ^[^\p{Cc}]*$
+                    name:
+                      description: "The name of the release. Default: the plugin's."
+                      type: string
+                      maxLength: 53
+                      pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                    namespace:
+                      description: "Its namespace, which is created. Default: default."
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                    values:
+                      description: Its values, as YAML that holds no secret.
+                      type: string
+                    valuesFrom:
+                      type: object
+                      description: More values, which outrank those.
+                      required:
+                        - secretRef
+                      properties:
+                        secretRef:
+                          description: A Kubernetes Secret in the resource's namespace.
+                          type: object
+                          required:
+                            - name
+                            - key
+                          properties:
+                            name:
+                              type: string
+                              description: The Secret's name.
+                              pattern: ^[^\p{Cc}]*$
+                            key:
+                              type: string
+                              description: The key within it.
+                              pattern: ^[^\p{Cc}]*$
+                    image:
+                      description: "For a resource, the image of the Job that runs helm. Default: alpine/helm:3.19.0."
+                      type: string
+                      pattern: ^\w[\w./:@-]*$
+                  x-kubernetes-validations:
+                    - rule: "has(self.name) ? has(oldSelf.name) && self.name == oldSelf.name : !has(oldSelf.name)"
+                      message: name cannot be changed
+                    - rule: "has(self.__namespace__) ? has(oldSelf.__namespace__) && self.__namespace__ == oldSelf.__namespace__ : !has(oldSelf.__namespace__)"
+                      message: namespace cannot be changed
+                install:
+                  description: Or a Job that installs it. It runs again whenever the spec changes.
+                  type: object
+                  required:
+                    - containers
+                  properties:
+                    containers:
+                      minItems: 1
+                      type: array
+                      description: They run together, and all must succeed.
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - image
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            description: The container's name.
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                          image:
+                            type: string
+                            description: Its image.
+                            pattern: ^\w[\w./:@-]*$
+                          command:
+                            description: Replaces the image's entry point.
+                            type: array
+                            items:
+                              type: string
+                          args:
+                            description: Its arguments.
+                            type: array
+                            items:
+                              type: string
+                          workingDir:
+                            description: The folder that it starts in.
+                            type: string
+                            pattern: ^[^\p{Cc}]*$
+                          env:
+                            description: Its variables.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  description: The variable's name.
+                                  pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                                value:
+                                  description: Its text, which must hold no secret.
+                                  type: string
+                                from:
+                                  type: object
+                                  description: Or a reference to its text.
+                                  required:
+                                    - secretRef
+                                  properties:
+                                    secretRef:
+                                      description: A Kubernetes Secret in the resource's namespace.
+                                      type: object
+                                      required:
+                                        - name
+                                        - key
+                                      properties:
+                                        name:
+                                          type: string
+                                          description: The Secret's name.
+                                          pattern: ^[^\p{Cc}]*$
+                                        key:
+                                          type: string
+                                          description: The key within it.
+                                          pattern: ^[^\p{Cc}]*$
+                          resources:
+                            description: Its requests and limits.
+                            type: object
+                            properties:
+                              requests:
+                                description: "What is reserved for it, such as { cpu: 250m }."
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                              limits:
+                                description: The most that it may use.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                    initContainers:
+                      description: They run first, one by one. /tmp is shared by all.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - image
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            description: The container's name.
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                          image:
+                            type: string
+                            description: Its image.
+                            pattern: ^\w[\w./:@-]*$
+                          command:
+                            description: Replaces the image's entry point.
+                            type: array
+                            items:
+                              type: string
+                          args:
+                            description: Its arguments.
+                            type: array
+                            items:
+                              type: string
+                          workingDir:
+                            description: The folder that it starts in.
+                            type: string
+                            pattern: ^[^\p{Cc}]*$
+                          env:
+                            description: Its variables.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  description: The variable's name.
+                                  pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                                value:
+                                  description: Its text, which must hold no secret.
+                                  type: string
+                                from:
+                                  type: object
+                                  description: Or a reference to its text.
+                                  required:
+                                    - secretRef
+                                  properties:
+                                    secretRef:
+                                      description: A Kubernetes Secret in the resource's namespace.
+                                      type: object
+                                      required:
+                                        - name
+                                        - key
+                                      properties:
+                                        name:
+                                          type: string
+                                          description: The Secret's name.
+                                          pattern: ^[^\p{Cc}]*$
+                                        key:
+                                          type: string
+                                          description: The key within it.
+                                          pattern: ^[^\p{Cc}]*$
+                          resources:
+                            description: Its requests and limits.
+                            type: object
+                            properties:
+                              requests:
+                                description: "What is reserved for it, such as { cpu: 250m }."
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                              limits:
+                                description: The most that it may use.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                uninstall:
+                  description: The Job that undoes `install`.
+                  type: object
+                  required:
+                    - containers
+                  properties:
+                    containers:
+                      minItems: 1
+                      type: array
+                      description: They run together, and all must succeed.
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - image
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            description: The container's name.
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                          image:
+                            type: string
+                            description: Its image.
+                            pattern: ^\w[\w./:@-]*$
+                          command:
+                            description: Replaces the image's entry point.
+                            type: array
+                            items:
+                              type: string
+                          args:
+                            description: Its arguments.
+                            type: array
+                            items:
+                              type: string
+                          workingDir:
+                            description: The folder that it starts in.
+                            type: string
+                            pattern: ^[^\p{Cc}]*$
+                          env:
+                            description: Its variables.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  description: The variable's name.
+                                  pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                                value:
+                                  description: Its text, which must hold no secret.
+                                  type: string
+                                from:
+                                  type: object
+                                  description: Or a reference to its text.
+                                  required:
+                                    - secretRef
+                                  properties:
+                                    secretRef:
+                                      description: A Kubernetes Secret in the resource's namespace.
+                                      type: object
+                                      required:
+                                        - name
+                                        - key
+                                      properties:
+                                        name:
+                                          type: string
+                                          description: The Secret's name.
+                                          pattern: ^[^\p{Cc}]*$
+                                        key:
+                                          type: string
+                                          description: The key within it.
+                                          pattern: ^[^\p{Cc}]*$
+                          resources:
+                            description: Its requests and limits.
+                            type: object
+                            properties:
+                              requests:
+                                description: "What is reserved for it, such as { cpu: 250m }."
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                              limits:
+                                description: The most that it may use.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                    initContainers:
+                      description: They run first, one by one. /tmp is shared by all.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - image
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            description: The container's name.
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                          image:
+                            type: string
+                            description: Its image.
+                            pattern: ^\w[\w./:@-]*$
+                          command:
+                            description: Replaces the image's entry point.
+                            type: array
+                            items:
+                              type: string
+                          args:
+                            description: Its arguments.
+                            type: array
+                            items:
+                              type: string
+                          workingDir:
+                            description: The folder that it starts in.
+                            type: string
+                            pattern: ^[^\p{Cc}]*$
+                          env:
+                            description: Its variables.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  description: The variable's name.
+                                  pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                                value:
+                                  description: Its text, which must hold no secret.
+                                  type: string
+                                from:
+                                  type: object
+                                  description: Or a reference to its text.
+                                  required:
+                                    - secretRef
+                                  properties:
+                                    secretRef:
+                                      description: A Kubernetes Secret in the resource's namespace.
+                                      type: object
+                                      required:
+                                        - name
+                                        - key
+                                      properties:
+                                        name:
+                                          type: string
+                                          description: The Secret's name.
+                                          pattern: ^[^\p{Cc}]*$
+                                        key:
+                                          type: string
+                                          description: The key within it.
+                                          pattern: ^[^\p{Cc}]*$
+                          resources:
+                            description: Its requests and limits.
+                            type: object
+                            properties:
+                              requests:
+                                description: "What is reserved for it, such as { cpu: 250m }."
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                              limits:
+                                description: The most that it may use.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                pullSecrets:
+                  description: Secrets of the namespace with which images are pulled.
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^[^\p{Cc}]*$
+                dependsOn:
+                  description: Plugins that must be installed in the same cluster first.
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^[^\p{Cc}]*$
+                timeout:
+                  description: "How long one install or uninstall may take. Default: 10m."
+                  type: string
+                  pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                deletionPolicy:
+                  description: "With Retain, nothing is uninstalled. Default: Delete."
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+                  default: Delete
+              x-kubernetes-validations:
+                - rule: "has(self.clusterRef) ? has(oldSelf.clusterRef) && self.clusterRef == oldSelf.clusterRef : !has(oldSelf.clusterRef)"
+                  message: clusterRef cannot be changed
+                - rule: has(self.helm) == has(oldSelf.helm) && has(self.install) == has(oldSelf.install)
+                  message: "helm and install cannot be added or removed, since the old would never be uninstalled: create another plugin"
+            status:
+              type: object
+              description: How it stands.
+              properties:
+                observedGeneration:
+                  description: The generation that the controller last acted on.
+                  type: integer
+                conditions:
+                  description: Ready, and what it rests on.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: What it is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: Why, as one word. For a failure, its error code in CamelCase.
+                      message:
+                        type: string
+                        description: Why, and what to do.
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When its status last changed.
+                      observedGeneration:
+                        description: The generation that it was judged for.
+                        type: integer
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                findings:
+                  description: What is wrong with the resource, or missing for it.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - code
+                      - message
+                      - remedy
+                    properties:
+                      code:
+                        type: string
+                        description: A stable error code.
+                      host:
+                        description: The Host that it is about.
+                        type: string
+                      message:
+                        type: string
+                        description: What was found.
+                      remedy:
+                        type: string
+                        description: What to do.
+                      log:
+                        description: The last log lines of what failed.
+                        type: array
+                        items:
+                          type: string
+                operation:
+                  description: The operation that runs, or the last that did.
+                  type: object
+                  required:
+                    - kind
+                    - workflowId
+                    - runId
+                    - inputs
+                    - attempt
+                    - startedAt
+                  properties:
+                    kind:
+                      type: string
+                      description: The workflow's name.
+                    id:
+                      description: The operation's id, as `refloat ops` takes it.
+                      type: string
+                    workflowId:
+                      type: string
+                      description: Temporal's id of the workflow.
+                    runId:
+                      type: string
+                      description: Temporal's id of the run.
+                    url:
+                      description: The run in Temporal's UI.
+                      type: string
+                    inputs:
+                      type: string
+                      description: A digest of the resources that it was started with.
+                    attempt:
+                      type: integer
+                      description: How many runs these inputs have had.
+                    startedAt:
+                      type: string
+                      format: date-time
+                      description: When it was started.
+                    phase:
+                      description: The phase that it is in.
+                      type: string
+                    step:
+                      description: The step that it is at.
+                      type: string
+                    waitingFor:
+                      description: "`approval` or `resume`."
+                      type: string
+                    paused:
+                      description: It has been asked to pause.
+                      type: boolean
+                    plan:
+                      description: What a restore will do.
+                      type: object
+                      required:
+                        - title
+                        - facts
+                        - hosts
+                        - warnings
+                      properties:
+                        title:
+                          type: string
+                          description: What would be done.
+                        facts:
+                          type: array
+                          description: What the decision rests on.
+                          items:
+                            type: object
+                            required:
+                              - label
+                              - value
+                            properties:
+                              label:
+                                type: string
+                                description: The subject.
+                              value:
+                                type: string
+                                description: What is so.
+                        hosts:
+                          type: array
+                          description: What is done on each host.
+                          items:
+                            type: object
+                            required:
+                              - host
+                              - steps
+                            properties:
+                              host:
+                                type: string
+                                description: A Host.
+                              steps:
+                                type: array
+                                description: Its steps.
+                                items:
+                                  type: string
+                        warnings:
+                          type: array
+                          description: What to weigh before approving.
+                          items:
+                            type: string
+                    warnings:
+                      description: Those of any other operation's plan, such as a Host passed over.
+                      type: array
+                      items:
+                        type: string
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    outcome:
+                      description: "`done`; `refused`, with nothing touched; `failed`, in a safe state; or `stopped`, for a person."
+                      type: string
+                    code:
+                      description: "`OK`, or the code of the first finding."
+                      type: string
+                    summary:
+                      description: What happened.
+                      type: string
+                    findings:
+                      description: What went wrong.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - code
+                          - message
+                          - remedy
+                        properties:
+                          code:
+                            type: string
+                            description: A stable error code.
+                          host:
+                            description: The Host that it is about.
+                            type: string
+                          message:
+                            type: string
+                            description: What was found.
+                          remedy:
+                            type: string
+                            description: What to do.
+                          log:
+                            description: The last log lines of what failed.
+                            type: array
+                            items:
+                              type: string
+                    next:
+                      description: What you may want to do now.
+                      type: array
+                      items:
+                        type: string
+                    clusters:
+                      description: The clusters that a plugin's run reached.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - state
+                        properties:
+                          name:
+                            type: string
+                            description: The cluster.
+                          state:
+                            type: string
+                            enum:
+                              - Installed
+                              - Uninstalled
+                              - Failed
+                            description: How it went.
+                          revision:
+                            description: A digest of what was to be installed.
+                            type: string
+                clusters:
+                  description: Each cluster that it is meant for, or is still in.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - state
+                    properties:
+                      name:
+                        type: string
+                        description: The cluster.
+                      uid:
+                        description: Its uid, since a cluster that is created again has none of its plugins.
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Installed
+                          - Pending
+                          - Waiting
+                          - Failed
+                        description: How the plugin stands there.
+                      message:
+                        description: What it waits for.
+                        type: string
+                      revision:
+                        description: A digest of what is installed.
+                        type: string
+                      touched:
+                        description: An install has run there, so an uninstall will.
+                        type: boolean
+                installed:
+                  description: In how many of them it is installed, as in 2/3.
+                  type: string
+              default:
+                observedGeneration: -1
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: multiclusterplugins.refloat.dev
+spec:
+  group: refloat.dev
+  scope: Namespaced
+  names:
+    kind: MultiClusterPlugin
+    plural: multiclusterplugins
+    singular: multiclusterplugin
+    shortNames:
+      - rfmp
+    categories:
+      - refloat
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Installed
+          type: string
+          jsonPath: .status.installed
+        - name: Step
+          type: string
+          jsonPath: .status.operation.step
+          priority: 1
+        - name: Workflow
+          type: string
+          jsonPath: .status.operation.workflowId
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: An add-on in many clusters.
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: self.metadata.name.size() <= 63
+              message: metadata.name must have at most 63 characters
+          properties:
+            apiVersion:
+              type: string
+              description: The version of this format.
+            kind:
+              type: string
+              description: An add-on in many clusters.
+            metadata:
+              type: object
+            spec:
+              type: object
+              description: What to install, and where.
+              properties:
+                clusters:
+                  description: Clusters and HostedClusters by name. They need not exist yet.
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^[^\p{Cc}]*$
+                clusterSelector:
+                  description: And those with these labels.
+                  type: object
+                  required:
+                    - matchLabels
+                  properties:
+                    matchLabels:
+                      type: object
+                      description: A cluster must have all of these labels.
+                      additionalProperties:
+                        type: string
+                mode:
+                  description: "With Together, one Job sees every cluster's kubeconfig. Default: Each."
+                  type: string
+                  enum:
+                    - Each
+                    - Together
+                batchSize:
+                  description: "For Each: how many clusters at once. Default: 1."
+                  type: integer
+                  minimum: 1
+                  maximum: 20
+                manifests:
+                  description: Kubernetes objects as YAML, which must hold no secret.
+                  type: string
+                manifestsFrom:
+                  description: References to more of them.
+                  minItems: 1
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - secretRef
+                    properties:
+                      secretRef:
+                        description: A Kubernetes Secret in the resource's namespace.
+                        type: object
+                        required:
+                          - name
+                          - key
+                        properties:
+                          name:
+                            type: string
+                            description: The Secret's name.
+                            pattern: ^[^\p{Cc}]*$
+                          key:
+                            type: string
+                            description: The key within it.
+                            pattern: ^[^\p{Cc}]*$
+                helm:
+                  description: Or a Helm chart.
+                  type: object
+                  properties:
+                    chart:
+                      description: An oci:// or https:// URL, a name in `repo`, or in a file a chart's path.
+                      type: string
+                      pattern: ^[^\p{Cc}]*$
+                    repo:
+                      description: The URL of the chart's repository.
+                      type: string
+                      pattern: ^https?:\/\/\S+$
+                    archive:
+                      type: object
+                      description: "In place of chart: a packaged chart."
+                      required:
+                        - secretRef
+                      properties:
+                        secretRef:
+                          description: A Kubernetes Secret in the resource's namespace.
+                          type: object
+                          required:
+                            - name
+                            - key
+                          properties:
+                            name:
+                              type: string
+                              description: The Secret's name.
+                              pattern: ^[^\p{Cc}]*$
+                            key:
+                              type: string
+                              description: The key within it.
+                              pattern: ^[^\p{Cc}]*$
+                    version:
+                      description: The chart's version.
+                      type: string
+                      pattern: ^[^\p{Cc}]*$
+                    name:
+                      description: "The name of the release. Default: the plugin's."
+                      type: string
+                      maxLength: 53
+                      pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                    namespace:
+                      description: "Its namespace, which is created. Default: default."
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                    values:
+                      description: Its values, as YAML that holds no secret.
+                      type: string
+                    valuesFrom:
+                      type: object
+                      description: More values, which outrank those.
+                      required:
+                        - secretRef
+                      properties:
+                        secretRef:
+                          description: A Kubernetes Secret in the resource's namespace.
+                          type: object
+                          required:
+                            - name
+                            - key
+                          properties:
+                            name:
+                              type: string
+                              description: The Secret's name.
+                              pattern: ^[^\p{Cc}]*$
+                            key:
+                              type: string
+                              description: The key within it.
+                              pattern: ^[^\p{Cc}]*$
+                    image:
+                      description: "For a resource, the image of the Job that runs helm. Default: alpine/helm:3.19.0."
+                      type: string
+                      pattern: ^\w[\w./:@-]*$
+                  x-kubernetes-validations:
+                    - rule: "has(self.name) ? has(oldSelf.name) && self.name == oldSelf.name : !has(oldSelf.name)"
+                      message: name cannot be changed
+                    - rule: "has(self.__namespace__) ? has(oldSelf.__namespace__) && self.__namespace__ == oldSelf.__namespace__ : !has(oldSelf.__namespace__)"
+                      message: namespace cannot be changed
+                install:
+                  description: Or a Job that installs it. It runs again whenever the spec changes.
+                  type: object
+                  required:
+                    - containers
+                  properties:
+                    containers:
+                      minItems: 1
+                      type: array
+                      description: They run together, and all must succeed.
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - image
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            description: The container's name.
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                          image:
+                            type: string
+                            description: Its image.
+                            pattern: ^\w[\w./:@-]*$
+                          command:
+                            description: Replaces the image's entry point.
+                            type: array
+                            items:
+                              type: string
+                          args:
+                            description: Its arguments.
+                            type: array
+                            items:
+                              type: string
+                          workingDir:
+                            description: The folder that it starts in.
+                            type: string
+                            pattern: ^[^\p{Cc}]*$
+                          env:
+                            description: Its variables.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  description: The variable's name.
+                                  pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                                value:
+                                  description: Its text, which must hold no secret.
+                                  type: string
+                                from:
+                                  type: object
+                                  description: Or a reference to its text.
+                                  required:
+                                    - secretRef
+                                  properties:
+                                    secretRef:
+                                      description: A Kubernetes Secret in the resource's namespace.
+                                      type: object
+                                      required:
+                                        - name
+                                        - key
+                                      properties:
+                                        name:
+                                          type: string
+                                          description: The Secret's name.
+                                          pattern: ^[^\p{Cc}]*$
+                                        key:
+                                          type: string
+                                          description: The key within it.
+                                          pattern: ^[^\p{Cc}]*$
+                          resources:
+                            description: Its requests and limits.
+                            type: object
+                            properties:
+                              requests:
+                                description: "What is reserved for it, such as { cpu: 250m }."
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                              limits:
+                                description: The most that it may use.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                    initContainers:
+                      description: They run first, one by one. /tmp is shared by all.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - image
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            description: The container's name.
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                          image:
+                            type: string
+                            description: Its image.
+                            pattern: ^\w[\w./:@-]*$
+                          command:
+                            description: Replaces the image's entry point.
+                            type: array
+                            items:
+                              type: string
+                          args:
+                            description: Its arguments.
+                            type: array
+                            items:
+                              type: string
+                          workingDir:
+                            description: The folder that it starts in.
+                            type: string
+                            pattern: ^[^\p{Cc}]*$
+                          env:
+                            description: Its variables.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  description: The variable's name.
+                                  pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                                value:
+                                  description: Its text, which must hold no secret.
+                                  type: string
+                                from:
+                                  type: object
+                                  description: Or a reference to its text.
+                                  required:
+                                    - secretRef
+                                  properties:
+                                    secretRef:
+                                      description: A Kubernetes Secret in the resource's namespace.
+                                      type: object
+                                      required:
+                                        - name
+                                        - key
+                                      properties:
+                                        name:
+                                          type: string
+                                          description: The Secret's name.
+                                          pattern: ^[^\p{Cc}]*$
+                                        key:
+                                          type: string
+                                          description: The key within it.
+                                          pattern: ^[^\p{Cc}]*$
+                          resources:
+                            description: Its requests and limits.
+                            type: object
+                            properties:
+                              requests:
+                                description: "What is reserved for it, such as { cpu: 250m }."
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                              limits:
+                                description: The most that it may use.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                uninstall:
+                  description: The Job that undoes `install`.
+                  type: object
+                  required:
+                    - containers
+                  properties:
+                    containers:
+                      minItems: 1
+                      type: array
+                      description: They run together, and all must succeed.
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - image
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            description: The container's name.
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                          image:
+                            type: string
+                            description: Its image.
+                            pattern: ^\w[\w./:@-]*$
+                          command:
+                            description: Replaces the image's entry point.
+                            type: array
+                            items:
+                              type: string
+                          args:
+                            description: Its arguments.
+                            type: array
+                            items:
+                              type: string
+                          workingDir:
+                            description: The folder that it starts in.
+                            type: string
+                            pattern: ^[^\p{Cc}]*$
+                          env:
+                            description: Its variables.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  description: The variable's name.
+                                  pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                                value:
+                                  description: Its text, which must hold no secret.
+                                  type: string
+                                from:
+                                  type: object
+                                  description: Or a reference to its text.
+                                  required:
+                                    - secretRef
+                                  properties:
+                                    secretRef:
+                                      description: A Kubernetes Secret in the resource's namespace.
+                                      type: object
+                                      required:
+                                        - name
+                                        - key
+                                      properties:
+                                        name:
+                                          type: string
+                                          description: The Secret's name.
+                                          pattern: ^[^\p{Cc}]*$
+                                        key:
+                                          type: string
+                                          description: The key within it.
+                                          pattern: ^[^\p{Cc}]*$
+                          resources:
+                            description: Its requests and limits.
+                            type: object
+                            properties:
+                              requests:
+                                description: "What is reserved for it, such as { cpu: 250m }."
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                              limits:
+                                description: The most that it may use.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                    initContainers:
+                      description: They run first, one by one. /tmp is shared by all.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - image
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            description: The container's name.
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                          image:
+                            type: string
+                            description: Its image.
+                            pattern: ^\w[\w./:@-]*$
+                          command:
+                            description: Replaces the image's entry point.
+                            type: array
+                            items:
+                              type: string
+                          args:
+                            description: Its arguments.
+                            type: array
+                            items:
+                              type: string
+                          workingDir:
+                            description: The folder that it starts in.
+                            type: string
+                            pattern: ^[^\p{Cc}]*$
+                          env:
+                            description: Its variables.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  description: The variable's name.
+                                  pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                                value:
+                                  description: Its text, which must hold no secret.
+                                  type: string
+                                from:
+                                  type: object
+                                  description: Or a reference to its text.
+                                  required:
+                                    - secretRef
+                                  properties:
+                                    secretRef:
+                                      description: A Kubernetes Secret in the resource's namespace.
+                                      type: object
+                                      required:
+                                        - name
+                                        - key
+                                      properties:
+                                        name:
+                                          type: string
+                                          description: The Secret's name.
+                                          pattern: ^[^\p{Cc}]*$
+                                        key:
+                                          type: string
+                                          description: The key within it.
+                                          pattern: ^[^\p{Cc}]*$
+                          resources:
+                            description: Its requests and limits.
+                            type: object
+                            properties:
+                              requests:
+                                description: "What is reserved for it, such as { cpu: 250m }."
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                              limits:
+                                description: The most that it may use.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                pullSecrets:
+                  description: Secrets of the namespace with which images are pulled.
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^[^\p{Cc}]*$
+                dependsOn:
+                  description: Plugins that must be installed in the same cluster first.
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^[^\p{Cc}]*$
+                timeout:
+                  description: "How long one install or uninstall may take. Default: 10m."
+                  type: string
+                  pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                deletionPolicy:
+                  description: "With Retain, nothing is uninstalled. Default: Delete."
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+                  default: Delete
+              x-kubernetes-validations:
+                - rule: "has(self.mode) ? has(oldSelf.mode) && self.mode == oldSelf.mode : !has(oldSelf.mode)"
+                  message: mode cannot be changed
+                - rule: has(self.helm) == has(oldSelf.helm) && has(self.install) == has(oldSelf.install)
+                  message: "helm and install cannot be added or removed, since the old would never be uninstalled: create another plugin"
+            status:
+              type: object
+              description: How it stands.
+              properties:
+                observedGeneration:
+                  description: The generation that the controller last acted on.
+                  type: integer
+                conditions:
+                  description: Ready, and what it rests on.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: What it is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: Why, as one word. For a failure, its error code in CamelCase.
+                      message:
+                        type: string
+                        description: Why, and what to do.
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When its status last changed.
+                      observedGeneration:
+                        description: The generation that it was judged for.
+                        type: integer
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                findings:
+                  description: What is wrong with the resource, or missing for it.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - code
+                      - message
+                      - remedy
+                    properties:
+                      code:
+                        type: string
+                        description: A stable error code.
+                      host:
+                        description: The Host that it is about.
+                        type: string
+                      message:
+                        type: string
+                        description: What was found.
+                      remedy:
+                        type: string
+                        description: What to do.
+                      log:
+                        description: The last log lines of what failed.
+                        type: array
+                        items:
+                          type: string
+                operation:
+                  description: The operation that runs, or the last that did.
+                  type: object
+                  required:
+                    - kind
+                    - workflowId
+                    - runId
+                    - inputs
+                    - attempt
+                    - startedAt
+                  properties:
+                    kind:
+                      type: string
+                      description: The workflow's name.
+                    id:
+                      description: The operation's id, as `refloat ops` takes it.
+                      type: string
+                    workflowId:
+                      type: string
+                      description: Temporal's id of the workflow.
+                    runId:
+                      type: string
+                      description: Temporal's id of the run.
+                    url:
+                      description: The run in Temporal's UI.
+                      type: string
+                    inputs:
+                      type: string
+                      description: A digest of the resources that it was started with.
+                    attempt:
+                      type: integer
+                      description: How many runs these inputs have had.
+                    startedAt:
+                      type: string
+                      format: date-time
+                      description: When it was started.
+                    phase:
+                      description: The phase that it is in.
+                      type: string
+                    step:
+                      description: The step that it is at.
+                      type: string
+                    waitingFor:
+                      description: "`approval` or `resume`."
+                      type: string
+                    paused:
+                      description: It has been asked to pause.
+                      type: boolean
+                    plan:
+                      description: What a restore will do.
+                      type: object
+                      required:
+                        - title
+                        - facts
+                        - hosts
+                        - warnings
+                      properties:
+                        title:
+                          type: string
+                          description: What would be done.
+                        facts:
+                          type: array
+                          description: What the decision rests on.
+                          items:
+                            type: object
+                            required:
+                              - label
+                              - value
+                            properties:
+                              label:
+                                type: string
+                                description: The subject.
+                              value:
+                                type: string
+                                description: What is so.
+                        hosts:
+                          type: array
+                          description: What is done on each host.
+                          items:
+                            type: object
+                            required:
+                              - host
+                              - steps
+                            properties:
+                              host:
+                                type: string
+                                description: A Host.
+                              steps:
+                                type: array
+                                description: Its steps.
+                                items:
+                                  type: string
+                        warnings:
+                          type: array
+                          description: What to weigh before approving.
+                          items:
+                            type: string
+                    warnings:
+                      description: Those of any other operation's plan, such as a Host passed over.
+                      type: array
+                      items:
+                        type: string
+                    finishedAt:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                    outcome:
+                      description: "`done`; `refused`, with nothing touched; `failed`, in a safe state; or `stopped`, for a person."
+                      type: string
+                    code:
+                      description: "`OK`, or the code of the first finding."
+                      type: string
+                    summary:
+                      description: What happened.
+                      type: string
+                    findings:
+                      description: What went wrong.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - code
+                          - message
+                          - remedy
+                        properties:
+                          code:
+                            type: string
+                            description: A stable error code.
+                          host:
+                            description: The Host that it is about.
+                            type: string
+                          message:
+                            type: string
+                            description: What was found.
+                          remedy:
+                            type: string
+                            description: What to do.
+                          log:
+                            description: The last log lines of what failed.
+                            type: array
+                            items:
+                              type: string
+                    next:
+                      description: What you may want to do now.
+                      type: array
+                      items:
+                        type: string
+                    clusters:
+                      description: The clusters that a plugin's run reached.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - state
+                        properties:
+                          name:
+                            type: string
+                            description: The cluster.
+                          state:
+                            type: string
+                            enum:
+                              - Installed
+                              - Uninstalled
+                              - Failed
+                            description: How it went.
+                          revision:
+                            description: A digest of what was to be installed.
+                            type: string
+                clusters:
+                  description: Each cluster that it is meant for, or is still in.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - state
+                    properties:
+                      name:
+                        type: string
+                        description: The cluster.
+                      uid:
+                        description: Its uid, since a cluster that is created again has none of its plugins.
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Installed
+                          - Pending
+                          - Waiting
+                          - Failed
+                        description: How the plugin stands there.
+                      message:
+                        description: What it waits for.
+                        type: string
+                      revision:
+                        description: A digest of what is installed.
+                        type: string
+                      touched:
+                        description: An install has run there, so an uninstall will.
+                        type: boolean
+                installed:
+                  description: In how many of them it is installed, as in 2/3.
+                  type: string
+              default:
+                observedGeneration: -1
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: etcdsnapshots.refloat.dev
 spec:
   group: refloat.dev
@@ -3150,6 +6324,7 @@ spec:
                       enum:
                         - EtcdCluster
                         - Cluster
+                        - HostedCluster
                       description: The cluster's kind.
                     name:
                       type: string
@@ -3390,6 +6565,28 @@ spec:
                       type: array
                       items:
                         type: string
+                    clusters:
+                      description: The clusters that a plugin's run reached.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - state
+                        properties:
+                          name:
+                            type: string
+                            description: The cluster.
+                          state:
+                            type: string
+                            enum:
+                              - Installed
+                              - Uninstalled
+                              - Failed
+                            description: How it went.
+                          revision:
+                            description: A digest of what was to be installed.
+                            type: string
                 stored:
                   description: The snapshot, as it was last listed.
                   type: object
@@ -3538,6 +6735,7 @@ spec:
                       enum:
                         - EtcdCluster
                         - Cluster
+                        - HostedCluster
                       description: The cluster's kind.
                     name:
                       type: string
@@ -3837,5 +7035,27 @@ spec:
                       type: array
                       items:
                         type: string
+                    clusters:
+                      description: The clusters that a plugin's run reached.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - state
+                        properties:
+                          name:
+                            type: string
+                            description: The cluster.
+                          state:
+                            type: string
+                            enum:
+                              - Installed
+                              - Uninstalled
+                              - Failed
+                            description: How it went.
+                          revision:
+                            description: A digest of what was to be installed.
+                            type: string
               default:
                 observedGeneration: -1

@@ -24,10 +24,17 @@ subjects:
 {{- define "refloat.rules" -}}
 rules:
   - apiGroups: [refloat.dev]
-    resources: [hosts, etcdclusters, clusters, etcdsnapshots, etcdrestores]
+    resources: [hosts, etcdclusters, clusters, hostedclusters, clusterplugins, multiclusterplugins, etcdsnapshots, etcdrestores]
     verbs: [list, watch, patch]
   - apiGroups: [refloat.dev]
-    resources: [etcdclusters/status, clusters/status, etcdsnapshots/status, etcdrestores/status]
+    resources:
+      - etcdclusters/status
+      - clusters/status
+      - hostedclusters/status
+      - clusterplugins/status
+      - multiclusterplugins/status
+      - etcdsnapshots/status
+      - etcdrestores/status
     verbs: [patch]
   - apiGroups: [refloat.dev]
     resources: [etcdsnapshots]
@@ -38,4 +45,36 @@ rules:
   - apiGroups: ['']
     resources: [events]
     verbs: [create]
+  {{- if .Values.runsPods }}
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [update, delete]
+  - apiGroups: ['']
+    resources: [configmaps]
+    verbs: [get, create, update, delete]
+  - apiGroups: ['']
+    resources: [services]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, create, delete]
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims]
+    verbs: [list, delete]
+  - apiGroups: ['']
+    resources: [pods{{ if not .Values.namespaces }}, nodes{{ end }}]
+    verbs: [list]
+  - apiGroups: ['']
+    resources: [pods/log]
+    verbs: [get]
+  - apiGroups: ['']
+    resources: [pods/portforward]
+    verbs: [get, create]
+  {{- end }}
 {{- end -}}

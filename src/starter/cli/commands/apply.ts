@@ -29,11 +29,12 @@ export function register(program: Command): void {
     .option('--worker-batch <count>', 'how many workers join or leave at once (default: 10)', wholeNumber)
     .option('--show-config', "put kubeadm's configuration in the plan")
     .option('--reset <host>', 'reset this host though it is of another cluster (repeatable)', repeated)
+    .option('--uninstall <plugin>', 'remove a plugin that the file no longer has (repeatable)', repeated)
     .option('--fenced', 'state that the hosts in --without are off for good');
   withExamples(command, 'refloat apply --dry-run', 'refloat apply', 'refloat apply --schedule-queue site-a').action(
     async (cluster: string | undefined, flags: ApplyFlags) => {
       const { runOperation } = await import('../run-operation.js');
-      await runOperation('apply', cluster, flags, workflowOptions(flags));
+      await runOperation('apply', cluster, flags, workflowOptions(flags), { withPlugins: true });
     },
   );
 }

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { RefloatError } from '../../../model/errors.js';
 import { DEFAULT_NOTICE } from '../../../model/certificates.js';
 import { DURATION_PATTERN } from '../../../model/units.js';
 import {
@@ -27,6 +28,14 @@ async function check(cluster: string | undefined, flags: CommonFlags & { within:
     import('../views/certificates.js'),
   ]);
   const target = await loadTarget(flags.file, cluster);
+  if (target.hosted) {
+    const message = `${target.name} is a HostedCluster, whose certificates are on no host.`;
+    throw new RefloatError({
+      code: 'NOT_SUPPORTED',
+      message,
+      remedy: 'Its controller renews them. Each Secret says when, in refloat.dev/renew-at.',
+    });
+  }
   await prepareSshAccess([...target.hosts, ...target.workers]);
   const report = await checkCertificates(target, flags.within);
   emit(flags, report, renderCertificates(report));

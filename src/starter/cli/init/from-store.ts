@@ -10,7 +10,7 @@ import { clustersIn, openStore } from '../../../activities/store/open.js';
 import type { SnapshotStore } from '../../../activities/store/store.js';
 import { datedAhead, isDatedAhead } from '../../../model/backups/freshness.js';
 import { mapWorkerPaths } from '../../../model/documents/references.js';
-import { hostsIn } from '../../../model/documents/selection.js';
+import { clustersIn, hostsIn } from '../../../model/documents/selection.js';
 import { suggestOneOf } from '../../../model/documents/suggest.js';
 import { checkAgainst, checkDocuments, resolveTarget } from '../../../model/documents/target.js';
 import { findingsOf, RefloatError, type Finding } from '../../../model/errors.js';
@@ -177,7 +177,7 @@ export async function initFromStore(flags: Flags, wanted: string | undefined): P
     withoutGaps(
       checkDocuments(site.documents).map((one): Document => {
         if (one.kind === 'Host') return withLogin(one, flags, lost);
-        return one.metadata.name === site.cluster
+        return (one.kind === 'Cluster' || one.kind === 'EtcdCluster') && one.metadata.name === site.cluster
           ? withStore({ ...one, metadata: { ...one.metadata, name } }, spec, flags)
           : one;
       }),
@@ -191,7 +191,7 @@ export async function initFromStore(flags: Flags, wanted: string | undefined): P
   }));
   const text = renderFile(resolve(dirname(flags.file)), {
     members,
-    clusters: documents.filter((one) => one.kind !== 'Host'),
+    clusters: clustersIn(documents),
   });
   if (!flags.dryRun) await write(flags, text);
 

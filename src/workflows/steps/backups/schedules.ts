@@ -22,8 +22,13 @@ export interface ScheduleChanges extends Pick<Plan, 'facts' | 'warnings'> {
 }
 
 function markOf(operation: Operation, clusterId: string | undefined): ScheduleMark {
-  const { cluster, hosts } = operation.asWritten;
-  return { cluster: fullNameOf(cluster), clusterId, places: placesOf(hosts), appliedBy: operation.permit().startedBy };
+  const { asWritten: target } = operation;
+  return {
+    cluster: fullNameOf(target.cluster),
+    clusterId,
+    places: placesOf(target),
+    appliedBy: operation.permit().startedBy,
+  };
 }
 
 async function deleteEach(operation: Operation, schedules: ExistingSchedule[]): Promise<void> {

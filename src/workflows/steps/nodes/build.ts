@@ -87,7 +87,7 @@ async function carryOut(crew: Crew, { plan, cni, dressings, etcdEndpoints }: Nod
     operation.phase('CNI');
     await operation
       .step('apply the CNI', { reconnectMs: operation.timeouts.start })
-      .applyCni({ ...crew.api(), cni: network!.cni!, version: version! });
+      .applyCni({ ...crew.apiServer(), cni: network!.cni!, version: version! });
     await crew.note({ cni });
   }
   for (const group of plan.groups) await changeGroup(crew, group);

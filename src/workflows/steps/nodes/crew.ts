@@ -1,7 +1,7 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { kubeletLog, type NodeWork } from '../../../distributions/kubeadm/build/steps.js';
 import type { WantedNode } from '../../../activities/nodes/objects.js';
-import type { ApiContact } from '../../../model/contact.js';
+import type { ApiContact, NodesContact } from '../../../model/contact.js';
 import { RefloatError, refuseIfAny, type Finding } from '../../../model/errors.js';
 import { citizenOf, mayServe, servingIn, type NodeScene } from '../../../model/kubeadm/scene.js';
 import type { Report } from '../../../model/operation.js';
@@ -72,8 +72,17 @@ export class Crew {
     return cluster.spec.network?.cni !== undefined || (api?.nodes.some(({ isReady }) => isReady) ?? false);
   }
 
-  /** An API server on another host, if there is one. */
-  api(besides?: string): ApiContact {
+  /** False until the cluster is founded. */
+  get hasApi(): boolean {
+    return this.servers.length > 0;
+  }
+
+  api(besides?: string): NodesContact {
+    return this.apiServer(besides);
+  }
+
+  /** One on another host, if there is one. */
+  apiServer(besides?: string): ApiContact {
     const server = this.servers.find(({ host }) => host !== besides) ?? this.servers[0]!;
     return apiContact(this.operation, server)!;
   }

@@ -33,9 +33,10 @@ export function requireServing(scene: NodeScene & { problems: Finding[] }): void
 }
 
 /** `faults` are what the hardware checks have found on free hosts. */
-export function decide({ options }: Apply, scene: NodeScene, faults: Finding[]): Decision {
+export function decide({ options, target }: Apply, scene: NodeScene, faults: Finding[]): Decision {
   const { cluster, citizens } = scene;
-  const { workersOnly = false, reset = [] } = options;
+  const { reset = [] } = options;
+  const workersOnly = target.hosted !== undefined || (options.workersOnly ?? false);
   const keepsEtcd = patchedValue(cluster, 'UpgradeConfiguration', 'apply', 'etcdUpgrade') === false;
   refuseIfAny([
     ...checkOurs(scene, reset),

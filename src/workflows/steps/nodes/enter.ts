@@ -95,13 +95,13 @@ async function takeBack(crew: Crew, host: string, isServer: boolean): Promise<vo
   await giveUpSeat();
   if (unreached.length > 0) throw new RefloatError(unreached);
   await planner.apply(nodeSteps.undoEntry(crew.work(host)));
-  if (crew.servers.length > 0) await operation.quietly().deleteNodes({ ...crew.api(), names: [nodeNameFor(host)] });
+  if (crew.hasApi) await operation.quietly().deleteNodes({ ...crew.api(), names: [nodeNameFor(host)] });
   crew.states.set(host, 'did not join, and is free again');
 }
 
 /** Says whether the token had lapsed, as it does while an operation sleeps. */
 async function revokeToken(crew: Crew, host: string): Promise<boolean> {
-  if (crew.servers.length === 0) return false;
+  if (!crew.hasApi) return false;
   const revoking = (): Promise<boolean> =>
     crew.operation.quietly({ reconnectMs: BRIEF_PATIENCE_MS }).revokeToken({ sponsor: crew.api(), host });
   return !(await CancellationScope.nonCancellable(revoking).catch(() => true));
@@ -111,7 +111,7 @@ async function revokeToken(crew: Crew, host: string): Promise<boolean> {
 async function runKubeadm(crew: Crew, host: string, group: string | undefined): Promise<void> {
   const { operation, held, scene } = crew;
   const planner = held.planner(host);
-  const [isServer, founds] = [group === undefined, crew.servers.length === 0];
+  const [isServer, founds] = [group === undefined, !crew.hasApi];
   const staticPods = (isServer && scene.cluster.spec.controlPlane.staticPods) || [];
   for (let tries = 1; ; tries++) {
     const seat = planner.numbered();

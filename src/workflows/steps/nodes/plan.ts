@@ -26,6 +26,17 @@ import { lookAtNodes } from './look.js';
 
 type Apply = Operation<'apply'>;
 
+export function dressingsOf(scene: NodeScene, plan: NodePlan, workersOnly = false): NodeTasks['dressings'] {
+  return [...groupsIn(plan)].flatMap(([host, group]) => {
+    const { node, presence } = citizenOf(scene, host);
+    const dress = dressOf(scene.cluster, group);
+    const isLeftAlone = presence === 'leftover' || (workersOnly && group === undefined);
+    // One that is still to be upgraded stays drained until then.
+    const stays = node && !isLeftAlone && !upgradedBy(plan).includes(host) && !joinersOf(plan).includes(host);
+    return stays && dressingOf(node, dress) ? { name: node.name, dress } : [];
+  });
+}
+
 async function tasksOf(operation: Apply, scene: NodeScene, plan: NodePlan): Promise<NodeTasks> {
   const { cluster, record, external, live, exists } = scene;
   const { workersOnly } = operation.options;
@@ -34,20 +45,12 @@ async function tasksOf(operation: Apply, scene: NodeScene, plan: NodePlan): Prom
     network?.cni && !workersOnly
       ? await operation.quietly().digestCni({ cni: network.cni, version: version! })
       : undefined;
-  const dressings = [...groupsIn(plan)].flatMap(([host, group]) => {
-    const { node, presence } = citizenOf(scene, host);
-    const dress = dressOf(cluster, group);
-    const isLeftAlone = presence === 'leftover' || (workersOnly && group === undefined);
-    // One that is still to be upgraded stays drained until then.
-    const stays = node && !isLeftAlone && !upgradedBy(plan).includes(host) && !joinersOf(plan).includes(host);
-    return stays && dressingOf(node, dress) ? { name: node.name, dress } : [];
-  });
   const isWhole = external && live && live.serving.length === live.listed.length && !workersOnly;
   const endpoints = isWhole ? etcdEndpointsOf(live) : undefined;
   const isBehind = endpoints && servingIn(scene).some((server) => !pointsAt(server, endpoints));
   return {
     plan,
-    dressings,
+    dressings: dressingsOf(scene, plan, workersOnly),
     cni: exists && digest === record?.kubeadm?.cni ? undefined : digest,
     etcdEndpoints: isBehind ? endpoints : undefined,
   };

@@ -1,0 +1,92 @@
+// Pods of the management cluster: a way in, and what is wrong with them.
+import { Duplex, PassThrough, Writable } from 'node:stream';
+import { messageOf, RefloatError } from '../../model/errors.js';
+import { pathOfObject, type KubeObject } from '../../model/kube-object.js';
+import { management, managementApi } from './connection.js';
+
+const POD = { apiVersion: 'v1', kind: 'Pod' };
+const LOG_LINES = 20;
+const CONNECT_MS = 15_000;
+
+interface ContainerStatus {
+  name: string;
+  ready: boolean;
+  state?: { waiting?: { reason?: string; message?: string }; terminated?: { exitCode: number } };
+}
+
+interface PodStatus {
+  conditions?: { type: string; status: string; message?: string }[];
+  initContainerStatuses?: ContainerStatus[];
+  containerStatuses?: ContainerStatus[];
+}
+
+const statusOf = (pod: KubeObject): PodStatus => pod.status ?? {};
+
+export const podsWith = (namespace: string, labels: Record<string, string>): Promise<KubeObject[]> =>
+  management.list(POD, namespace, labels);
+
+export function isReady(pod: KubeObject): boolean {
+  const { conditions = [] } = statusOf(pod);
+  return (
+    !pod.metadata.deletionTimestamp && conditions.some(({ type, status }) => type === 'Ready' && status === 'True')
+  );
+}
+
+/** A connection to a port of a pod, through the API server, so that the worker needs no route to it. */
+export async function dialPod({ metadata: { namespace, name } }: KubeObject, port: number): Promise<Duplex> {
+  const [{ PortForward }, { config }] = await Promise.all([import('@kubernetes/client-node'), managementApi()]);
+  const [sent, received] = [new PassThrough(), new PassThrough()];
+  const link = Duplex.from({ writable: sent, readable: received }).on('error', () => undefined);
+  const complaints = new Writable({ write: (text: Buffer, _, done) => done(void (text.length > 0 && link.destroy())) });
+  const opening = new PortForward(config)
+    .portForward(namespace!, name, [port], received, complaints, sent)
+    .then((opened) => {
+      const socket = opened as Exclude<typeof opened, () => unknown>;
+      socket.on('close', () => received.end());
+      if (link.destroyed) socket.terminate();
+      link.once('close', () => socket.terminate());
+    });
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    await Promise.race([
+      opening,
+      new Promise((_, reject) => (timer = setTimeout(reject, CONNECT_MS, new Error('it is silent')))),
+    ]);
+    return link;
+  } catch (error) {
+    link.destroy();
+    const message = `No port can be forwarded to the pod ${name}: ${(error as { message?: string }).message ?? messageOf(error)}.`;
+    const remedy = "See that its Node is Ready, and check the account's rights against docs/controller.md.";
+    throw new RefloatError({ code: 'POD_UNREACHABLE', message, remedy }, { transient: true });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Why the first of these pods that is not ready is not, with the end of its log. */
+export async function diagnose(pods: KubeObject[]): Promise<{ why?: string; log?: string[] }> {
+  const pod = pods.find((one) => !isReady(one) && !one.metadata.deletionTimestamp) ?? pods[0];
+  if (pod === undefined) return { why: 'It has no pod, which `kubectl get events` explains.' };
+  const { conditions = [], initContainerStatuses = [], containerStatuses = [] } = statusOf(pod);
+  const unscheduled = conditions.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
+  const all = [...initContainerStatuses, ...containerStatuses];
+  const container =
+    all.find(({ state }) => state?.terminated?.exitCode) ?? all.find(({ state }) => !state?.terminated) ?? all[0];
+  const { waiting, terminated } = container?.state ?? {};
+  const reason =
+    unscheduled?.message ??
+    waiting?.message ??
+    waiting?.reason ??
+    (terminated && `${container!.name} exited with ${terminated.exitCode}`);
+  const path = `${pathOfObject(pod)}/log?container=${container?.name}&tailLines=${LOG_LINES}&limitBytes=32768`;
+  const text = container && (await (await managementApi()).send<string>('GET', path, { asText: true }).catch(() => ''));
+  return {
+    why: reason && `The pod ${pod.metadata.name}: ${reason.replace(/\.$/, '')}.`,
+    log: text
+      ? text
+          .trimEnd()
+          .split('\n')
+          .map((line) => line.slice(0, 500))
+      : undefined,
+  };
+}

@@ -1,0 +1,136 @@
+// A hosted cluster's restore fills a new prefix of keys, and points the API server at it. The old prefix is what is set aside.
+import { CancellationScope } from '@temporalio/workflow';
+import { RefloatError, refuseIfAny } from '../../../model/errors.js';
+import { switchedTo, withoutExpired, type HostedData } from '../../../model/hosted/record.js';
+import {
+  checkHostedSnapshot,
+  checkHostedVersion,
+  hostedRestorePlan,
+  setAsideToUndo,
+} from '../../../model/hosted/restore.js';
+import { countOf } from '../../../model/units.js';
+import { checkHosted } from '../../../modules/plane.js';
+import { failuresOf } from '../../engine/failures.js';
+import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
+import { Tenancy } from './tenancy.js';
+import { applyModules } from './walk.js';
+
+type Rewind = Operation<'restore'> | Operation<'undo'>;
+
+/** Nothing, if the request has been carried out before. */
+async function begin(operation: Rewind): Promise<Tenancy | undefined> {
+  const { takeOver, requestId } = operation.options;
+  const tenancy = new Tenancy(operation);
+  await tenancy.look(takeOver);
+  if (requestId !== undefined && tenancy.record.requests.includes(requestId)) return undefined;
+  refuseIfAny(checkHosted(tenancy.cluster, tenancy.record));
+  return tenancy;
+}
+
+const ALREADY_DONE: Conclusion = {
+  code: 'ALREADY_DONE',
+  summary: 'This request was carried out before. Nothing was changed.',
+  result: { changed: false },
+};
+
+/** Until the record is switched, a failure starts the old data again. */
+async function switchTo(operation: Rewind, tenancy: Tenancy, next: HostedData): Promise<number> {
+  const { id, options, timeouts } = operation;
+  const restart = (): Promise<unknown> => CancellationScope.nonCancellable(() => applyModules(tenancy));
+  operation.phase('switch');
+  let keys: number;
+  try {
+    await operation
+      .step('stop the API server and its controllers', { timeout: 'start', timeoutMs: timeouts.start + timeouts.step })
+      .stopHostedPrograms({ ...tenancy.seat, waitMs: timeouts.start });
+    keys = await operation.quietly().outrunWatches({ ...tenancy.data, generation: next.generation });
+    if (keys === 0)
+      throw new RefloatError({
+        code: 'NOTHING_TO_UNDO',
+        message: 'That data is no longer in etcd.',
+        remedy: 'Restore a snapshot.',
+      });
+  } catch (error) {
+    const isBack = (await failuresOf(restart())).length === 0;
+    operation.failure = {
+      outcome: 'failed',
+      summary: `Its data was not changed, and its control plane ${isBack ? 'runs again' : 'has not come back yet'}.`,
+    };
+    throw error;
+  }
+  operation.failure = {
+    outcome: 'stopped',
+    summary: 'The control plane has not come up on the new data. `refloat undo` goes back to the old.',
+  };
+  const by = { operation: id, at: new Date().toISOString(), requestId: options.requestId };
+  await tenancy.note(switchedTo(tenancy.record, { ...next, version: tenancy.record.data.version }, by));
+  operation.phase('start');
+  await restart();
+  return keys;
+}
+
+async function conclude(operation: Rewind, tenancy: Tenancy, what: string, keys: number): Promise<Conclusion> {
+  const tidy = async (): Promise<void> => {
+    await tenancy.note(withoutExpired(tenancy.record, tenancy.cluster.spec.setAside, Date.now()));
+    await operation.quietly().dropUnrecorded(tenancy.data);
+  };
+  for (const { message } of await CancellationScope.nonCancellable(() => failuresOf(tidy())))
+    operation.next.push(`Older set-aside data is still in etcd. ${message}`);
+  operation.next.push('The data from before is set aside. `refloat undo` brings it back.');
+  return {
+    summary: `${tenancy.site.name} serves ${what}: ${countOf(keys, 'key')}.`,
+    hosts: [],
+    result: { changed: true, keyCount: keys },
+  };
+}
+
+export async function restoreHosted(operation: Operation<'restore'>): Promise<Conclusion> {
+  const { id, options, target } = operation;
+  const { snapshot: wanted, allowDbFile = false } = options;
+  if (wanted === undefined || (options.fromMember ?? options.map) !== undefined)
+    throw new RefloatError({
+      code: 'SOURCE_NEEDED',
+      message: 'A hosted cluster is restored from a snapshot alone.',
+      remedy: 'Pass --snapshot NAME, FILE or latest.',
+    });
+  const tenancy = await begin(operation);
+  if (tenancy === undefined) return ALREADY_DONE;
+  const servers = { hosts: [], layout: target.layout };
+  const source = await operation
+    .step('check the snapshot', { timeout: 'transfer' })
+    .checkSnapshot({ operation: id, cluster: target.cluster, servers, wanted, allowDbFile });
+  refuseIfAny(checkHostedSnapshot(source, tenancy.cluster, tenancy.record, options));
+  if (!(await operation.agree(hostedRestorePlan(tenancy.cluster, tenancy.record, source)))) return PLANNED;
+
+  return tenancy.hold(tenancy.record, async () => {
+    operation.phase('stage');
+    operation.failure = { outcome: 'failed', summary: 'The snapshot could not be staged. The cluster runs as it did.' };
+    const quota = tenancy.cluster.spec.etcd?.extraArgs?.['quota-backend-bytes'];
+    try {
+      await operation
+        .step('write its keys beside the live ones', { timeout: 'transfer' })
+        .stageTenant({ ...tenancy.data, source, quota });
+      await operation.pauseIfAsked();
+    } catch (error) {
+      await CancellationScope.nonCancellable(() => failuresOf(operation.quietly().dropUnrecorded(tenancy.data)));
+      throw error;
+    }
+    return conclude(
+      operation,
+      tenancy,
+      `the snapshot ${source.name}`,
+      await switchTo(operation, tenancy, { generation: id }),
+    );
+  });
+}
+
+export async function undoHosted(operation: Operation<'undo'>): Promise<Conclusion> {
+  const tenancy = await begin(operation);
+  if (tenancy === undefined) return ALREADY_DONE;
+  const { cluster, record } = tenancy;
+  const { operation: by, at, ...data } = setAsideToUndo(record, operation.options.operation);
+  const what = `the data that ${by} set aside`;
+  refuseIfAny(checkHostedVersion(data.version, cluster, operation.options));
+  if (!(await operation.agree(hostedRestorePlan(cluster, record, { name: what, at })))) return PLANNED;
+  return tenancy.hold(record, async () => conclude(operation, tenancy, what, await switchTo(operation, tenancy, data)));
+}

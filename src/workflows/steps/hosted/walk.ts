@@ -1,0 +1,61 @@
+// Walks a hosted cluster's modules: forwards to apply them, and backwards to take them away.
+import type { ModuleRequest } from '../../../activities/hosted/modules.js';
+import { RefloatError } from '../../../model/errors.js';
+import { dataLost } from '../../../model/hosted/record.js';
+import type { Module, Plane } from '../../../modules/module.js';
+import { isOn, modulesOf, planeOf, walk } from '../../../modules/plane.js';
+import { allOf } from '../../engine/failures.js';
+import type { StepOptions } from '../../engine/steps.js';
+import type { Tenancy } from './tenancy.js';
+
+function stepFor({ operation, etcd, record }: Tenancy, plane: Plane, module: Module): [StepOptions, ModuleRequest] {
+  const { start: waitMs, step } = operation.timeouts;
+  const request = { operation: operation.id, plane: { ...plane, record }, module: module.name, etcd, waitMs };
+  return [{ timeout: 'start', timeoutMs: waitMs + step }, request];
+}
+
+/** Nothing is written into a cluster that has come up on other data than its own. */
+async function checkData(tenancy: Tenancy, version: string): Promise<void> {
+  const { operation, site } = tenancy;
+  const mark = await operation.quietly().readHostedMark(site);
+  const { data } = tenancy.record;
+  if (data.mark !== undefined && mark !== data.mark) throw new RefloatError(dataLost(site));
+  await tenancy.note({ data: { ...data, mark, version } });
+}
+
+/** Each module is ready before those that need it are touched, which is also the order that version skew asks for. */
+export async function applyModules(tenancy: Tenancy): Promise<Plane> {
+  const { operation, cluster } = tenancy;
+  const plane = planeOf(cluster, tenancy.record);
+  const { spec } = plane;
+  const modules = modulesOf(spec).filter((module) => isOn(module, spec) || module.place === 'hosted');
+  const apply = async (module: Module): Promise<void> => {
+    const [options, request] = stepFor(tenancy, plane, module);
+    const title = `${isOn(module, spec) ? 'apply' : 'leave out'} ${module.title}`;
+    const { facts, digests } = await operation.step(title, options).applyModule(request);
+    Object.assign(plane.facts, facts);
+    Object.assign(plane.digests, digests);
+    if (module.name === 'pki') {
+      const isOfNode = spec.apiServer?.service === 'NodePort' && spec.apiServer.address === undefined;
+      await tenancy.note({
+        hasAuthority: true,
+        isGoing: undefined,
+        address: isOfNode ? plane.facts.address : undefined,
+      });
+    }
+    if (module.name === 'api-server') await checkData(tenancy, spec.version);
+  };
+  await allOf(walk(modules, apply));
+  await tenancy.note({ reached: spec.version });
+  return plane;
+}
+
+/** What is inside the cluster goes with its data. */
+export async function removeModules(tenancy: Tenancy): Promise<void> {
+  const plane = planeOf(tenancy.cluster, tenancy.record);
+  const modules = modulesOf(plane.spec).filter((module) => module.place === 'management' && isOn(module, plane.spec));
+  for (const module of modules.toReversed()) {
+    const [options, request] = stepFor(tenancy, plane, module);
+    await tenancy.operation.step(`remove ${module.title}`, options).removeModule(request);
+  }
+}
