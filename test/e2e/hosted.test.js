@@ -76,7 +76,7 @@ onManagementCluster('the life of a hosted cluster', { spareHosts: 1, versions },
         '--',
         'sh',
         '-c',
-        'busybox nslookup kubernetes.default.svc.cluster.local && busybox nc -z -w2 10.96.0.1 443',
+        'busybox nslookup kubernetes.default.svc.cluster.local && echo | busybox nc -w2 10.96.0.1 443',
       ),
     );
   });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { Informer } from '../../src/activities/management/informer.js';
-import { ManagementApi } from '../../src/activities/management/api.js';
+import { ManagementApi } from '../../src/activities/management-api/api.js';
 import { refloat, until } from '../lab/index.js';
 import { resource } from '../lab/lab.js';
 import { CHART, startManagementLab, SYSTEM_NAMESPACE } from '../lab/management.js';

@@ -2,8 +2,7 @@ import type { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { formatUrl, isLoopback, isWildcard, parseUrl } from '../../distributions/host/urls.js';
 import { findingsOf, RefloatError, type Finding } from '../../model/errors.js';
-import { siteOf } from '../../model/hosted/target.js';
-import type { Host, HostedCluster, Target } from '../../model/resources.js';
+import type { Host, Target } from '../../model/resources.js';
 import { readHostFiles } from '../etcd/certificates.js';
 import { discoverServer } from '../hosts/discovery.js';
 import { readKubeconfig, type Credentials } from '../kubernetes/kubeconfig.js';
@@ -27,7 +26,8 @@ export interface AdminKubeconfig {
   passedOver: Finding[];
 }
 
-const hostnameOf = (url: string): string => (URL.canParse(url) ? new URL(url).hostname.replace(/^\[|\]$/g, '') : '');
+export const hostnameOf = (url: string): string =>
+  URL.canParse(url) ? new URL(url).hostname.replace(/^\[|\]$/g, '') : '';
 
 /** `wanted` is a URL, HOST:PORT or HOST. `own` is the kubeconfig's, and `port` is where the API server listens. */
 export function chooseServerUrl(wanted: string | undefined, own: string, address: string, port: string): string {
@@ -81,25 +81,9 @@ async function readFrom(
   };
 }
 
-async function ofHosted(cluster: HostedCluster, wanted: string | undefined): Promise<AdminKubeconfig> {
-  const { adminOf } = await import('../hosted/reach.js');
-  const { name } = cluster.metadata;
-  const admin = await adminOf(siteOf(cluster));
-  const server = chooseServerUrl(wanted, admin.server, hostnameOf(admin.server), new URL(admin.server).port);
-  const notAfter = validityOf(name, admin.cert)?.notAfter;
-  return {
-    host: `the Secret ${name}-kubeconfig`,
-    server,
-    notAfter,
-    document: renderKubeconfig(name, { ...admin, server }),
-    passedOver: [],
-  };
-}
-
 /** From the first server that gives one. It reads only files, so it works while the cluster is down. */
 export async function adminKubeconfig(target: Target, server?: string): Promise<AdminKubeconfig> {
-  const { cluster, layout, hosted } = target;
-  if (hosted) return ofHosted(hosted, server);
+  const { cluster, layout } = target;
   if (cluster.kind !== 'Cluster') {
     const message = `${target.name} is an EtcdCluster, which has no kubeconfig.`;
     throw new RefloatError({ code: 'NOT_SUPPORTED', message, remedy: 'Name a Cluster.' });

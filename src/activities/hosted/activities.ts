@@ -2,7 +2,7 @@ import type { HostedRecord, HostedSeat, Site } from '../../model/hosted/record.j
 import type { Manifest } from '../../model/snapshot.js';
 import { AUTHORITIES } from '../../modules/pki.js';
 import { firstCertificateSha256 } from '../local/pem.js';
-import { management } from '../management/connection.js';
+import { management } from '../management-api/connection.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
 import { dropUnrecorded, outrunWatches, saveTenant, stageTenant, type DataRequest } from './data.js';

@@ -1,5 +1,7 @@
 // Ways into a hosted cluster's API and etcd.
-import { RefloatError, refuseIfAny } from '../../model/errors.js';
+import { Agent } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { messageOf, RefloatError, refuseIfAny } from '../../model/errors.js';
 import type { Site } from '../../model/hosted/record.js';
 import type { ClientSpec, Reference, Target } from '../../model/resources.js';
 import { liveClusters, type LiveCluster } from '../../model/survey.js';
@@ -7,13 +9,15 @@ import { labelsOf, nameOfPart } from '../../modules/objects.js';
 import { API_PORT, ETCD_PORTS } from '../../modules/services.js';
 import { MemberConnection } from '../etcd/connection.js';
 import { surveyHosts, surveyOf } from '../hosts/survey.js';
-import { KubernetesApi } from '../kubernetes/api.js';
+import { exchange, KubernetesApi, secured, type Answer, type Method } from '../kubernetes/api.js';
 import { credentialsIn, type Credentials } from '../kubernetes/kubeconfig.js';
-import { management } from '../management/connection.js';
-import { dialPod, isReady, podsWith } from '../management/pods.js';
+import { management } from '../management-api/connection.js';
+import { dialPod, isReady, podsWith } from '../management-api/pods.js';
 import type { SshPool } from '../ssh/pool.js';
 import type { HostShell } from '../ssh/shell.js';
 import { secretOf, textsIn } from './secrets.js';
+
+const IDLE_MS = 700;
 
 /** A hosted cluster, with the EtcdCluster that it shares, if it does. */
 export interface Tenancy {
@@ -53,12 +57,36 @@ export async function adminOf(site: Site): Promise<Credentials> {
   });
 }
 
+/** A forwarded port costs several round trips, so its connections serve many requests, and end once they are idle. */
+class ForwardedApi extends KubernetesApi {
+  private readonly agent = Object.assign(new Agent({ keepAlive: true, maxSockets: 2 }), {
+    createConnection: (_: unknown, done: (error: unknown, socket?: Duplex) => void): undefined =>
+      void this.login()
+        .then(async (credentials) => secured(await this.dial(), credentials))
+        .then((socket) => done(null, socket), done),
+  });
+  private asking = 0;
+  private idle?: NodeJS.Timeout;
+
+  override async ask(method: Method, path: string, body?: object): Promise<Answer> {
+    clearTimeout(this.idle);
+    this.asking += 1;
+    try {
+      return await exchange({ agent: this.agent }, method, path, body);
+    } catch (error) {
+      throw error instanceof RefloatError ? error : this.down(messageOf(error));
+    } finally {
+      if (--this.asking === 0) this.idle = setTimeout(() => this.agent.destroy(), IDLE_MS);
+    }
+  }
+}
+
 export function hostedApi(site: Site): KubernetesApi {
   const endpoint = {
     url: `https://${nameOfPart(site, 'api')}:${API_PORT}`,
     kubeconfig: `the Secret ${nameOfPart(site, 'kubeconfig')}`,
   };
-  return new KubernetesApi(podShell(site, 'api-server'), endpoint, () => adminOf(site));
+  return new ForwardedApi(podShell(site, 'api-server'), endpoint, () => adminOf(site));
 }
 
 export async function liveEtcd(pool: SshPool, etcd: Target): Promise<LiveCluster> {

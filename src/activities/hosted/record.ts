@@ -11,8 +11,8 @@ import { collectionOf, nameWithKind, pathOfObject, type KubeObject } from '../..
 import { ANNOTATIONS, LABELS } from '../../model/management/names.js';
 import { busyFinding, permitSchema, type Permit } from '../../model/permit.js';
 import { KINDS, labelsOf, managed } from '../../modules/objects.js';
-import { hasStatus } from '../management/api.js';
-import { management } from '../management/connection.js';
+import { hasStatus } from '../management-api/api.js';
+import { management } from '../management-api/connection.js';
 
 export interface Ledger {
   record?: HostedRecord;

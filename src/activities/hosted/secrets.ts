@@ -14,8 +14,8 @@ import { KINDS, labelsOf, managed, nameOfPart } from '../../modules/objects.js';
 import { AUTHORITIES } from '../../modules/pki.js';
 import { clientCredentials } from '../certificates/credentials.js';
 import { endOf } from '../certificates/leaves.js';
-import { ignoring } from '../management/api.js';
-import { management } from '../management/connection.js';
+import { ignoring } from '../management-api/api.js';
+import { management } from '../management-api/connection.js';
 import { requireOurs } from './record.js';
 
 export type Texts = Record<string, string>;

@@ -1,9 +1,9 @@
-import type { ApiContact, NodesContact } from '../../model/contact.js';
+import type { ApiContact } from '../../model/contact.js';
 import type { Instruction } from '../../model/instruction.js';
 import type { WorkerOutcome } from '../../model/kubernetes.js';
-import { apiAsHolder, apiAt } from '../nodes/reach.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
+import { KubernetesApi } from './api.js';
 import { awaitApi } from './readiness.js';
 import { findStaleNodes } from './stale-nodes.js';
 import { restartWorkers, type RestartRequest } from './workers.js';
@@ -13,17 +13,14 @@ export interface KubernetesActivities {
   awaitApi: Activity<ApiContact & { log?: Instruction; waitMs: number }, void>;
   restartWorkers: Activity<RestartRequest, WorkerOutcome[]>;
   findStaleNodes: Activity<ApiContact & { known: string[] }, string[]>;
-  deleteNodes: Activity<NodesContact & { names: string[] }, void>;
 }
 
 export function kubernetesActivities(pool: SshPool): KubernetesActivities {
   return {
     awaitApi: durable((request, { signal }) => awaitApi(pool, request, request.waitMs, signal)),
     restartWorkers: durable((request, { signal }) => restartWorkers(pool, request, signal)),
-    findStaleNodes: durable((request, { signal }) => findStaleNodes(apiAt(pool, request), request.known, signal)),
-    deleteNodes: durable(async (request, { signal }) => {
-      const api = await apiAsHolder(pool, request, signal);
-      for (const name of request.names) await api.deleteNode(name);
-    }),
+    findStaleNodes: durable((request, { signal }) =>
+      findStaleNodes(new KubernetesApi(pool.shell(request.host), request.api), request.known, signal),
+    ),
   };
 }

@@ -1,4 +1,4 @@
-import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { request as httpRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
@@ -65,7 +65,7 @@ export class KubernetesApi {
     // The connection may break while the kubeconfig is read, which the exchange then finds.
     socket.on('error', () => undefined);
     return this.login()
-      .then((credentials) => exchange(socket, credentials, { method, path }, body))
+      .then((credentials) => exchange({ createConnection: () => secured(socket, credentials) }, method, path, body))
       .catch((error: unknown) => {
         throw error instanceof RefloatError ? error : this.down(messageOf(error));
       })
@@ -117,28 +117,28 @@ export class KubernetesApi {
     return (await this.send('DELETE', `/api/v1/nodes/${encodeURIComponent(name)}`)) !== undefined;
   }
 
-  private down(reason: string): RefloatError {
+  protected down(reason: string): RefloatError {
     const message = `The API server at ${this.endpoint.url} is not serving: ${reason}.`;
     const remedy = 'Run `refloat status`, and read its log on the host.';
     return new RefloatError({ code: 'API_DOWN', host: this.shell.host, message, remedy }, { transient: true });
   }
 }
 
-async function exchange(
-  socket: Duplex,
-  { ca, cert, key }: Credentials,
-  options: { method: string; path: string },
+/** Every API server's certificate has this name, whichever address it is reached at. */
+export const secured = (socket: Duplex, { ca, cert, key }: Credentials): Duplex =>
+  connect({ socket, ca, cert, key, servername: 'kubernetes' }).once('close', () => socket.destroy());
+
+/** `over` is a connection, or an agent that has some. */
+export async function exchange(
+  over: Pick<RequestOptions, 'agent' | 'createConnection'>,
+  verb: Method,
+  path: string,
   body?: object,
 ): Promise<Answer> {
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    // Every API server's certificate has this name, whichever address it is reached at.
-    const createConnection = (): Duplex => connect({ socket, ca, cert, key, servername: 'kubernetes' });
-    const headers = {
-      host: 'kubernetes',
-      ...(body && { 'content-type': BODY_TYPES[options.method] ?? 'application/json' }),
-    };
-    const method = options.method === 'APPLY' ? 'PATCH' : options.method;
-    httpRequest({ ...options, method, headers, createConnection, signal: AbortSignal.timeout(REQUEST_MS) }, resolve)
+    const headers = { host: 'kubernetes', ...(body && { 'content-type': BODY_TYPES[verb] ?? 'application/json' }) };
+    const method = verb === 'APPLY' ? 'PATCH' : verb;
+    httpRequest({ ...over, method, path, headers, signal: AbortSignal.timeout(REQUEST_MS) }, resolve)
       .on('error', reject)
       .end(body && JSON.stringify(body));
   });

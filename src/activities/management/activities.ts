@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { messageOf } from '../../model/errors.js';
 import type { MonitorRequest } from '../../model/management/monitor.js';
-import { hasStatus, isLostRace } from './api.js';
+import { hasStatus, isLostRace } from '../management-api/api.js';
 import { publishCluster } from './publish.js';
 import type { Resources } from './resources.js';
 

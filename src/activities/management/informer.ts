@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { canonicalJson } from '../../model/digest.js';
 import { messageOf } from '../../model/errors.js';
 import type { AnyObject, ObjectKind } from '../../model/management/objects.js';
-import { pathOf, type ManagementApi } from './api.js';
+import { pathOf, type ManagementApi } from '../management-api/api.js';
 
 /** The server is asked to end each watch after this long. One that lasts much longer has been lost in silence. */
 const WATCH_SECONDS = 60;

@@ -4,7 +4,7 @@ import { isFor, ownedBy, refOf, type ClusterObject, type Objects } from '../../m
 import { newestFirst } from '../../model/host-snapshot.js';
 import { API_VERSION } from '../../model/resources.js';
 import type { Holdings } from '../cluster-status.js';
-import { ignoring } from './api.js';
+import { ignoring } from '../management-api/api.js';
 import type { Resources } from './resources.js';
 
 function listingOf({ entries = [], onServers, isComplete }: Holdings): Listing {

@@ -11,7 +11,7 @@ import { lookAtCluster, type ClusterStatus } from '../cluster-status.js';
 import type { HostedSight } from '../hosted/look.js';
 import { confinement } from '../local/trust.js';
 import { keepAccessSecret } from './access-secrets.js';
-import { isLostRace } from './api.js';
+import { isLostRace } from '../management-api/api.js';
 import { keepMirrors } from './mirrors.js';
 import type { Resources } from './resources.js';
 

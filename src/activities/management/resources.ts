@@ -9,7 +9,7 @@ import {
   type Objects,
   type Reconciled,
 } from '../../model/management/objects.js';
-import { ignoring, pathOf, type ManagementApi } from './api.js';
+import { ignoring, pathOf, type ManagementApi } from '../management-api/api.js';
 import { ObjectCache } from './cache.js';
 import { Informer, lighten, type Source } from './informer.js';
 

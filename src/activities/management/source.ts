@@ -6,7 +6,7 @@ import { CLUSTER_KINDS } from '../../model/management/names.js';
 import { clustersOf, type Objects } from '../../model/management/objects.js';
 import type { Document } from '../../model/resources.js';
 import { readSecretsWith, secretReader, type ResourceSource } from '../local/trust.js';
-import { ignoring, ManagementApi, pathOf } from './api.js';
+import { ignoring, ManagementApi, pathOf } from '../management-api/api.js';
 import { ObjectCache } from './cache.js';
 import { valueIn } from './resources.js';
 

@@ -45,6 +45,7 @@ export interface NodeActivities {
   awaitNode: Activity<NodesContact & { wanted: WantedNode; waitMs: number; on: Host; log: Instruction }, void>;
   dressNodes: Activity<NodesContact & { nodes: { name: string; dress: Dress }[] }, void>;
   drainNode: Activity<NodesContact & { name: string; waitMs: number }, void>;
+  deleteNodes: Activity<NodesContact & { names: string[] }, void>;
   digestCni: Activity<CniRequest, string>;
   applyCni: Activity<ApiContact & CniRequest, void>;
   recordEtcdEndpoints: Activity<ApiContact & { endpoints: string[] }, void>;
@@ -89,6 +90,10 @@ export function nodeActivities(pool: SshPool): NodeActivities {
     drainNode: durable(async (request, { signal }) =>
       drainNode(await apiAsHolder(pool, request), request.name, request.waitMs, signal),
     ),
+    deleteNodes: durable(async (request, { signal }) => {
+      const api = await apiAsHolder(pool, request, signal);
+      for (const name of request.names) await api.deleteNode(name);
+    }),
     digestCni: durable((request, { signal }) => digestCni(request, signal)),
     applyCni: durable((request, { signal }) => applyCni(pool, request, signal)),
     recordEtcdEndpoints: durable(async (request) =>

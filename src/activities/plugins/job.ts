@@ -5,9 +5,9 @@ import { timeoutOf } from '../../model/plugins/helm.js';
 import { jobFilesOf, jobLabelsOf, jobNameOf, jobOf, type JobRequest } from '../../model/plugins/job.js';
 import { formatAge } from '../../model/units.js';
 import { resolveBytes } from '../local/references.js';
-import { ignoring } from '../management/api.js';
-import { management } from '../management/connection.js';
-import { diagnose, podsWith } from '../management/pods.js';
+import { ignoring } from '../management-api/api.js';
+import { management } from '../management-api/connection.js';
+import { diagnose, podsWith } from '../management-api/pods.js';
 import { lackAfter } from '../patience.js';
 
 const JOB = { apiVersion: 'batch/v1', kind: 'Job' };

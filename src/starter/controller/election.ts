@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasStatus, ignoring, type ManagementApi } from '../../activities/management/api.js';
+import { hasStatus, ignoring, type ManagementApi } from '../../activities/management-api/api.js';
 import { messageOf } from '../../model/errors.js';
 
 interface Lease {

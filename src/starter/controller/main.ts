@@ -2,8 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { confine, readSecretsWith } from '../../activities/local/trust.js';
-import { ManagementApi } from '../../activities/management/api.js';
-import { useManagementApi } from '../../activities/management/connection.js';
+import { ManagementApi } from '../../activities/management-api/api.js';
+import { useManagementApi } from '../../activities/management-api/connection.js';
 import { Resources } from '../../activities/management/resources.js';
 import { messageOf } from '../../model/errors.js';
 import { withSession } from '../cli/operations/session.js';

@@ -1,7 +1,7 @@
 // Decides which resource to look at, and when. It decides nothing about hosts.
 import type { Client } from '@temporalio/client';
 import { Counter, Gauge } from 'prom-client';
-import { isLostRace } from '../../activities/management/api.js';
+import { isLostRace } from '../../activities/management-api/api.js';
 import type { Resources } from '../../activities/management/resources.js';
 import { messageOf } from '../../model/errors.js';
 import { isOpen } from '../../model/management/conditions.js';

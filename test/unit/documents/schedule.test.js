@@ -83,7 +83,7 @@ describe('the applied spec', () => {
 });
 
 describe("a schedule with a cluster's name", () => {
-  const on = (clusterId, ...names) => ({ clusterId, places: placesOf(names.map((name) => host(name))) });
+  const on = (clusterId, ...names) => ({ clusterId, places: placesOf({ hosts: names.map((name) => host(name)) }) });
 
   it("is that cluster's by its id, even on new hosts, and not another site's at the same addresses", () => {
     assert.equal(belongsTo({ mark: on('id', 'a') }, on('id', 'b')), true);

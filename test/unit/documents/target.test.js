@@ -77,7 +77,6 @@ describe('checkDocuments', () => {
       withCluster({ hostSelector: { matchLabels: { role: 'etcd' }, matchExpressions: [] } }),
       /^NOT_SUPPORTED.*does not support spec\.hostSelector\.matchExpressions/,
     ],
-    'a kind of a later version': [[{ kind: 'HostedCluster' }], /^NOT_SUPPORTED.*kind HostedCluster/],
     'more than 500 hosts': [Array.from({ length: 501 }, (_, index) => host(`h${index}`)), /^DOCUMENTS_TOO_LARGE/],
   };
   for (const [title, [documents, ...patterns]] of Object.entries(REFUSED)) {

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { lstat, open } from 'node:fs/promises';
 import { messageOf, RefloatError } from '../../../model/errors.js';
+import { siteOf } from '../../../model/hosted/target.js';
 import { type CommonFlags, notBlank, withExamples, withFile, withOutput } from '../options.js';
 import { emit, note } from '../output.js';
 
@@ -54,7 +55,11 @@ async function kubeconfig(cluster: string | undefined, flags: KubeconfigFlags): 
   if (out !== undefined && !force && (await lstat(out).catch(() => undefined))) throw fileExists(out);
   await prepareSshAccess(target.hosts);
 
-  const { host, server, notAfter, document, passedOver } = await adminKubeconfig(target, flags.server);
+  const { host, server, notAfter, document, passedOver } = target.hosted
+    ? await (
+        await import('../../../activities/hosted/kubeconfig.js')
+      ).hostedKubeconfig(siteOf(target.hosted), flags.server)
+    : await adminKubeconfig(target, flags.server);
   for (const finding of passedOver) note(`Passed over ${finding.host}: ${finding.message}`);
   if (notAfter !== undefined && Date.parse(notAfter) <= Date.now()) {
     note(`Warning: its certificate expired at ${notAfter}. Run \`refloat certs renew\`, and then this again.`);

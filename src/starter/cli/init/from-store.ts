@@ -10,7 +10,7 @@ import { clustersIn, openStore } from '../../../activities/store/open.js';
 import type { SnapshotStore } from '../../../activities/store/store.js';
 import { datedAhead, isDatedAhead } from '../../../model/backups/freshness.js';
 import { mapWorkerPaths } from '../../../model/documents/references.js';
-import { clustersIn, hostsIn } from '../../../model/documents/selection.js';
+import { hostsIn } from '../../../model/documents/selection.js';
 import { suggestOneOf } from '../../../model/documents/suggest.js';
 import { checkAgainst, checkDocuments, resolveTarget } from '../../../model/documents/target.js';
 import { findingsOf, RefloatError, type Finding } from '../../../model/errors.js';
@@ -191,7 +191,7 @@ export async function initFromStore(flags: Flags, wanted: string | undefined): P
   }));
   const text = renderFile(resolve(dirname(flags.file)), {
     members,
-    clusters: clustersIn(documents),
+    clusters: documents.filter((one) => one.kind === 'Cluster' || one.kind === 'EtcdCluster'),
   });
   if (!flags.dryRun) await write(flags, text);
 

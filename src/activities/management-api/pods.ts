@@ -43,8 +43,8 @@ export async function dialPod({ metadata: { namespace, name } }: KubeObject, por
     .then((opened) => {
       const socket = opened as Exclude<typeof opened, () => unknown>;
       socket.on('close', () => received.end());
-      if (link.destroyed) socket.terminate();
-      link.once('close', () => socket.terminate());
+      if (link.destroyed) socket.close();
+      link.once('close', () => socket.close());
     });
   let timer: NodeJS.Timeout | undefined;
   try {
