@@ -11,6 +11,8 @@ import * as faults from '../support/faults.js';
 import { runnerPid } from '../support/processes.js';
 import { QUICK_ETCD } from '../support/snapshots.js';
 import { newestHistory } from '../support/histories.js';
+import { HOSTED_PATH } from '../support/hosted-path.js';
+import { startHosting } from '../support/hosted.js';
 import { saveMarked } from '../support/kubernetes.js';
 import { failAt, resetTraps } from '../support/step-traps.js';
 import { changeSpec } from '../support/watching.js';
@@ -59,6 +61,19 @@ async function startMonitored() {
   await team.apply(team.resourcesOf(lab.documents()));
   await team.reason('EtcdCluster', 'main', 'Ready');
   return { ...rig.operator, hosts: [], down: () => rig.down().finally(lab.down) };
+}
+
+const HOSTED = Object.fromEntries(
+  Object.entries(HOSTED_PATH).map(([type, step]) => [
+    `hosted-${type.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)}`,
+    (hosting) => step(hosting).then(() => ({ type })),
+  ]),
+);
+
+async function startHosted() {
+  const lab = await startKubeadmLab();
+  const hosting = await startHosting(lab);
+  return { ...hosting, ...hosting.rig.operator, hosts: [], down: () => hosting.rig.down().finally(lab.down) };
 }
 
 const ETCD_WITH_TLS = {
@@ -114,9 +129,9 @@ async function recordMissing(scenarios, start, save) {
     await save?.(lab);
     for (const [name, scenario] of Object.entries(scenarios)) {
       await resetTraps(lab);
-      await scenario(lab);
+      const { type } = (await scenario(lab)) ?? {};
       if (existsSync(fileOf(name))) continue;
-      writeFileSync(fileOf(name), format(await newestHistory(lab)));
+      writeFileSync(fileOf(name), format(await newestHistory(lab, { type })));
       console.log(`Recorded ${name}.`);
     }
   } finally {
@@ -131,6 +146,7 @@ await recordMissing(
   (lab) => leaveKeyOn(lab, lab.hosts[0]),
 );
 await recordMissing({ 'monitor-cluster': () => undefined }, startMonitored);
+await recordMissing(HOSTED, startHosted);
 await recordMissing(K3S, () => startRancherLab({ distribution: 'k3s', agents: 1 }), saveMarked);
 await recordMissing(KUBEADM, startKubeadmLab, saveMarked);
 await recordMissing(BUILT_ETCD, () => startBlankLab({ hosts: 2 }));

@@ -4,14 +4,15 @@ import { whenUp } from './operator.js';
 
 const decodePayloads = (key, value) => (key === 'data' ? Buffer.from(value, 'base64').toString() : value);
 
-/** The history of a lab's last operation, as the `temporal` CLI shows it. With `decoded`, its payloads are text. */
-export async function newestHistory(lab, { decoded = false } = {}) {
+/** The history of a lab's last operation, or last of a `type`, as the `temporal` CLI shows it. With `decoded`, its payloads are text. */
+export async function newestHistory(lab, { decoded = false, type } = {}) {
   const ui = await whenUp(lab.spawnRefloat('ui', '-o', 'json'));
   try {
     const { address } = ui;
     const connection = await Connection.connect({ address });
     const runs = [];
-    for await (const execution of new Client({ connection }).workflow.list()) runs.push(execution);
+    for await (const execution of new Client({ connection }).workflow.list())
+      if (execution.type === (type ?? execution.type)) runs.push(execution);
     await connection.close();
     const { workflowId, runId } = runs.sort((a, b) => b.startTime - a.startTime)[0];
     const show = ['workflow', 'show', '--address', address, '-w', workflowId, '-r', runId, '-o', 'json'];

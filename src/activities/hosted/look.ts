@@ -103,6 +103,7 @@ class Look {
       : { name: module.name, replicas: 0, readyReplicas: 0, image: '' };
     sight.components.push(status);
     if (status.readyReplicas >= Math.max(status.replicas, 1)) return;
+    if (status.replicas === 0) return;
     const { why } = await diagnose(await podsWith(plane.namespace, labels));
     const message = [`${status.readyReplicas} of ${status.replicas} pods of ${status.name} are ready.`, why]
       .filter(Boolean)

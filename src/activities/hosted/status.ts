@@ -14,11 +14,11 @@ export function diagnoseHosted({
 }: HostedSight): Diagnosis & { summary: string } {
   const isWhole = components.every(({ replicas, readyReplicas }) => readyReplicas >= Math.max(replicas, 1));
   const advice = [
-    ...(permit ? [`It is held by ${describePermit(permit)}.`] : []),
     ...problems.map(({ message, remedy }) => `${message} ${remedy}`),
     ...(drift.length > 0 && !permit
       ? [`The controller puts right what is not as the spec says: ${drift.join(', ')}.`]
       : []),
+    ...(permit ? [`It is held by ${describePermit(permit)}.`] : []),
   ];
   if (!isServing)
     return {

@@ -124,9 +124,11 @@ export class KubernetesApi {
   }
 }
 
-/** Every API server's certificate has this name, whichever address it is reached at. */
+/** Every API server's certificate has this name, whichever address it is reached at. An error matters only to a request. */
 export const secured = (socket: Duplex, { ca, cert, key }: Credentials): Duplex =>
-  connect({ socket, ca, cert, key, servername: 'kubernetes' }).once('close', () => socket.destroy());
+  connect({ socket, ca, cert, key, servername: 'kubernetes' })
+    .on('error', () => undefined)
+    .once('close', () => socket.destroy());
 
 /** `over` is a connection, or an agent that has some. */
 export async function exchange(

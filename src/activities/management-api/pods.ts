@@ -35,14 +35,16 @@ export function isReady(pod: KubeObject): boolean {
 /** A connection to a port of a pod, through the API server, so that the worker needs no route to it. */
 export async function dialPod({ metadata: { namespace, name } }: KubeObject, port: number): Promise<Duplex> {
   const [{ PortForward }, { config }] = await Promise.all([import('@kubernetes/client-node'), managementApi()]);
-  const [sent, received] = [new PassThrough(), new PassThrough()];
-  const link = Duplex.from({ writable: sent, readable: received }).on('error', () => undefined);
+  // Not Duplex.from, which makes an error of every close.
+  const sent = new PassThrough();
+  const link = new Duplex({ read: () => undefined, write: (bytes: Buffer, _, done) => void sent.write(bytes, done) });
+  const received = new Writable({ write: (bytes: Buffer, _, done) => done(void link.push(bytes)) });
   const complaints = new Writable({ write: (text: Buffer, _, done) => done(void (text.length > 0 && link.destroy())) });
   const opening = new PortForward(config)
     .portForward(namespace!, name, [port], received, complaints, sent)
     .then((opened) => {
       const socket = opened as Exclude<typeof opened, () => unknown>;
-      socket.on('close', () => received.end());
+      socket.on('close', () => link.push(null));
       if (link.destroyed) socket.close();
       link.once('close', () => socket.close());
     });
