@@ -137,7 +137,7 @@ export async function lookAtHosted(cluster: HostedCluster, etcd: Target | undefi
   const note = (error: unknown): undefined => void sight.problems.push(...findingsOf(error));
   const modules = modulesOf(plane.spec).filter((module) => isOn(module, plane.spec));
   if (!isStored) sight.drift.push('its record');
-  for (const module of modules.filter((one) => one.status)) await look.atPods(module);
+  for (const module of modules.filter((one) => 'status' in one)) await look.atPods(module);
 
   const mark = await markOf(site).catch(note);
   const isLost = mark !== undefined && mark !== (record.data.mark ?? mark);

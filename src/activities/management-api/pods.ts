@@ -1,4 +1,5 @@
 // Pods of the management cluster: a way in, and what is wrong with them.
+import type { EventEmitter } from 'node:events';
 import { Duplex, PassThrough, Writable } from 'node:stream';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import { pathOfObject, type KubeObject } from '../../model/kube-object.js';
@@ -43,7 +44,7 @@ export async function dialPod({ metadata: { namespace, name } }: KubeObject, por
   const opening = new PortForward(config)
     .portForward(namespace!, name, [port], received, complaints, sent)
     .then((opened) => {
-      const socket = opened as Exclude<typeof opened, () => unknown>;
+      const socket = opened as EventEmitter & { close(): void };
       socket.on('close', () => link.push(null));
       if (link.destroyed) socket.close();
       link.once('close', () => socket.close());

@@ -77,9 +77,9 @@ export async function runJob(request: JobRequest, signal: AbortSignal): Promise<
   await endEarlier(request, signal);
   for (const object of [secret, job]) await management.send('POST', collectionOf(object), object).catch(ignoring(409));
 
-  let ending: ReturnType<typeof endingOf>;
   const waitMs = timeoutOf(request.plugin);
-  await lackAfter(waitMs, signal, async () => ((ending = endingOf(await management.get(job))) ? undefined : 'it runs'));
+  await lackAfter(waitMs, signal, async () => (endingOf(await management.get(job)) ? undefined : 'it runs'));
+  const ending = endingOf(await management.get(job));
   if (ending === 'Complete') return;
   const { why, log } = await diagnose(await podsWith(namespace, { 'job-name': name }));
   await management.remove(secret);

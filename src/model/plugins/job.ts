@@ -61,7 +61,7 @@ function containerOf(
   request: JobRequest,
   { command, args, env = [], ...rest }: PluginJob['containers'][number],
 ): object {
-  const given = isTogether(request.plugin)
+  const given: Record<string, string> = isTogether(request.plugin)
     ? { CLUSTERS: request.clusters.join(' ') }
     : { CLUSTER: request.clusters[0]!, KUBECONFIG: `${CLUSTER_DIR}/config` };
   const defaults = Object.entries({ HOME: '/tmp', ...given }).filter(([name]) => !env.some((one) => one.name === name));
