@@ -52,6 +52,8 @@ export interface ClusterStatus extends Diagnosis {
   etcdClusterId?: Decimal;
   hosts: HostStatus[];
   permit?: Permit;
+  /** The last restore or undo of the whole cluster. */
+  restoredBy?: string;
   /** Of those that can be restored. */
   newestSnapshot?: Manifest | HostSnapshot;
   /** Only when a limit on its age was given. */
@@ -149,6 +151,7 @@ async function lookAtHostedCluster(target: Target, maxSnapshotAge: string | unde
       setAside: [],
     })),
     permit: hosted.permit,
+    restoredBy: hosted.record?.setAside.at(-1)?.operation,
     newestSnapshot: entries?.find(({ problem }) => !problem)?.manifest,
     backup,
     findings: [...store.problems, ...(backup?.problem ? [backup.problem] : [])],
@@ -205,6 +208,9 @@ export async function lookAtCluster(target: Target, maxSnapshotAge?: string): Pr
         ...(member && detailsOf(member)),
       };
     }),
+    restoredBy: record?.entries.findLast(
+      ({ kind, state }) => ['restore', 'undo'].includes(kind) && state !== 'rolled-back',
+    )?.operation,
     permit: members.find(({ permit }) => permit)?.permit,
     newestSnapshot,
     backup,

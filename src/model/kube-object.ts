@@ -37,6 +37,11 @@ export function collectionOf(
 export const pathOfObject = (object: KubeObject, plural?: string): string =>
   `${collectionOf(object, plural)}/${encodeURIComponent(object.metadata.name)}`;
 
+export function isReadyPod({ metadata, status }: KubeObject): boolean {
+  const { conditions = [] } = (status ?? {}) as { conditions?: { type: string; status: string }[] };
+  return !metadata.deletionTimestamp && conditions.some((one) => one.type === 'Ready' && one.status === 'True');
+}
+
 /** The kubelet would otherwise read `$(NAME)` in a container's arguments and variables. */
 export const literally = (text: string): string => text.replaceAll('$', () => '$$');
 

@@ -22,7 +22,7 @@ const corefileOf = ({ spec }: Plane): string => `.:53 {
     reload
     loadbalance
 }
-import /etc/coredns-custom/*.server
+import /etc/coredns/*.server
 `;
 
 const RULES = [
@@ -49,7 +49,7 @@ function podOf({ images }: Plane): object {
       readOnlyRootFilesystem: true,
       capabilities: { add: ['NET_BIND_SERVICE'], drop: ['ALL'] },
     },
-    volumeMounts: ['coredns', 'coredns-custom'].map((name) => ({ name, mountPath: `/etc/${name}`, readOnly: true })),
+    volumeMounts: [{ name: 'config', mountPath: '/etc/coredns', readOnly: true }],
   };
   const spread = { topologyKey: 'kubernetes.io/hostname', maxSkew: 1, whenUnsatisfiable: 'ScheduleAnyway' };
   return {
@@ -60,8 +60,12 @@ function podOf({ images }: Plane): object {
     topologySpreadConstraints: [{ ...spread, labelSelector: { matchLabels: LABELS } }],
     containers: [container],
     volumes: [
-      { name: 'coredns', configMap: { name: 'coredns' } },
-      { name: 'coredns-custom', configMap: { name: 'coredns-custom', optional: true } },
+      {
+        name: 'config',
+        projected: {
+          sources: [{ configMap: { name: 'coredns' } }, { configMap: { name: 'coredns-custom', optional: true } }],
+        },
+      },
     ],
   };
 }
@@ -84,7 +88,9 @@ export const coreDns: Module = {
       inside(KINDS.account, 'kube-system/coredns', {}),
       inside(KINDS.clusterRole, 'system:coredns', { rules: RULES }),
       grant('system:coredns', 'system:coredns', [account('coredns')]),
-      inside(KINDS.configMap, 'kube-system/coredns', { data: { Corefile: corefileOf(plane) } }),
+      inside(KINDS.configMap, 'kube-system/coredns', {
+        data: { Corefile: corefileOf(plane), 'none.server': '# CoreDNS would warn of an import that finds no file.\n' },
+      }),
       inside(KINDS.deployment, 'kube-system/coredns', { spec: pods }, LABELS),
       inside(KINDS.service, 'kube-system/kube-dns', { spec: service }, LABELS),
     ];

@@ -1,3 +1,7 @@
+import { valueAt } from '../model/documents/problem.js';
+import { isReadyPod, type KubeObject } from '../model/kube-object.js';
+import { ANNOTATIONS } from '../model/management/names.js';
+import { quorumOf } from '../model/quorum.js';
 import type { Module, Plane } from './module.js';
 import { KINDS, labelsOf, managed, nameOfPart, problem } from './objects.js';
 import { ETCD_PORTS } from './services.js';
@@ -56,6 +60,22 @@ function programOf(plane: Plane): Program {
   };
 }
 
+/** One that serves goes only while all do. One that does not serve, or trusts a CA that is gone, costs no vote. */
+function membersToReplace(set: KubeObject, pods: KubeObject[]): KubeObject[] {
+  const { observedGeneration, updateRevision } = (set.status ?? {}) as {
+    observedGeneration?: number;
+    updateRevision?: string;
+  };
+  if (observedGeneration !== set.metadata.generation) return [];
+  const authority = valueAt(set, ['spec', 'template', 'metadata', 'annotations', ANNOTATIONS.authority]);
+  const old = pods.filter(
+    ({ metadata }) => !metadata.deletionTimestamp && metadata.labels?.['controller-revision-hash'] !== updateRevision,
+  );
+  const idle = old.filter((pod) => !isReadyPod(pod) || pod.metadata.annotations?.[ANNOTATIONS.authority] !== authority);
+  if (idle.length > 0) return idle;
+  return pods.filter(isReadyPod).length === valueAt(set, ['spec', 'replicas']) ? old.slice(-1) : [];
+}
+
 export const ownEtcd: Module = {
   name: 'etcd',
   title: 'etcd',
@@ -87,12 +107,16 @@ export const ownEtcd: Module = {
       ...podsOf(plane, programOf(plane)),
       serviceName: nameOfPart(plane, 'peers'),
       podManagementPolicy: 'Parallel',
+      // Kubernetes' own rollout would stop a member while another is down.
+      updateStrategy: { type: 'OnDelete' },
       volumeClaimTemplates: [claim],
     };
     return [managed(KINDS.statefulSet, plane, 'etcd', { spec }), budgetOf(plane, 'etcd', 'etcd')];
   },
 
   lack: lackOfPods,
+  replace: membersToReplace,
+  serves: (live) => statusOfPods(live).readyReplicas >= quorumOf(statusOfPods(live).replicas),
   status: statusOfPods,
   cleanUp: [KINDS.budget, KINDS.statefulSet, KINDS.pod, KINDS.claim],
 };

@@ -89,6 +89,10 @@ export interface Module {
   wantsNodes?(plane: Plane): boolean;
   /** Why it is not ready, if it is not. */
   lack?(live: Live, plane: Plane): string | undefined;
+  /** For pods that Kubernetes does not roll: which to delete now, so that they come back as the spec says. */
+  replace?(workload: KubeObject, pods: KubeObject[]): KubeObject[];
+  /** With some pods down for good, whether those that need it can go on. */
+  serves?(live: Live): boolean;
   learn?(live: Live, plane: Plane): Partial<Facts>;
   status?(live: Live): ComponentStatus;
   /** The kinds of which it may have objects, its own or made for it, in the order in which they are deleted. */

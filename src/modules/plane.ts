@@ -1,9 +1,11 @@
 // Puts the modules of a version together: their defaults, their checks and their objects.
+import { digestOf } from '../model/digest.js';
 import { placeProblems, valueAt, type Problem } from '../model/documents/problem.js';
 import type { Finding } from '../model/errors.js';
 import type { HostedRecord } from '../model/hosted/record.js';
 import { siteOf } from '../model/hosted/target.js';
 import type { KubeObject } from '../model/kube-object.js';
+import { ANNOTATIONS } from '../model/management/names.js';
 import type { HostedCluster } from '../model/resources.js';
 import type { Images, Module, Plane, Spec } from './module.js';
 import { labelsOf, problem } from './objects.js';
@@ -85,10 +87,15 @@ export function checkHosted(cluster: HostedCluster, record?: HostedRecord): Find
 
 /** The labels are how an object is known to be this cluster's, and this module's. */
 export function objectsOf(module: Module, plane: Plane): KubeObject[] {
-  const objects = (module.render?.(plane) ?? []).map(({ metadata, ...rest }) => ({
-    ...rest,
-    metadata: { ...metadata, labels: { ...metadata.labels, ...labelsOf(plane, module.name) } },
-  }));
+  const objects = (module.render?.(plane) ?? []).map((object) => {
+    const { labels, annotations } = object.metadata;
+    // Inside, an object that has all it should is not written. This tells of what it should no longer have.
+    const marks = module.place === 'hosted' ? { [ANNOTATIONS.applied]: digestOf(object) } : annotations;
+    return {
+      ...object,
+      metadata: { ...object.metadata, labels: { ...labels, ...labelsOf(plane, module.name) }, annotations: marks },
+    };
+  });
   return JSON.parse(JSON.stringify(objects)) as KubeObject[];
 }
 

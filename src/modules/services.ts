@@ -46,7 +46,8 @@ export const services: Module = {
   },
 
   render(plane) {
-    const { service: type, nodePort, serviceAnnotations } = plane.spec.apiServer!;
+    const { service: type, serviceAnnotations } = plane.spec.apiServer!;
+    const nodePort = type === 'NodePort' ? (plane.spec.apiServer!.nodePort ?? plane.record.nodePort) : undefined;
     const ports = [{ name: 'https', port: API_PORT, protocol: 'TCP', nodePort }];
     const ofApi = { type, ports, selector: labelsOf(plane, 'api-server') };
     const api = managed(KINDS.service, plane, 'api', { spec: ofApi }, serviceAnnotations);

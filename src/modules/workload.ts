@@ -4,6 +4,7 @@ import { literally, RESTRICTED, type KubeObject } from '../model/kube-object.js'
 import { ANNOTATIONS } from '../model/management/names.js';
 import type { ComponentStatus, Live, Plane, Spec } from './module.js';
 import { KINDS, labelsOf, managed, nameOfPart, problem } from './objects.js';
+import { AUTHORITIES } from './pki.js';
 
 export type Component = 'etcd' | 'apiServer' | 'controllerManager' | 'scheduler';
 
@@ -63,6 +64,7 @@ export function podsOf(plane: Plane, program: Program): object {
   const { nodeSelector, tolerate, spreadOver = SPREAD, strict } = placement;
   const matchLabels = labelsOf(plane, program.module);
   const digests = Object.keys(program.secrets).map((part) => plane.digests[part]);
+  const annotations = { [ANNOTATIONS.secrets]: digests.join('.'), [ANNOTATIONS.authority]: plane.digests[AUTHORITIES] };
   const spec = {
     ...RESTRICTED.pod,
     nodeSelector,
@@ -88,7 +90,7 @@ export function podsOf(plane: Plane, program: Program): object {
     replicas: plane.spec[program.component]?.replicas ?? 1,
     selector: { matchLabels },
     revisionHistoryLimit: 2,
-    template: { metadata: { labels: matchLabels, annotations: { [ANNOTATIONS.secrets]: digests.join('.') } }, spec },
+    template: { metadata: { labels: matchLabels, annotations }, spec },
   };
 }
 

@@ -49,6 +49,7 @@ inKubernetesLab("a file's plugins, with no management cluster", startKubeadmLab,
   it('say which object the API refused, or which kind it lacks', async () => {
     for (const [manifests, pattern] of [
       [`${configMapYaml('bad')}dat: {}\n`, /configmaps\/bad.*\.dat: field not declared/],
+      [`${configMapYaml('bad')}data: { pin: 123456 }\n`, /\.data\.pin: expected string\.$/],
       [configMapYaml('bad').replace('ConfigMap', 'Gadget'), /serves no Gadget in v1/],
     ]) {
       write(plugin('bad', { manifests }));
@@ -57,6 +58,11 @@ inKubernetesLab("a file's plugins, with no management cluster", startKubeadmLab,
   });
 
   it('stay when they leave the file, until they are uninstalled by name', async () => {
+    write({ ...greeter, spec: { ...greeter.spec, helm: { ...greeter.spec.helm, namespace: 'other' } } });
+    assert.match(
+      (await expectExit(lab(), 0, 'apply', '--dry-run')).plan.warnings.join(),
+      /deleted.*the release greet\/greeter/,
+    );
     write(greeter);
     assert.match((await expectExit(lab(), 0, ...APPLY)).next.join(), /--uninstall marks/);
     assert.equal((await expectExit(lab(), 2, ...APPLY, '--uninstall', 'greeter')).code, 'FIELD_CONFLICT');

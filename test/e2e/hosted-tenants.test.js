@@ -65,6 +65,7 @@ onManagementCluster('tenants of a shared etcd, and their plugins', { spareHosts:
       hostSelector: withRole('spare'),
       version: newer,
       artifacts: { path },
+      extraArgs: { 'auto-compaction-retention': '10m' },
       hardware: { skip: ['fdatasync'] },
     };
     await team.apply(team.resourcesOf([...hosts, resource('EtcdCluster', { name: 'shared' }, spec)]));

@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import { until } from '../lab/index.js';
 import { suppliesOf } from '../lab/kubeadm/blank.js';
 import { KUBE_PROXY, KUBELET } from '../lab/kubeadm/build.js';
+import { isReady } from '../lab/kubeadm/client.js';
+import { HOSTED_IMAGES } from '../lab/kubeadm/hosting.js';
 import { PAUSE_IMAGE } from '../lab/kubeadm/images.js';
 import { describeHosts, withRole } from '../lab/lab.js';
 import { KUBERNETES_VERSION, NEXT_KUBERNETES_VERSION } from '../lab/tools.js';
@@ -22,6 +25,15 @@ onManagementCluster('the life of a hosted cluster', { spareHosts: 1, versions },
   const eventually = (what, test) => until(test, { timeout: 120_000, interval: 500, what });
   const marks = async () => (await inside('get', 'configmaps', '-o', 'name')).match(/(?<=\/)mark-.*/g) ?? [];
   const podsOf = (module) => found.team.kubectl('get', 'pods', '-l', `refloat.dev/module=${module}`, '-o', 'name');
+  const settled = () =>
+    eventually('the controller to be idle', async () => {
+      await sleep(4000);
+      const [cluster, { data }] = [
+        await found.team.get('HostedCluster', NAME),
+        await found.team.get('ConfigMap', `${NAME}-refloat`),
+      ];
+      return conditionOf(cluster).status === 'True' && !cluster.status.drift && !data.permit;
+    });
   let volume;
 
   it('says why a pod cannot start, and becomes Ready as soon as the spec is corrected', async () => {
@@ -83,6 +95,7 @@ onManagementCluster('the life of a hosted cluster', { spareHosts: 1, versions },
 
   it('repairs drift outside and inside, and a lost record, and then leaves it alone', async () => {
     const { team, rig } = found;
+    const { endpoint } = (await team.get('HostedCluster', NAME)).status;
     await inside('create', 'configmap', 'mark-first');
     await inside('-n', 'kube-system', 'delete', 'configmap', 'kubelet-config');
     await team.kubectl(
@@ -92,12 +105,16 @@ onManagementCluster('the life of a hosted cluster', { spareHosts: 1, versions },
       `secret/${NAME}-controllers`,
     );
     await eventually('the repair', () => inside('-n', 'kube-system', 'get', 'configmap', 'kubelet-config'));
-    await team.when('HostedCluster', NAME, (one) => conditionOf(one).status === 'True' && !one.status.drift, LONG);
+    await settled();
 
+    await team.kubectl('delete', `service/${NAME}-api`);
+    await eventually('the Service', () => team.get('Service', `${NAME}-api`));
+    await settled();
+    assert.equal((await team.get('HostedCluster', NAME)).status.endpoint, endpoint);
     assert.match(await podsOf('scheduler'), /scheduler/);
     assert.deepEqual(await marks(), ['mark-first']);
     const applies = (await rig.runs('apply')).length;
-    await new Promise((resolve) => setTimeout(resolve, 10_000));
+    await sleep(10_000);
     assert.equal((await rig.runs('apply')).length, applies);
   });
 
@@ -120,6 +137,7 @@ onManagementCluster('the life of a hosted cluster', { spareHosts: 1, versions },
 
   it('is upgraded to the next minor version in skew order, though its controller is killed midway', async () => {
     const { team, rig } = found;
+    await inside('delete', 'pod', 'probe', '--now');
     await change({ version: NEXT_KUBERNETES_VERSION });
     await eventually('a second API server', async () => (await podsOf('api-server')).trim().includes('\n'));
     await rig.killController();
@@ -141,6 +159,9 @@ onManagementCluster('the life of a hosted cluster', { spareHosts: 1, versions },
 
   it('is restored from a snapshot by a resource, with its worker still at work, and the CLI undoes that', async () => {
     const { team } = found;
+    const large = join(found.lab.dir, 'large');
+    writeFileSync(large, 'x'.repeat(900_000));
+    for (const name of 'abcdef') await inside('create', 'configmap', `large-${name}`, `--from-file=${large}`);
     await team.apply([snapshotOf('good', REF)]);
     await team.reason('EtcdSnapshot', 'good', 'Stored', LONG);
     await inside('create', 'configmap', 'mark-later');
@@ -153,26 +174,23 @@ onManagementCluster('the life of a hosted cluster', { spareHosts: 1, versions },
     const pods = () =>
       found.lab.spareHosts[0].sh('ctr -n k8s.io containers ls -q \'labels."io.kubernetes.pod.name"==later\'');
     await eventually('the kubelet to end the pod that the snapshot lacks', async () => (await pods()).trim() === '');
-    await team.when('HostedCluster', NAME, (one) => one.status.restoredBy && conditionOf(one).status === 'True', LONG);
-    await eventually(
-      'the controller to be idle',
-      async () =>
-        !(await team.get('ConfigMap', `${NAME}-refloat`)).data.permit &&
-        conditionOf(await team.get('HostedCluster', NAME)).status === 'True',
-    );
+    await team.when('HostedCluster', NAME, (one) => one.status.restoredBy, LONG);
+    await settled();
     assert.match(await found.cli(0, 'undo', NAME, '--yes'), /serves the data that restore-\S+ set aside/);
     assert.deepEqual(await marks(), ['mark-first', 'mark-later']);
+    await settled();
   });
 
   it('tells that etcd has lost its volume, saves no snapshot of the empty cluster, and comes back by a restore', async () => {
     const { team, lab } = found;
     await lab.controlPlanes[0].sh(`mv ${volume}/data ${volume}/lost`);
-    await team.kubectl('delete', 'pod', '-l', 'refloat.dev/module in (etcd,api-server)', '--now');
+    await team.kubectl('delete', 'pod', '-l', 'refloat.dev/module=etcd', '--now');
     await team.when('HostedCluster', NAME, ({ status }) => status.problems?.[0].code === 'HOSTED_DATA_LOST', LONG);
     assert.match(await found.cli(1, 'snapshot', 'save', NAME), /HOSTED_DATA_LOST/);
 
     await team.apply([restoreOf('again', REF, { snapshot: 'latest', ...confirming(REF) })]);
-    await team.reason('EtcdRestore', 'again', 'Restored', LONG);
+    const { status } = await team.reason('EtcdRestore', 'again', 'Restored', LONG);
+    assert.match(status.operation.next.join(), /Reboot each worker/);
     assert.deepEqual(await marks(), ['mark-first']);
     await reason('Ready');
   });
@@ -207,5 +225,59 @@ onManagementCluster('the life of a hosted cluster', { spareHosts: 1, versions },
     assert.equal((await team.get('Host', 'spare-1')).metadata.labels['refloat.dev/cluster'], undefined);
     assert.equal(await lab.spareHosts[0].sh('test -e /etc/kubernetes/kubelet.conf || echo free'), 'free\n');
     assert.match(readdirSync(join(rig.folderRoot, 'team/backups'), { recursive: true }).join(), /final-delete-/);
+  });
+});
+
+onManagementCluster('a hosted cluster with three etcd members', {}, (found) => {
+  const change = (spec) => found.team.patch('HostedCluster', NAME, { spec });
+  const members = async () => (await found.team.list('Pod')).filter(({ metadata }) => /-etcd-/.test(metadata.name));
+  const uids = async () => (await members()).map(({ metadata }) => metadata.uid);
+  let volumes;
+
+  it('comes up once a storage class and an image that were mistyped are corrected', async () => {
+    const { team, rig } = found;
+    volumes = await rig.management.addVolumes(3);
+    const waitsAtEtcd = (test) =>
+      until(async () => (await members()).filter(test).length === 3, { timeout: LONG, interval: 500 });
+    await team.apply([
+      hostedCluster(NAME, {
+        images: { etcd: 'images.invalid/none:1' },
+        etcd: { replicas: 3, storage: { className: 'typo' } },
+      }),
+    ]);
+    await waitsAtEtcd(({ spec }) => !spec.nodeName);
+    await change({ etcd: { storage: null } });
+    await waitsAtEtcd(({ spec }) => spec.nodeName);
+    await change({ images: { etcd: HOSTED_IMAGES.etcd } });
+    await team.reason('HostedCluster', NAME, 'Ready', LONG);
+  });
+
+  it('restarts its members one at a time', async () => {
+    const before = await uids();
+    await change({ etcd: { extraArgs: { 'log-level': 'warn' } } });
+    let fewest = 3;
+    async function areAllNew() {
+      const now = (await members()).filter((pod) => isReady(pod) && !pod.metadata.deletionTimestamp);
+      fewest = Math.min(fewest, now.length);
+      return now.filter(({ metadata }) => !before.includes(metadata.uid)).length === 3;
+    }
+    await until(areAllNew, { timeout: LONG, interval: 200 });
+    assert.equal(fewest, 2);
+    await found.team.reason('HostedCluster', NAME, 'Ready', LONG);
+  });
+
+  it('is restored while a member is down for good', async () => {
+    const { team, lab } = found;
+    await team.apply([snapshotOf('good', REF)]);
+    await team.reason('EtcdSnapshot', 'good', 'Stored', LONG);
+    await found.inside(NAME, 'create', 'configmap', 'later');
+    const { spec } = await team.get('PersistentVolumeClaim', `data-${NAME}-etcd-0`);
+    await lab.controlPlanes[0].sh(`chmod 0 ${volumes.find((path) => path.endsWith(spec.volumeName))}`);
+    await team.kubectl('delete', 'pod', `${NAME}-etcd-0`, '--now');
+    await team.reason('HostedCluster', NAME, 'Degraded', LONG);
+
+    await team.apply([restoreOf('back', REF, { snapshot: 'good', ...confirming(REF) })]);
+    await team.reason('EtcdRestore', 'back', 'Restored', LONG);
+    assert.doesNotMatch(await found.inside(NAME, 'get', 'configmaps'), /later/);
   });
 });

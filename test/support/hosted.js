@@ -87,7 +87,11 @@ export function onManagementCluster(title, options, tests) {
       after(() => found.rig?.down());
       afterEach(async function () {
         if (this.currentTest.state === 'failed')
-          console.error(await found.team.kubectl('get', 'refloat,pods', '-o', 'wide'), found.rig.log().slice(-3000));
+          console.error(
+            this.currentTest.err.message,
+            await found.team.kubectl('get', 'refloat,pods', '-o', 'wide'),
+            found.rig.log().slice(-3000),
+          );
       });
       tests(found);
     },

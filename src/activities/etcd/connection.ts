@@ -28,6 +28,8 @@ const CHANNEL_OPTIONS = {
   // Repeating a call is Temporal's job.
   'grpc.enable_retries': 0,
   'grpc.enable_channelz': 0,
+  // A page of keys may be larger than the default of 4 MiB.
+  'grpc.max_receive_message_length': -1,
   // The shared pool never forgets an address, and each link has a new one.
   'grpc.use_local_subchannel_pool': 1,
   // The default of 64 KiB would make a snapshot wait for a round trip after every second message.

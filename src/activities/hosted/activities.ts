@@ -5,7 +5,7 @@ import { firstCertificateSha256 } from '../local/pem.js';
 import { management } from '../management-api/connection.js';
 import type { SshPool } from '../ssh/pool.js';
 import { durable, type Activity } from '../temporal/durable.js';
-import { dropUnrecorded, outrunWatches, saveTenant, stageTenant, type DataRequest } from './data.js';
+import { dropUnrecorded, outrunWatches, saveTenant, stageTenant, type DataRequest, type Staged } from './data.js';
 import { markOf } from './look.js';
 import { applyModule, removeModule, stopPrograms, type Learned, type ModuleRequest } from './modules.js';
 import {
@@ -35,7 +35,7 @@ export interface HostedActivities {
   readHostedAuthority: Activity<Site, string | undefined>;
   stopHostedPrograms: Activity<HostedSeat & { waitMs: number }, void>;
   saveTenant: Activity<RequestOf<typeof saveTenant>, Manifest>;
-  stageTenant: Activity<RequestOf<typeof stageTenant>, number>;
+  stageTenant: Activity<RequestOf<typeof stageTenant>, Staged>;
   outrunWatches: Activity<RequestOf<typeof outrunWatches>, number>;
   dropUnrecorded: Activity<DataRequest, void>;
 }

@@ -3,11 +3,13 @@ import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import type { IStatusResponse } from 'etcd3';
 import { RefloatError } from '../../model/errors.js';
-import { dataPrefixOf, tenantPrefixOf, type HostedRecord } from '../../model/hosted/record.js';
+import { dataLost, dataPrefixOf, tenantPrefixOf, type HostedRecord } from '../../model/hosted/record.js';
 import type { AnyCluster } from '../../model/resources.js';
 import type { Manifest } from '../../model/snapshot.js';
 import type { SnapshotSource } from '../../model/source.js';
+import type { LiveCluster } from '../../model/survey.js';
 import { formatBytes } from '../../model/units.js';
 import { scratchFolder } from '../backups/scratch.js';
 import { REQUEST_MS, type MemberConnection } from '../etcd/connection.js';
@@ -22,22 +24,43 @@ import type { Transfer } from '../snapshots/transfer.js';
 import type { SshPool } from '../ssh/pool.js';
 import { requireStore } from '../store/store-of.js';
 import { countUnder, deleteUnder, foldersUnder, pagesUnder, putAll, type Pair } from './keys.js';
-import { withTenantEtcd, type Tenancy } from './reach.js';
+import { memberOf, withTenantEtcd, type Tenancy } from './reach.js';
 
 export interface DataRequest extends Tenancy {
   operation: string;
   record: HostedRecord;
 }
 
+export interface Staged {
+  /** Its revision may be below those that the cluster's clients have seen. */
+  isEtcdNew: boolean;
+}
+
 const USUAL_QUOTA = 2 * 1024 ** 3;
 const HELD_BYTES = 4 * 1024 ** 2;
 
-const statusOf = (
-  connection: MemberConnection,
-): Promise<{ version: string; dbSizeInUse: string; header: { cluster_id: string } }> =>
-  connection.call({ action: 'tell its status', deadlineMs: REQUEST_MS }, ({ maintenance }, options) =>
-    maintenance.status(options),
+/** Later versions of etcd tell it to root alone. */
+async function statusOf(
+  pool: SshPool,
+  { etcd }: Tenancy,
+  tenant: MemberConnection,
+  live?: LiveCluster,
+): Promise<IStatusResponse> {
+  const root = live && memberOf(pool, etcd!, live, etcd!.client);
+  const call = { action: 'tell its status', deadlineMs: REQUEST_MS };
+  return (root ?? tenant)
+    .call(call, ({ maintenance }, options) => maintenance.status(options))
+    .finally(() => root?.close());
+}
+
+/** Whether etcd has the data that the record knows. Its API server may be down, or may not have noticed. */
+async function hasOwnData(connection: MemberConnection, { site, record }: DataRequest): Promise<boolean> {
+  const key = Buffer.from(`${dataPrefixOf(site, record)}namespaces/kube-system`);
+  const { kvs } = await connection.call({ action: 'read a key', deadlineMs: REQUEST_MS }, ({ kv }, options) =>
+    kv.range({ key }, options),
   );
+  return kvs[0]?.value.includes(record.data.mark ?? '') ?? false;
+}
 
 const moved = (key: Buffer, from: string, to: string): Buffer =>
   Buffer.concat([Buffer.from(to), key.subarray(Buffer.byteLength(from))]);
@@ -67,9 +90,11 @@ export async function saveTenant(
     }
   }
   try {
-    const { version, header } = await withTenantEtcd(pool, request, async (connection) => {
+    const { version, header } = await withTenantEtcd(pool, request, async (connection, live) => {
+      // A snapshot of nothing would be the latest, and would push good ones out of the store.
+      if (!(await hasOwnData(connection, request))) throw new RefloatError(dataLost(site));
       await writeSnapshot(path, pairsIn(connection), () => revision);
-      return statusOf(connection);
+      return statusOf(pool, request, connection, live);
     });
     const describe: Parameters<typeof store.publish>[2] = (facts) => ({
       version: 1,
@@ -142,13 +167,16 @@ export function stageTenant(
   pool: SshPool,
   request: DataRequest & { source: SnapshotSource; quota?: string },
   transfer: Transfer,
-): Promise<number> {
+): Promise<Staged> {
   const { site, record, operation, source } = request;
   const prefix = dataPrefixOf(site, record, operation);
   return withTenantEtcd(pool, request, async (connection, live) => {
     await deleteUnder(connection, prefix);
     const quota = Number(live?.serving[0].settings.flags['quota-backend-bytes'] ?? request.quota) || USUAL_QUOTA;
-    const room = quota - Number((await statusOf(connection)).dbSizeInUse);
+    const { dbSizeInUse, header } = await statusOf(pool, request, connection, live);
+    const room = quota - Number(dbSizeInUse);
+    const isEtcdNew =
+      BigInt(header.revision) < BigInt(source.facts.revision) || !(await hasOwnData(connection, request));
     // Half as much again, for pages that are not full, and for the clients that go on writing.
     if (source.facts.bytes * 1.5 > room) {
       const message = `etcd has ${formatBytes(Math.max(room, 0))} left of its quota, too little for ${formatBytes(source.facts.bytes)} beside the live data.`;
@@ -164,7 +192,7 @@ export function stageTenant(
     };
     const written = await readLiveKeys(source, put, transfer.signal);
     const found = await countUnder(connection, prefix);
-    if (found === written) return found;
+    if (found === written) return { isEtcdNew };
     const message = `${written} keys were written under ${prefix}, and it has ${found}.`;
     throw new RefloatError({ code: 'VERIFY_FAILED', message, remedy: 'Restore again.' });
   });

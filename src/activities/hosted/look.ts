@@ -102,7 +102,10 @@ class Look {
       ? module.status!({ objects, nodeAddresses: [] })
       : { name: module.name, replicas: 0, readyReplicas: 0, image: '' };
     sight.components.push(status);
-    if (status.readyReplicas >= Math.max(status.replicas, 1)) return;
+    const isWhole = status.readyReplicas >= Math.max(status.replicas, 1);
+    if (isWhole && module.replace?.(objects[0]!, await podsWith(plane.namespace, labels)).length)
+      sight.drift.push(`the pods of ${status.name}`);
+    if (isWhole) return;
     if (status.replicas === 0) return;
     const { why } = await diagnose(await podsWith(plane.namespace, labels));
     const message = [`${status.readyReplicas} of ${status.replicas} pods of ${status.name} are ready.`, why]
@@ -139,7 +142,7 @@ export async function lookAtHosted(cluster: HostedCluster, etcd: Target | undefi
   if (!isStored) sight.drift.push('its record');
   for (const module of modules.filter((one) => 'status' in one)) await look.atPods(module);
 
-  const mark = await markOf(site).catch(note);
+  const mark = await markOf(site).then((uid) => uid ?? 'none', note);
   const isLost = mark !== undefined && mark !== (record.data.mark ?? mark);
   if (isLost) sight.problems.unshift(dataLost(site));
   const isServing = mark !== undefined && !isLost;

@@ -1,8 +1,9 @@
 // Applies one module and waits for it, or takes it away.
 import { lookup } from 'node:dns/promises';
+import { valueAt } from '../../model/documents/problem.js';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import type { HostedSeat, Site } from '../../model/hosted/record.js';
-import { nameWithKind, pathOfObject, type KubeObject } from '../../model/kube-object.js';
+import { nameWithKind, pathOfObject, satisfies, type KubeObject } from '../../model/kube-object.js';
 import { LABELS } from '../../model/management/names.js';
 import type { Target } from '../../model/resources.js';
 import { formatAge } from '../../model/units.js';
@@ -30,6 +31,9 @@ export interface ModuleRequest {
 }
 
 export type Learned = Pick<Plane, 'facts' | 'digests'>;
+
+/** How long a member that has just been started is waited for, while the others have a quorum. */
+const STRAGGLER_MS = 120_000;
 
 const seatOf = ({ operation, plane: { namespace, name } }: ModuleRequest): HostedSeat => ({
   operation,
@@ -83,6 +87,16 @@ async function applyAll(api: ObjectApi, objects: KubeObject[]): Promise<KubeObje
   return Promise.all(objects.map(apply));
 }
 
+/** Even a write that changes nothing asks the cluster's own webhooks, which may be on the workers that come next. */
+async function applyInside(plane: Plane, objects: KubeObject[]): Promise<void> {
+  const api = hostedApi(plane).objects;
+  const found = await Promise.all(objects.map((object) => api.get(object)));
+  await applyAll(
+    api,
+    objects.filter((object, index) => !satisfies(found[index], object)),
+  );
+}
+
 async function awaitReady(
   { plane, waitMs }: ModuleRequest,
   module: Module,
@@ -90,18 +104,23 @@ async function awaitReady(
   signal: AbortSignal,
 ): Promise<Live> {
   const live: Live = { objects: applied, nodeAddresses: [] };
+  const pods = (): Promise<KubeObject[]> => podsWith(plane.namespace, labelsOf(plane, module.name));
   let isFresh = true;
+  let patientUntil = plane.record.hasApi ? 0 : Date.now() + STRAGGLER_MS;
   const lack = await lackAfter(waitMs, signal, async () => {
     if (module.wantsNodes?.(plane)) live.nodeAddresses = await nodeAddresses();
     // The first object is the one that has to become ready.
     if (!isFresh) live.objects = applied.with(0, (await management.get(applied[0]!)) ?? applied[0]!);
     isFresh = false;
-    return module.lack?.(live, plane);
+    const doomed = module.replace?.(live.objects[0]!, await pods()) ?? [];
+    await Promise.all(doomed.map((pod) => management.remove(pod)));
+    if (doomed.length > 0) patientUntil = Date.now() + STRAGGLER_MS;
+    const isTakenUp =
+      valueAt(live.objects[0], ['status', 'observedGeneration']) === live.objects[0]?.metadata.generation;
+    return isTakenUp && Date.now() > patientUntil && module.serves?.(live) ? undefined : module.lack?.(live, plane);
   });
   if (lack === undefined) return live;
-  const { why, log } = module.status
-    ? await diagnose(await podsWith(plane.namespace, labelsOf(plane, module.name)))
-    : {};
+  const { why, log } = module.status ? await diagnose(await pods()) : {};
   throw new RefloatError({
     code: 'HOSTED_NOT_READY',
     message: [`After ${formatAge(waitMs)}, ${lack}.`, why].filter(Boolean).join(' '),
@@ -148,7 +167,8 @@ export async function applyModule(pool: SshPool, request: ModuleRequest, signal:
       facts: { etcdEndpoints: await openAccount(pool, { site: plane, record: plane.record, etcd: etcd! }) },
     };
 
-  const applied = await applyAll(module.place === 'hosted' ? hostedApi(plane).objects : management, objects);
+  if (module.place === 'hosted') return applyInside(plane, objects).then(() => ({ facts: {}, digests: {} }));
+  const applied = await applyAll(management, objects);
   return { digests: {}, facts: await learnFrom(module, await awaitReady(request, module, applied, signal), plane) };
 }
 

@@ -3,6 +3,7 @@ import { Agent } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { messageOf, RefloatError, refuseIfAny } from '../../model/errors.js';
 import type { Site } from '../../model/hosted/record.js';
+import { isReadyPod } from '../../model/kube-object.js';
 import type { ClientSpec, Reference, Target } from '../../model/resources.js';
 import { liveClusters, type LiveCluster } from '../../model/survey.js';
 import { labelsOf, nameOfPart } from '../../modules/objects.js';
@@ -12,7 +13,7 @@ import { surveyHosts, surveyOf } from '../hosts/survey.js';
 import { exchange, KubernetesApi, secured, type Answer, type Method } from '../kubernetes/api.js';
 import { credentialsIn, type Credentials } from '../kubernetes/kubeconfig.js';
 import { management } from '../management-api/connection.js';
-import { dialPod, isReady, podsWith } from '../management-api/pods.js';
+import { dialPod, podsWith } from '../management-api/pods.js';
 import type { SshPool } from '../ssh/pool.js';
 import type { HostShell } from '../ssh/shell.js';
 import { secretOf, textsIn } from './secrets.js';
@@ -32,7 +33,7 @@ function podShell(site: Site, module: string): HostShell {
     route: `${site.namespace}/${site.name}/${module}`,
     run: () => Promise.reject(new Error('No script runs in a pod')),
     async dial(_, port) {
-      const pods = (await podsWith(site.namespace, labelsOf(site, module))).filter(isReady);
+      const pods = (await podsWith(site.namespace, labelsOf(site, module))).filter(isReadyPod);
       const [pod] = pods.sort(
         (a, b) => Date.parse(b.metadata.creationTimestamp!) - Date.parse(a.metadata.creationTimestamp!),
       );

@@ -57,7 +57,13 @@ async function recover(site: Site): Promise<HostedRecord | undefined> {
   const { clusterId, fixed, generation } = JSON.parse(text) as Pick<HostedRecord, 'clusterId' | 'fixed'> & {
     generation: string;
   };
-  return { ...firstHostedRecord(clusterId, fixed), hasAuthority: true, isRecovered: true, data: { generation } };
+  return {
+    ...firstHostedRecord(clusterId, fixed),
+    hasAuthority: true,
+    hasApi: true,
+    isRecovered: true,
+    data: { generation },
+  };
 }
 
 export async function readLedger(site: Site): Promise<Ledger & { isStored: boolean }> {

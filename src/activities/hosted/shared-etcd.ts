@@ -67,6 +67,17 @@ function notShareable(etcd: Target, fault: string): RefloatError {
   });
 }
 
+/** No tenant compacts, and their lease renewals alone would fill it. */
+function requireCompaction({ name }: Target, { serving }: LiveCluster): void {
+  if (serving.every(({ settings }) => /[1-9]/.test(settings.flags['auto-compaction-retention'] ?? ''))) return;
+  const remedy = 'Add auto-compaction-retention: 10m to its extraArgs.';
+  throw new RefloatError({
+    code: 'ETCD_NOT_SHAREABLE',
+    message: `${name} never compacts its history, so it would fill up.`,
+    remedy,
+  });
+}
+
 /** Turning it on shuts out every client that has no user, so that is done only where there can be none. */
 async function turnOnAuthentication(
   pool: SshPool,
@@ -100,6 +111,7 @@ export async function openAccount(pool: SshPool, { site, record, etcd }: Account
     (await mayRead(tenant, prefix)) && !(await mayRead(tenant, TENANTS_PREFIX));
   try {
     if (await isConfined()) return await clientUrlsOf(tenant);
+    requireCompaction(etcd, live);
     if (await mayRead(tenant, TENANTS_PREFIX)) await turnOnAuthentication(pool, root, etcd, live);
     await addUser(root, name);
     for (const perm of [

@@ -37,7 +37,11 @@ export class KubernetesApi {
     // An object that does not fit its schema is answered with 500, and would be no better a moment later.
     if (status === 429 || (status >= 500 && !answer.includes('failed to create typed patch')))
       throw this.down(reasonIn(answer));
-    const message = `The API server refused ${method} ${path.split('?')[0]}: ${reasonIn(answer).replaceAll('\\"', '"')}.`;
+    // Of a value of the wrong type it repeats the value, which may be a secret.
+    const reason = reasonIn(answer)
+      .replace(/, got .*/s, '')
+      .replaceAll('\\"', '"');
+    const message = `The API server refused ${method} ${path.split('?')[0]}: ${reason}.`;
     throw new RefloatError({ code: 'API_REFUSED', host: this.shell.host, message, remedy: 'Correct what it names.' });
   });
   private credentials?: Promise<Credentials>;

@@ -2,7 +2,7 @@
 import type { EventEmitter } from 'node:events';
 import { Duplex, PassThrough, Writable } from 'node:stream';
 import { messageOf, RefloatError } from '../../model/errors.js';
-import { pathOfObject, type KubeObject } from '../../model/kube-object.js';
+import { isReadyPod, pathOfObject, type KubeObject } from '../../model/kube-object.js';
 import { management, managementApi } from './connection.js';
 
 const POD = { apiVersion: 'v1', kind: 'Pod' };
@@ -25,13 +25,6 @@ const statusOf = (pod: KubeObject): PodStatus => pod.status ?? {};
 
 export const podsWith = (namespace: string, labels: Record<string, string>): Promise<KubeObject[]> =>
   management.list(POD, namespace, labels);
-
-export function isReady(pod: KubeObject): boolean {
-  const { conditions = [] } = statusOf(pod);
-  return (
-    !pod.metadata.deletionTimestamp && conditions.some(({ type, status }) => type === 'Ready' && status === 'True')
-  );
-}
 
 /** A connection to a port of a pod, through the API server, so that the worker needs no route to it. */
 export async function dialPod({ metadata: { namespace, name } }: KubeObject, port: number): Promise<Duplex> {
@@ -67,8 +60,11 @@ export async function dialPod({ metadata: { namespace, name } }: KubeObject, por
 }
 
 /** Why the first of these pods that is not ready is not, with the end of its log. */
-export async function diagnose(pods: KubeObject[]): Promise<{ why?: string; log?: string[] }> {
-  const pod = pods.find((one) => !isReady(one) && !one.metadata.deletionTimestamp) ?? pods[0];
+export async function diagnose(
+  pods: KubeObject[],
+  hide = (line: string): string => line,
+): Promise<{ why?: string; log?: string[] }> {
+  const pod = pods.find((one) => !isReadyPod(one) && !one.metadata.deletionTimestamp) ?? pods[0];
   if (pod === undefined) return { why: 'It has no pod, which `kubectl get events` explains.' };
   const { conditions = [], initContainerStatuses = [], containerStatuses = [] } = statusOf(pod);
   const unscheduled = conditions.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
@@ -89,7 +85,7 @@ export async function diagnose(pods: KubeObject[]): Promise<{ why?: string; log?
       ? text
           .trimEnd()
           .split('\n')
-          .map((line) => line.slice(0, 500))
+          .map((line) => hide(line).slice(0, 500))
       : undefined,
   };
 }

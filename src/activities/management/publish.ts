@@ -23,7 +23,6 @@ function ofHosted({ record, endpoint, components, drift }: HostedSight): Observa
     components,
     version: record?.reached,
     drift: drift.length > 0 ? drift.slice(0, MOST_PROBLEMS) : undefined,
-    restoredBy: record?.setAside.at(-1)?.operation,
   };
 }
 
@@ -54,6 +53,7 @@ function observationOf(
       ? ofHosted(hosted)
       : { members, replicas: members.length, readyReplicas: members.filter(({ healthy }) => healthy).length }),
     newestSnapshotAt: newestSnapshot?.createdAt,
+    restoredBy: status.restoredBy,
     observedAfter: after,
   };
 }

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { canonicalJson } from '../../model/digest.js';
 import { findingsOf, messageOf, RefloatError, type Finding } from '../../model/errors.js';
 import { siteOf } from '../../model/hosted/target.js';
-import { installArguments, releaseOf, uninstallArguments } from '../../model/plugins/helm.js';
+import { installArguments, releaseOf, uninstallArguments, type Release } from '../../model/plugins/helm.js';
 import type { Plugin, Target } from '../../model/resources.js';
 import { serversOf } from '../../model/survey.js';
 import { hostedApi } from '../hosted/reach.js';
@@ -19,6 +19,13 @@ import { Installer, manifestsOf } from './manifests.js';
 export interface DirectRequest {
   operation: string;
   target: Target;
+}
+
+/** What a plan needs to know of a plugin. One that is installed in part has no digest. */
+export interface Outline {
+  digest?: string;
+  /** Its release, or the objects that it makes. */
+  parts: string[];
 }
 
 async function apiOf(pool: SshPool, target: Target): Promise<KubernetesApi> {
@@ -43,7 +50,7 @@ async function apiOf(pool: SshPool, target: Target): Promise<KubernetesApi> {
 }
 
 /** Of all that it is made from. It fails if the plugin could not be installed anywhere. */
-export async function digestPlugin(plugin: Plugin, signal: AbortSignal): Promise<string> {
+async function digestPlugin(plugin: Plugin, signal: AbortSignal): Promise<string> {
   const { helm } = plugin.spec;
   if (helm) await runHelm(['version'], signal);
   const isLocal = helm?.chart !== undefined && !helm.chart.includes('://') && helm.repo === undefined;
@@ -65,10 +72,34 @@ export async function digestPlugin(plugin: Plugin, signal: AbortSignal): Promise
   return parts.reduce((hash, part) => hash.update(part).update('\0'), createHash('sha256')).digest('hex');
 }
 
-/** By name, the digest of each plugin that the cluster has, or null for one that is there in part. */
-export async function listPlugins(pool: SshPool, target: Target): Promise<Record<string, string | null>> {
+function partsOf(objects: Omit<Item, 'apiVersion'>[], release: Release | undefined): string[] {
+  const nameOf = ({ namespace = 'default', name }: Pick<Item, 'namespace' | 'name'>): string =>
+    namespace === 'default' ? name : `${namespace}/${name}`;
+  const own = objects.filter(({ wasThere }) => !wasThere).map((item) => `the ${item.kind} ${nameOf(item)}`);
+  return release ? [...own, `the release ${nameOf(release)}`] : own;
+}
+
+export async function outlinePlugin(plugin: Plugin, signal: AbortSignal): Promise<Outline> {
+  const { metadata, spec } = plugin;
+  const objects = (await manifestsOf(plugin)).map(({ kind, metadata: { namespace, name } }) => ({
+    kind,
+    namespace,
+    name,
+  }));
+  return {
+    digest: await digestPlugin(plugin, signal),
+    parts: partsOf(objects, spec.helm && releaseOf(metadata.name, spec.helm)),
+  };
+}
+
+/** Those that the cluster has, by name. */
+export async function listPlugins(pool: SshPool, target: Target): Promise<Record<string, Outline>> {
+  const outlineOf = ({ digest, objects, release }: Inventory): Outline => ({
+    digest,
+    parts: partsOf(objects, release),
+  });
   const inventories = await inventoriesIn((await apiOf(pool, target)).objects);
-  return Object.fromEntries([...inventories].map(([name, read]) => [name, read().digest ?? null]));
+  return Object.fromEntries([...inventories].map(([name, read]) => [name, outlineOf(read())]));
 }
 
 /** With no `plugin`, it uninstalls. The inventory names each object before that is made, so a crash loses track of none. */

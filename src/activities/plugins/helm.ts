@@ -8,6 +8,7 @@ import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import { HELM_FILES } from '../../model/plugins/helm.js';
+import { hiding } from '../../model/plugins/hiding.js';
 import type { PluginHelm } from '../../model/spec/plugin.js';
 import { scratchFolder } from '../backups/scratch.js';
 import type { KubernetesApi } from '../kubernetes/api.js';
@@ -27,7 +28,7 @@ export async function helmFilesOf({
   };
 }
 
-export async function runHelm(args: string[], signal: AbortSignal): Promise<void> {
+export async function runHelm(args: string[], signal: AbortSignal, secret = ''): Promise<void> {
   refuseIfConfined("A chart would be installed by the worker's own helm", 'Make the plugin a Kubernetes resource.');
   await promisify(execFile)('helm', args, { signal }).catch((error: Error & { code?: unknown; stderr?: string }) => {
     const [message, remedy] =
@@ -41,7 +42,7 @@ export async function runHelm(args: string[], signal: AbortSignal): Promise<void
       code: 'PLUGIN_FAILED',
       message,
       remedy,
-      log: lastLines(error.stderr ?? messageOf(error)),
+      log: lastLines(hiding([secret])(error.stderr ?? messageOf(error))),
     });
   });
 }
@@ -81,6 +82,7 @@ export async function runHelmOn(
     await runHelm(
       [`--kubeconfig=${join(folder, 'kubeconfig')}`, '--kube-context=target', ...request.args(folder)],
       signal,
+      request.files?.[HELM_FILES.valuesFrom]?.toString(),
     );
   } finally {
     door.close();

@@ -2,6 +2,7 @@ import { valueAt } from '../../model/documents/problem.js';
 import { RefloatError } from '../../model/errors.js';
 import { collectionOf, nameWithKind, type KubeObject } from '../../model/kube-object.js';
 import { timeoutOf } from '../../model/plugins/helm.js';
+import { hiding } from '../../model/plugins/hiding.js';
 import { jobFilesOf, jobLabelsOf, jobNameOf, jobOf, type JobRequest } from '../../model/plugins/job.js';
 import { formatAge } from '../../model/units.js';
 import { resolveBytes } from '../local/references.js';
@@ -13,8 +14,6 @@ import { lackAfter } from '../patience.js';
 const JOB = { apiVersion: 'batch/v1', kind: 'Job' };
 const SECRET = { apiVersion: 'v1', kind: 'Secret' };
 const POD_END_MS = 120_000;
-/** A shorter value would be found in ordinary words. */
-const SHORTEST_HIDDEN = 6;
 
 /** Deletes the Jobs with these labels, and their Secrets, but for the one named `spared`. */
 export async function sweepJobs(namespace: string, labels: Record<string, string>, spared?: string): Promise<void> {
@@ -49,15 +48,9 @@ async function filesOf(request: JobRequest): Promise<{ data: Record<string, stri
     const bytes =
       typeof content === 'string' ? Buffer.from(content) : await resolveBytes(content, `The plugin's ${key}`);
     data[key] = bytes.toString('base64');
-    if (typeof content !== 'string' && !key.endsWith('.tgz'))
-      secrets.push(
-        ...bytes
-          .toString()
-          .split('\n')
-          .map((line) => line.trim()),
-      );
+    if (typeof content !== 'string' && !key.endsWith('.tgz')) secrets.push(bytes.toString());
   }
-  return { data, secrets: secrets.filter(({ length }) => length >= SHORTEST_HIDDEN) };
+  return { data, secrets };
 }
 
 function endingOf(job: KubeObject | undefined): 'Complete' | 'Failed' | undefined {
@@ -81,7 +74,7 @@ export async function runJob(request: JobRequest, signal: AbortSignal): Promise<
   await lackAfter(waitMs, signal, async () => (endingOf(await management.get(job)) ? undefined : 'it runs'));
   const ending = endingOf(await management.get(job));
   if (ending === 'Complete') return;
-  const { why, log } = await diagnose(await podsWith(namespace, { 'job-name': name }));
+  const { why, log } = await diagnose(await podsWith(namespace, { 'job-name': name }), hiding(secrets));
   await management.remove(secret);
   if (ending === undefined) await management.remove(job);
   throw new RefloatError({
@@ -90,6 +83,6 @@ export async function runJob(request: JobRequest, signal: AbortSignal): Promise<
       .filter(Boolean)
       .join(' '),
     remedy: 'Correct the spec, or mend the cause and set the annotation refloat.dev/retry.',
-    log: log?.map((line) => secrets.reduce((text, value) => text.replaceAll(value, '[hidden]'), line)),
+    log,
   });
 }

@@ -25,7 +25,11 @@ export const hostedRecordSchema = z.object({
   reached: z.string().optional(),
   /** Where workers were told to reach it, when that is a management Node's address. */
   address: z.string().optional(),
+  /** The node port that they were told of. */
+  nodePort: z.int().optional(),
   hasAuthority: z.boolean().optional(),
+  /** An API server may have run, so etcd may hold data. */
+  hasApi: z.boolean().optional(),
   /** It was lost, and made again from the API server's Deployment. */
   isRecovered: z.boolean().optional(),
   /** Its deletion has begun, and has had its last snapshot. */

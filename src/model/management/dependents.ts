@@ -17,7 +17,7 @@ import {
   type Reconciled,
   type RequestObject,
 } from './objects.js';
-import type { PluginStatus, SnapshotStatus } from './status.js';
+import type { Observation, PluginStatus, SnapshotStatus } from './status.js';
 import { isRestoreOver } from './when-to-run.js';
 
 function clustersOn(host: Objects['Host'], view: NamespaceView): ClusterObject[] {
@@ -56,9 +56,15 @@ function clustersConcerned(object: AnyObject, view: NamespaceView): ClusterObjec
 function isNews(before: AnyObject | undefined, now: AnyObject | undefined): boolean {
   const outline = (object?: AnyObject): string => {
     const { status, metadata, ...rest } = (object ?? {}) as Partial<
-      Omit<Objects['EtcdSnapshot'], 'status'> & { status: SnapshotStatus & PluginStatus }
+      Omit<Objects['EtcdSnapshot'], 'status'> & { status: SnapshotStatus & PluginStatus & Observation }
     >;
-    const ending = [status?.conditions, status?.operation?.finishedAt, status?.stored?.name, status?.clusters];
+    const ending = [
+      status?.conditions,
+      status?.operation?.finishedAt,
+      status?.stored?.name,
+      status?.clusters,
+      status?.restoredBy,
+    ];
     return canonicalJson([rest, { ...metadata, resourceVersion: undefined }, ending]);
   };
   return before?.kind === 'Secret' || outline(before) !== outline(now);

@@ -58,9 +58,10 @@ export function yieldsToNamesake(cluster: ClusterObject, view: NamespaceView): b
 }
 
 /** No apply of this resource has changed a host. What runs on the Hosts that it selects may be anyone's. */
-export function isUntouched({ appliedAt, operation }: ClusterResourceStatus = {}): boolean {
+export function isUntouched({ appliedAt, touched, operation }: ClusterResourceStatus = {}): boolean {
   return (
     appliedAt === undefined &&
+    !touched &&
     (operation === undefined || (operation.kind === 'apply' && operation.outcome === 'refused'))
   );
 }

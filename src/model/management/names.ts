@@ -29,7 +29,10 @@ export const ANNOTATIONS = {
   renewAt: `${GROUP}/renew-at`,
   /** On pods: digests of what they read as they start, so that they roll when it changes. */
   secrets: `${GROUP}/secrets`,
+  authority: `${GROUP}/authority`,
   settings: `${GROUP}/settings`,
+  /** On what Refloat keeps inside a hosted cluster: a digest of what it last wrote. */
+  applied: `${GROUP}/applied`,
   /** On a hosted API server's Deployment: the core of the cluster's record. */
   record: `${GROUP}/record`,
 } as const;

@@ -111,13 +111,14 @@ const observation = {
     .optional()
     .describe('The programs of a hosted control plane.'),
   drift: z.array(z.string()).optional().describe('Its objects that are not as the spec says, or are due for renewal.'),
-  restoredBy: said('The restore whose data it serves.'),
+  restoredBy: said('The last restore or undo of the whole cluster.'),
   observedAfter: time.optional().describe('These findings are newer than any operation that had ended by this time.'),
 };
 
 export const clusterStatusSchema = z.object({
   ...common,
   hardwareCheck: run.optional().describe('The last hardware check that was asked for by annotation.'),
+  touched: z.boolean().optional().describe('Some apply has got as far as changing something.'),
   appliedAt: time.optional().describe('When an apply last succeeded. From then on it is never created again.'),
   ...observation,
 });
@@ -140,7 +141,7 @@ export const snapshotStatusSchema = z.object({
   unusable: findings.optional().describe('Why the snapshot cannot be restored: it is gone, or damaged.'),
 });
 
-const OF_HOSTED = { endpoint: true, version: true, components: true, drift: true, restoredBy: true } as const;
+const OF_HOSTED = { endpoint: true, version: true, components: true, drift: true } as const;
 
 /** Each kind's CRD has only the fields that it fills. */
 export const serversStatusSchema = clusterStatusSchema.omit(OF_HOSTED);

@@ -65,6 +65,7 @@ function obstacleToInstall({ spec }: PluginObject, cluster: Kubernetes, view: Na
 function obstacleToUninstall({ metadata }: PluginObject, cluster: Kubernetes, view: NamespaceView): string | undefined {
   if (conditionIn(cluster.status, 'Healthy')?.reason === 'Down')
     return 'The cluster is down. With deletionPolicy: Retain it need not be reached.';
+  if (cluster.status?.findings) return `The cluster cannot be reached. ${cluster.status.findings[0]?.message}`;
   const goesFirst = (one: PluginObject): boolean =>
     (isDeleted(one) || !isMeantFor(one, cluster)) &&
     (one.spec.dependsOn?.includes(metadata.name) ?? false) &&
@@ -74,7 +75,7 @@ function obstacleToUninstall({ metadata }: PluginObject, cluster: Kubernetes, vi
   return user && `The plugin ${user.metadata.name} is uninstalled first.`;
 }
 
-/** `digest` is of what it installs. A cluster that is gone, or going, takes the plugin with it. */
+/** `digest` is of what it installs. A restore may have undone that. A cluster that goes takes the plugin with it. */
 export function planRollout(
   plugin: PluginObject,
   known: PluginEntry[],
@@ -91,7 +92,7 @@ export function planRollout(
     // A run that is open may be touching any cluster that was due.
     const mayHaveIt = touched ?? (isRunning && state === 'Pending');
     if (!isWanted && (!mayHaveIt || spec.deletionPolicy === 'Retain')) return [];
-    const wanted = isWanted ? digestOf([digest, uid]) : undefined;
+    const wanted = isWanted ? digestOf([digest, uid, cluster.status?.restoredBy]) : undefined;
     const entry = { name, uid, revision, touched, wanted };
     if (isWanted && revision === wanted) return { ...entry, state: 'Installed' as const };
     const message = (isWanted ? obstacleToInstall : obstacleToUninstall)(plugin, cluster, view);

@@ -75,7 +75,7 @@ export async function reconcileCluster(context: Context, found: ClusterObject): 
   const inputs = digestOf([
     assembly.digest,
     annotations?.[ANNOTATIONS.retry],
-    ...(status.restoredBy ? [status.restoredBy] : []),
+    ...(isHosted && status.restoredBy ? [status.restoredBy] : []),
   ]);
   const held = pauser ? pausedVerdict(pauser) : waitForEtcd(cluster, view);
   const options = { yes: true, scheduleQueue: monitors.taskQueue, existed: status.appliedAt !== undefined };
@@ -102,9 +102,16 @@ export async function reconcileCluster(context: Context, found: ClusterObject): 
     HardwareValid: hardware.run && verdictOnRun(hardware.run, { open: 'Checking', done: 'Checked' }),
   };
   const appliedAt = run?.outcome === 'done' ? run.finishedAt : status.appliedAt;
-  await report(context, cluster, verdicts, { operation: run, hardwareCheck: hardware.run, appliedAt, findings });
+  const touched = (run?.outcome !== undefined && run.outcome !== 'refused') || status.touched;
+  await report(context, cluster, verdicts, {
+    operation: run,
+    hardwareCheck: hardware.run,
+    appliedAt,
+    touched,
+    findings,
+  });
 
-  if (Ready.status === 'True' || isUntouched({ appliedAt, operation: run }))
+  if (Ready.status === 'True' || isUntouched({ appliedAt, touched, operation: run }))
     await releaseHosts(context, needlessTo(cluster, view));
   // While an apply runs, the monitor that there is goes on, and the next begins when it has ended.
   if (documents.length > 0 && !isOpen(run) && !queued)

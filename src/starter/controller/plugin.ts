@@ -39,10 +39,15 @@ export async function reconcilePlugin(context: Context, found: PluginObject): Pr
   const planned = planRollout(plugin, entries, assembly.digest, view, isOpen(known));
   const { install, uninstall } = planned;
   const names = [...uninstall, ...install.map((one) => one.name)];
+  // These make no install out of date, and may mend one that has failed.
+  const { uninstall: job, timeout, pullSecrets, dependsOn } = plugin.spec;
   const inputs = digestOf([
     assembly.digest,
     isGoing,
-    isGoing && plugin.spec.uninstall,
+    job,
+    timeout,
+    pullSecrets,
+    dependsOn,
     annotations?.[ANNOTATIONS.retry],
   ]);
   const wish = (): Wish<'pluginApply'> => ({

@@ -21,7 +21,7 @@ const IN_GOOD_ORDER = [
   'WaitingForEtcd',
 ];
 
-export type Fields = Pick<ClusterResourceStatus, 'operation' | 'hardwareCheck' | 'appliedAt'> &
+export type Fields = Pick<ClusterResourceStatus, 'operation' | 'hardwareCheck' | 'appliedAt' | 'touched'> &
   Pick<PluginStatus, 'clusters' | 'installed'> & {
     findings?: StatusFinding[];
   };

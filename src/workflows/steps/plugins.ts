@@ -1,5 +1,6 @@
 // The part of `apply` that installs a file's plugins.
 import { CancellationScope } from '@temporalio/workflow';
+import type { Outline } from '../../activities/plugins/direct.js';
 import { suggestOneOf } from '../../model/documents/suggest.js';
 import { RefloatError } from '../../model/errors.js';
 import { timeoutOf } from '../../model/plugins/helm.js';
@@ -10,7 +11,9 @@ import { listOf, toMilliseconds } from '../../model/units.js';
 import { allOf, failuresOf } from '../engine/failures.js';
 import type { Operation } from '../engine/operation.js';
 import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
+import { glance } from './backups/glance.js';
 import type { Change } from './change.js';
+import { withServerPermits } from './server-permits.js';
 
 type Apply = Operation<'apply'>;
 
@@ -24,6 +27,11 @@ function checkUninstall({ options, target }: Apply, wanted: Plugin[], installed:
     const remedy = installed.length > 0 ? suggestOneOf(name, installed) : 'It has none.';
     throw new RefloatError({ code: 'PLUGIN_UNKNOWN', message: `${target.name} has no plugin named ${name}.`, remedy });
   }
+}
+
+function deletions(name: string, installed: Outline | undefined, wanted?: Outline): string[] {
+  const going = installed?.parts.filter((part) => !wanted?.parts.includes(part)) ?? [];
+  return going.length > 0 ? [`Of ${name}, these are deleted, with whatever they hold: ${listOf(going)}.`] : [];
 }
 
 async function set(operation: Apply, name: string, plugin?: Plugin): Promise<void> {
@@ -47,7 +55,7 @@ export async function planPlugins(operation: Apply, isToBeBuilt: boolean): Promi
     pluginsIn(operation.documents).filter((plugin) => isMeantFor(plugin, target.cluster)),
   );
   if (wanted.length + uninstall.length === 0) return undefined;
-  const digests = await allOf(wanted.map((plugin) => operation.quietly().digestPlugin(plugin)));
+  const outlines = await allOf(wanted.map((plugin) => operation.quietly().outlinePlugin(plugin)));
   const installed = isToBeBuilt
     ? {}
     : await operation.step('look at the plugins', { reconnectMs: BRIEF_PATIENCE_MS }).listPlugins(target);
@@ -59,7 +67,7 @@ export async function planPlugins(operation: Apply, isToBeBuilt: boolean): Promi
       `The plugin ${name} is installed, and not in the file. \`refloat apply --uninstall ${name}\` removes it.`,
     );
 
-  const due = wanted.filter(({ metadata }, index) => installed[metadata.name] !== digests[index]);
+  const due = wanted.filter(({ metadata }, index) => installed[metadata.name]?.digest !== outlines[index]!.digest);
   const names = due.map(({ metadata }) => metadata.name);
   const facts = Object.entries({ Uninstall: uninstall, Install: names }).flatMap(([label, all]) =>
     all.length > 0 ? { label, value: listOf(all) } : [],
@@ -68,14 +76,19 @@ export async function planPlugins(operation: Apply, isToBeBuilt: boolean): Promi
   return {
     facts,
     hosts: [],
-    warnings: uninstall.map(
-      (name) => `All that ${name} made is deleted, with whatever its namespaces and definitions hold.`,
-    ),
+    warnings: [
+      ...uninstall.flatMap((name) => deletions(name, installed[name])),
+      ...wanted.flatMap(({ metadata: { name } }, index) => deletions(name, installed[name], outlines[index])),
+    ],
     async carryOut() {
       operation.phase('plugins');
+      operation.widen();
+      const seen = await glance(operation, 'look at the hosts', operation.options);
       try {
-        for (const name of uninstall) await set(operation, name);
-        for (const plugin of due) await set(operation, plugin.metadata.name, plugin);
+        await withServerPermits(operation, seen, 'plugins', async () => {
+          for (const name of uninstall) await set(operation, name);
+          for (const plugin of due) await set(operation, plugin.metadata.name, plugin);
+        });
       } finally {
         await CancellationScope.nonCancellable(() => failuresOf(operation.quietly().removeScratch(operation.id)));
       }

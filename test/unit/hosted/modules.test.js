@@ -5,7 +5,7 @@ import { checkDocuments } from '../../../src/model/documents/target.js';
 import { describeFinding } from '../../../src/model/errors.js';
 import { firstHostedRecord, switchedTo, tenantPrefixOf, withoutExpired } from '../../../src/model/hosted/record.js';
 import { checkHostedSnapshot } from '../../../src/model/hosted/restore.js';
-import { satisfies } from '../../../src/model/kube-object.js';
+import { isReadyPod, satisfies } from '../../../src/model/kube-object.js';
 import { checkHosted, fixedIn, isOn, objectsOf, planeOf, walk } from '../../../src/modules/plane.js';
 import { MODULES, RELEASES } from '../../../src/modules/releases.js';
 import { resource } from '../../lab/lab.js';
@@ -230,6 +230,31 @@ describe("a hosted cluster's data", () => {
         ['ENCRYPTION_KEY_MISSING'],
       ],
     );
+  });
+});
+
+describe("the members of a hosted cluster's etcd", () => {
+  it('are restarted only while all serve, unless they serve nothing themselves', () => {
+    const { replace } = MODULES.find(({ name }) => name === 'etcd');
+    const set = {
+      metadata: { generation: 2 },
+      spec: { replicas: 3 },
+      status: { observedGeneration: 2, updateRevision: 'new' },
+    };
+    const pod = fc
+      .record({ revision: fc.constantFrom('old', 'new'), status: fc.constantFrom('True', 'False') })
+      .map(({ revision, status }) => ({
+        metadata: { labels: { 'controller-revision-hash': revision } },
+        status: { conditions: [{ type: 'Ready', status }] },
+      }));
+    const isOld = ({ metadata }) => metadata.labels['controller-revision-hash'] === 'old';
+    const property = fc.property(fc.array(pod, { maxLength: 3 }), (pods) => {
+      const [doomed, serving] = [replace(set, pods), pods.filter(isReadyPod)];
+      assert.ok(doomed.every(isOld));
+      assert.equal(doomed.filter(isReadyPod).length, Number(serving.length === 3 && pods.some(isOld)));
+      assert.ok(pods.every((one) => !isOld(one) || isReadyPod(one) || doomed.includes(one)));
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 400 });
   });
 });
 

@@ -2,8 +2,10 @@ import assert from 'node:assert/strict';
 import { fileProblems } from '../../../src/model/documents/file-problems.js';
 import { checkDocuments } from '../../../src/model/documents/target.js';
 import { describeFinding } from '../../../src/model/errors.js';
+import { isUntouched } from '../../../src/model/management/family.js';
 import { assemblePlugin } from '../../../src/model/management/plugin-assembly.js';
 import { hostedDueAfter, pluginDueAfter } from '../../../src/model/management/when-to-run.js';
+import { hiding } from '../../../src/model/plugins/hiding.js';
 import { jobOf } from '../../../src/model/plugins/job.js';
 import { inApplyOrder, manifestsFault, objectsIn } from '../../../src/model/plugins/manifests.js';
 import { inDependencyOrder } from '../../../src/model/plugins/plugins.js';
@@ -62,6 +64,16 @@ describe("a plugin's rollout", () => {
     assert.deepEqual(namesOf(planRollout(fleet(), known, 'other', viewOf(a, b))), ['a', 'b']);
   });
 
+  it('installs again after a restore, and does not try to uninstall through a cluster that has findings', () => {
+    const known = ended(plan(single('p'), [], a));
+    const changed = (status) => ({ ...a, status: { ...a.status, ...status } });
+    assert.deepEqual(namesOf(plan(single('p'), known, changed({ restoredBy: 'restore-1' }))), ['a']);
+    assert.deepEqual(
+      plan(single('p', {}, GOING), known, changed({ findings: [{ message: 'No Secret.' }] })).uninstall,
+      [],
+    );
+  });
+
   it('begins a retry with the cluster that failed', () => {
     assert.deepEqual(namesOf(plan(fleet(), ended(plan(fleet(), [], b), 'b'), a, b)), ['b', 'a']);
   });
@@ -112,6 +124,13 @@ describe('what the controller tries again', () => {
       [due({ findings: [{ code: 'HOSTED_NOT_READY' }] }), due({ findings: [{ code: 'STEP_FAILED', host: 'w' }] })],
       [soon, undefined],
     );
+  });
+});
+
+describe('a cluster whose first apply failed midway', () => {
+  it('is still taken down though its next apply was refused', () => {
+    const operation = { kind: 'apply', outcome: 'refused' };
+    assert.deepEqual([isUntouched({ operation }), isUntouched({ operation, touched: true })], [true, false]);
   });
 });
 
@@ -175,6 +194,16 @@ describe('a plugin', () => {
     assert.deepEqual(
       inDependencyOrder(documents.slice(0, 2)).map(({ metadata }) => metadata.name),
       ['q', 'p'],
+    );
+  });
+});
+
+describe("a failed install's log", () => {
+  it('shows no line and no value of a secret, and keeps its keys', () => {
+    const hide = hiding(['database:\n  password: "hunter22"\n  tokens: [abcdefg, hijklmn]', 'x'.repeat(900)]);
+    assert.equal(
+      hide(`database password hunter22, hijklmn ${'x'.repeat(900)}`),
+      'database password [hidden], [hidden] [hidden]',
     );
   });
 });

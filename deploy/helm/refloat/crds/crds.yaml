@@ -1688,6 +1688,9 @@ spec:
                           revision:
                             description: A digest of what was to be installed.
                             type: string
+                touched:
+                  description: Some apply has got as far as changing something.
+                  type: boolean
                 appliedAt:
                   description: When an apply last succeeded. From then on it is never created again.
                   type: string
@@ -1775,6 +1778,9 @@ spec:
                   description: When the newest snapshot that can be restored was taken.
                   type: string
                   format: date-time
+                restoredBy:
+                  description: The last restore or undo of the whole cluster.
+                  type: string
                 observedAfter:
                   description: These findings are newer than any operation that had ended by this time.
                   type: string
@@ -3064,6 +3070,9 @@ spec:
                           revision:
                             description: A digest of what was to be installed.
                             type: string
+                touched:
+                  description: Some apply has got as far as changing something.
+                  type: boolean
                 appliedAt:
                   description: When an apply last succeeded. From then on it is never created again.
                   type: string
@@ -3151,6 +3160,9 @@ spec:
                   description: When the newest snapshot that can be restored was taken.
                   type: string
                   format: date-time
+                restoredBy:
+                  description: The last restore or undo of the whole cluster.
+                  type: string
                 observedAfter:
                   description: These findings are newer than any operation that had ended by this time.
                   type: string
@@ -4459,6 +4471,9 @@ spec:
                           revision:
                             description: A digest of what was to be installed.
                             type: string
+                touched:
+                  description: Some apply has got as far as changing something.
+                  type: boolean
                 appliedAt:
                   description: When an apply last succeeded. From then on it is never created again.
                   type: string
@@ -4548,7 +4563,7 @@ spec:
                   items:
                     type: string
                 restoredBy:
-                  description: The restore whose data it serves.
+                  description: The last restore or undo of the whole cluster.
                   type: string
                 observedAfter:
                   description: These findings are newer than any operation that had ended by this time.

@@ -65,11 +65,13 @@ rules:
     resources: [jobs]
     verbs: [get, list, create, delete]
   - apiGroups: ['']
-    resources: [persistentvolumeclaims]
+    resources: [persistentvolumeclaims, pods]
     verbs: [list, delete]
+  {{- if not .Values.namespaces }}
   - apiGroups: ['']
-    resources: [pods{{ if not .Values.namespaces }}, nodes{{ end }}]
+    resources: [nodes]
     verbs: [list]
+  {{- end }}
   - apiGroups: ['']
     resources: [pods/log]
     verbs: [get]

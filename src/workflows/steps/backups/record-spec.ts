@@ -1,13 +1,13 @@
-import { CancellationScope, uuid4 } from '@temporalio/workflow';
+import { uuid4 } from '@temporalio/workflow';
 import { withApplied } from '../../../model/applied.js';
 import { refuseIfAny } from '../../../model/errors.js';
-import type { Seat } from '../../../model/permit.js';
 import { firstRecord, newestRecord, unfinishedEntry, type ClusterRecord } from '../../../model/record.js';
 import { liveClusters, peerOf, serversOf } from '../../../model/survey.js';
 import { allOf, failuresOf } from '../../engine/failures.js';
 import type { Operation } from '../../engine/operation.js';
 import { OPTIONAL } from '../../engine/steps.js';
 import { survey } from '../observe.js';
+import { withServerPermits } from '../server-permits.js';
 import { seesEnough, type Glance } from './glance.js';
 
 /** Why the hosts' record is best left alone for now. */
@@ -20,19 +20,9 @@ export function obstacleToRecording(operation: Operation, seen: Glance): string 
 }
 
 /** Writes on the hosts that answered which documents were applied. */
-export async function recordSpec(operation: Operation<'apply'>, seen: Glance): Promise<ClusterRecord> {
-  refuseIfAny(seen.busy);
+export function recordSpec(operation: Operation<'apply'>, seen: Glance): Promise<ClusterRecord> {
   const servers = serversOf(seen).map(({ host }) => host);
-  const earlier = [...new Set(serversOf(seen).flatMap(({ permit }) => permit?.operation ?? []))];
-  // A host gives an operation its permit only once, and a rollout may have had this one's.
-  const permit = { ...operation.permit(), operation: `${operation.id}-record` };
-  const seat = (host: string): Seat => ({ ...operation.seat(host), operation: permit.operation });
-  const takePermit = (host: string): Promise<void> =>
-    operation.quietly({ host }).takePermit({ ...seat(host), permit, earlier });
-  try {
-    // Rivals all ask the first host first.
-    await allOf(servers.slice(0, 1).map(takePermit));
-    await allOf(servers.slice(1).map(takePermit));
+  return withServerPermits(operation, seen, 'record', async (seat) => {
     const without = operation.target.hosts.map(({ metadata }) => metadata.name).filter((one) => !servers.includes(one));
     const held = await survey(operation, { title: 'read the record', without });
     refuseIfAny(held.failures);
@@ -42,7 +32,7 @@ export async function recordSpec(operation: Operation<'apply'>, seen: Glance): P
     const known =
       newestRecord([...serversOf(held).map(({ record }) => record), seen.record]) ??
       firstRecord(uuid4(), { etcdClusterId, members: held.members.map(peerOf), leftOut: [] });
-    const applied = { operation: operation.id, by: permit.startedBy, at: new Date().toISOString() };
+    const applied = { operation: operation.id, by: operation.permit().startedBy, at: new Date().toISOString() };
     const record = { ...withApplied(known, operation.asWritten, applied), generation: known.generation + 1 };
 
     operation.failure = { outcome: 'failed', summary: 'The file is only partly applied. Run `refloat apply` again.' };
@@ -53,9 +43,5 @@ export async function recordSpec(operation: Operation<'apply'>, seen: Glance): P
     );
     await failuresOf(operation.quietly(OPTIONAL).writeRecordCopy({ cluster: operation.target.cluster, record }));
     return record;
-  } finally {
-    const revoke = (host: string): Promise<unknown> =>
-      failuresOf(operation.quietly({ host, reconnectMs: 0 }).revokePermit(seat(host)));
-    await CancellationScope.nonCancellable(() => Promise.all(servers.map(revoke)));
-  }
+  });
 }

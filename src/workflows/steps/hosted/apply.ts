@@ -1,4 +1,5 @@
 import { uuid4 } from '@temporalio/workflow';
+import { canonicalJson } from '../../../model/digest.js';
 import { RefloatError, refuseIfAny } from '../../../model/errors.js';
 import { firstHostedRecord, type HostedRecord } from '../../../model/hosted/record.js';
 import { CONTROL_PLANE_PHASE } from '../../../model/hosted/target.js';
@@ -12,7 +13,7 @@ import { PLANNED, type Conclusion, type Operation } from '../../engine/operation
 import { OPTIONAL } from '../../engine/steps.js';
 import { planSchedules } from '../backups/schedules.js';
 import { Tenancy } from './tenancy.js';
-import { applyModules } from './walk.js';
+import { applyModules, removeModules } from './walk.js';
 import { applyWorkers } from './workers.js';
 
 type Apply = Operation<'apply'>;
@@ -71,8 +72,7 @@ export async function applyHosted(operation: Apply): Promise<Conclusion> {
   await tenancy.look(operation.options.takeOver);
   const record = recordFor(operation, tenancy);
   // Until an API server has run, a mistake in a field that cannot be changed can still be mended.
-  const isNew = record.data.version === undefined && !record.isRecovered;
-  if (!isNew) refuseIfAny(checkHosted(cluster, record));
+  if (record.hasApi) refuseIfAny(checkHosted(cluster, record));
   await checkKubelets(tenancy);
   const schedules = await planSchedules(operation, record.clusterId);
   const plan = {
@@ -86,7 +86,11 @@ export async function applyHosted(operation: Apply): Promise<Conclusion> {
   return tenancy.hold(record, async () => {
     operation.phase(CONTROL_PLANE_PHASE);
     operation.failure = { outcome: 'failed', summary: 'Its control plane is only partly as the spec says.' };
-    if (isNew) await tenancy.note({ fixed: fixedIn(cluster.spec) });
+    if (!record.hasApi && canonicalJson(record.fixed) !== canonicalJson(fixedIn(cluster.spec))) {
+      // Kubernetes lets no StatefulSet's volumes be changed, and these are still empty.
+      await removeModules(tenancy, 'etcd');
+      await tenancy.note({ fixed: fixedIn(cluster.spec) });
+    }
     const { facts } = await applyModules(tenancy);
     const endpoint = urlOf(facts.address!, facts.port!);
     const serves = `${site.name} serves Kubernetes ${cluster.spec.version} at ${endpoint}.`;

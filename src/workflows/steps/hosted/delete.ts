@@ -14,8 +14,8 @@ export async function deleteHosted(operation: Operation<'deleteCluster'>): Promi
   const { cluster, site } = tenancy;
   await tenancy.look(options.takeOver);
   const { found } = tenancy;
-  const saves =
-    cluster.spec.backup !== undefined && options.snapshot !== false && found?.data.mark !== undefined && !found.isGoing;
+  const hasData = found !== undefined && (found.data.version !== undefined || found.isRecovered) && !found.isGoing;
+  const saves = cluster.spec.backup !== undefined && options.snapshot !== false && hasData;
   const plan = {
     title: `Delete ${site.name}`,
     facts: [
@@ -41,10 +41,10 @@ export async function deleteHosted(operation: Operation<'deleteCluster'>): Promi
     };
     const snapshot = saves ? (await saveTenant(tenancy, `final-${id}`)).name : undefined;
     operation.failure = { outcome: 'failed', summary: `${site.name} is only partly taken down.` };
-    if (found) await tenancy.note({ isGoing: true });
     const schedules = await removeSchedules(operation, found?.clusterId);
     await resetWorkers(operation, tenancy);
     operation.phase('take down');
+    await tenancy.note({ isGoing: true });
     await removeModules(tenancy);
     await operation.quietly().deleteHostedRecord(tenancy.seat);
     if (snapshot) operation.next.push(`The last snapshot is ${snapshot}.`);

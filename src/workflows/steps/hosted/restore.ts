@@ -27,16 +27,26 @@ async function begin(operation: Rewind): Promise<Tenancy | undefined> {
   return tenancy;
 }
 
+const AFTER_NEW_ETCD =
+  "etcd is newer than this data, so whatever watched the cluster before may now see no change. Reboot each worker, and restart the cluster's other clients.";
+
 const ALREADY_DONE: Conclusion = {
   code: 'ALREADY_DONE',
   summary: 'This request was carried out before. Nothing was changed.',
   result: { changed: false },
 };
 
+/** Whatever would keep the API server from starting again is found before it is stopped. */
+async function prepare(operation: Rewind, tenancy: Tenancy): Promise<void> {
+  operation.phase('prepare');
+  operation.failure = { outcome: 'failed', summary: 'Its data was not changed, and its API server was not stopped.' };
+  await applyModules(tenancy, 'below');
+}
+
 /** Until the record is switched, a failure starts the old data again. */
 async function switchTo(operation: Rewind, tenancy: Tenancy, next: HostedData): Promise<number> {
   const { id, options, timeouts } = operation;
-  const restart = (): Promise<unknown> => CancellationScope.nonCancellable(() => applyModules(tenancy));
+  const restart = (): Promise<unknown> => CancellationScope.nonCancellable(() => applyModules(tenancy, 'outside'));
   operation.phase('switch');
   let keys: number;
   try {
@@ -103,14 +113,15 @@ export async function restoreHosted(operation: Operation<'restore'>): Promise<Co
   if (!(await operation.agree(hostedRestorePlan(tenancy.cluster, tenancy.record, source)))) return PLANNED;
 
   return tenancy.hold(tenancy.record, async () => {
+    await prepare(operation, tenancy);
     operation.phase('stage');
-    operation.failure = { outcome: 'failed', summary: 'The snapshot could not be staged. The cluster runs as it did.' };
     const quota = tenancy.cluster.spec.etcd?.extraArgs?.['quota-backend-bytes'];
     try {
-      await operation
+      const { isEtcdNew } = await operation
         .step('write its keys beside the live ones', { timeout: 'transfer' })
         .stageTenant({ ...tenancy.data, source, quota });
       await operation.pauseIfAsked();
+      if (isEtcdNew) operation.next.push(AFTER_NEW_ETCD);
     } catch (error) {
       await CancellationScope.nonCancellable(() => failuresOf(operation.quietly().dropUnrecorded(tenancy.data)));
       throw error;
@@ -132,5 +143,8 @@ export async function undoHosted(operation: Operation<'undo'>): Promise<Conclusi
   const what = `the data that ${by} set aside`;
   refuseIfAny(checkHostedVersion(data.version, cluster, operation.options));
   if (!(await operation.agree(hostedRestorePlan(cluster, record, { name: what, at })))) return PLANNED;
-  return tenancy.hold(record, async () => conclude(operation, tenancy, what, await switchTo(operation, tenancy, data)));
+  return tenancy.hold(record, async () => {
+    await prepare(operation, tenancy);
+    return conclude(operation, tenancy, what, await switchTo(operation, tenancy, data));
+  });
 }

@@ -23,37 +23,48 @@ async function checkData(tenancy: Tenancy, version: string): Promise<void> {
   await tenancy.note({ data: { ...data, mark, version } });
 }
 
+/** `below` stops short of the API server, and `outside` of the hosted cluster's own API. */
+const EXTENTS = {
+  below: (modules: Module[]) =>
+    modules.slice(
+      0,
+      modules.findIndex(({ name }) => name === 'api-server'),
+    ),
+  outside: (modules: Module[]) => modules.filter(({ place }) => place === 'management'),
+  all: (modules: Module[]) => modules,
+};
+
 /** Each module is ready before those that need it are touched, which is also the order that version skew asks for. */
-export async function applyModules(tenancy: Tenancy): Promise<Plane> {
+export async function applyModules(tenancy: Tenancy, extent: keyof typeof EXTENTS = 'all'): Promise<Plane> {
   const { operation, cluster } = tenancy;
   const plane = planeOf(cluster, tenancy.record);
-  const { spec } = plane;
-  const modules = modulesOf(spec).filter((module) => isOn(module, spec) || module.place === 'hosted');
+  const { spec, facts } = plane;
+  const modules = EXTENTS[extent](modulesOf(spec)).filter((module) => isOn(module, spec) || module.place === 'hosted');
   const apply = async (module: Module): Promise<void> => {
+    if (module.name === 'api-server') {
+      const isOnNodes = spec.apiServer?.service === 'NodePort';
+      const address = isOnNodes && spec.apiServer?.address === undefined ? facts.address : undefined;
+      const nodePort = isOnNodes ? facts.port : undefined;
+      await tenancy.note({ hasAuthority: true, hasApi: true, isGoing: undefined, address, nodePort });
+    }
     const [options, request] = stepFor(tenancy, plane, module);
     const title = `${isOn(module, spec) ? 'apply' : 'leave out'} ${module.title}`;
-    const { facts, digests } = await operation.step(title, options).applyModule(request);
-    Object.assign(plane.facts, facts);
-    Object.assign(plane.digests, digests);
-    if (module.name === 'pki') {
-      const isOfNode = spec.apiServer?.service === 'NodePort' && spec.apiServer.address === undefined;
-      await tenancy.note({
-        hasAuthority: true,
-        isGoing: undefined,
-        address: isOfNode ? plane.facts.address : undefined,
-      });
-    }
+    const learned = await operation.step(title, options).applyModule(request);
+    Object.assign(facts, learned.facts);
+    Object.assign(plane.digests, learned.digests);
     if (module.name === 'api-server') await checkData(tenancy, spec.version);
   };
   await allOf(walk(modules, apply));
-  await tenancy.note({ reached: spec.version });
+  if (extent !== 'below') await tenancy.note({ reached: spec.version });
   return plane;
 }
 
 /** What is inside the cluster goes with its data. */
-export async function removeModules(tenancy: Tenancy): Promise<void> {
+export async function removeModules(tenancy: Tenancy, only?: string): Promise<void> {
   const plane = planeOf(tenancy.cluster, tenancy.record);
-  const modules = modulesOf(plane.spec).filter((module) => module.place === 'management' && isOn(module, plane.spec));
+  const modules = EXTENTS.outside(modulesOf(plane.spec)).filter(
+    (module) => isOn(module, plane.spec) && module.name === (only ?? module.name),
+  );
   for (const module of modules.toReversed()) {
     const [options, request] = stepFor(tenancy, plane, module);
     await tenancy.operation.step(`remove ${module.title}`, options).removeModule(request);

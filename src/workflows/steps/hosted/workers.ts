@@ -91,10 +91,12 @@ export async function resetWorkers(operation: Operation<'deleteCluster'>, tenanc
   if (operation.asWritten.workers.length === 0) return;
   operation.phase('workers');
   const scene = await lookAtWorkers(operation, tenancy, undefined);
-  const unreached = scene.citizens.filter(({ machine }) => !machine).map(({ name }) => name);
+  const unreached = scene.citizens
+    .filter(({ machine, presence }) => !machine || presence === 'foreign')
+    .map(({ name }) => name);
   if (unreached.length > 0)
     operation.next.push(
-      `${listOf(unreached)} cannot be reached, and is left as it is. \`kubeadm reset\` there frees it.`,
+      `${listOf(unreached)} cannot be reached, or is not known to be its worker, and is left as it is. \`kubeadm reset\` there frees it.`,
     );
   const doomed = scene.citizens.filter(({ presence }) => presence === 'leftover').map(({ name }) => name);
   const crew = new HostedCrew(operation, scene, tenancy);
