@@ -35,6 +35,14 @@ onManagementCluster('the life of a hosted cluster', { spareHosts: 1, versions },
       return conditionOf(cluster).status === 'True' && !cluster.status.drift && !data.permit;
     });
   let volume;
+  afterEach(async function () {
+    if (this.currentTest.state !== 'failed') return;
+    for (const args of [
+      ['get', 'pods', '-A', '-o', 'wide'],
+      ['-n', 'kube-system', 'logs', '-l', 'k8s-app'],
+    ])
+      console.error(await inside(...args).catch(({ message }) => message));
+  });
 
   it('says why a pod cannot start, and becomes Ready as soon as the spec is corrected', async () => {
     const { team, rig } = found;
