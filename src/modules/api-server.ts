@@ -38,7 +38,7 @@ function programOf(plane: Plane): Program {
       // Pods go on being sent requests for a moment after they are told to end.
       'shutdown-delay-duration': '2s',
       'shutdown-watch-termination-grace-period': '1s',
-      'etcd-servers': (facts.etcdEndpoints ?? [urlOf(facts.etcdIp!, ETCD_PORTS.client)]).join(','),
+      'etcd-servers': (facts.etcdEndpoints ?? facts.etcdIps!.map((ip) => urlOf(ip, ETCD_PORTS.client))).join(','),
       'etcd-prefix': dataPrefixOf(plane, record).slice(0, -1),
       // A compaction is of the whole etcd, and not one tenant's to make.
       'etcd-compaction-interval': spec.etcdRef && '0',

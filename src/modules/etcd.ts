@@ -4,16 +4,18 @@ import { ANNOTATIONS } from '../model/management/names.js';
 import { quorumOf } from '../model/quorum.js';
 import type { Module, Plane } from './module.js';
 import { KINDS, labelsOf, managed, nameOfPart, problem } from './objects.js';
-import { ETCD_PORTS } from './services.js';
+import { ETCD_PORTS, etcdMembersOf } from './services.js';
 import { budgetOf, checkOwnedFlags, lackOfPods, podsOf, SECRETS_DIR, statusOfPods, type Program } from './workload.js';
 
+/** For a restarted member to be found by its peers and the API servers, before the next one stops. */
+const SETTLE_SECONDS = 5;
 const VOLUME = '/var/lib/etcd';
 const OWNED = /^(name|data-dir|wal-dir|config-file|force-new-cluster|initial-.*|listen-.*|.*(-file|client-cert-auth))$/;
 
 function programOf(plane: Plane): Program {
-  const { namespace, spec, record } = plane;
-  const hostOf = (pod: string): string => `https://${pod}.${nameOfPart(plane, 'peers')}.${namespace}.svc`;
-  const pods = Array.from({ length: spec.etcd!.replicas! }, (_, index) => `${nameOfPart(plane, 'etcd')}-${index}`);
+  const { namespace, record } = plane;
+  const hostOf = (pod: string): string => `https://${pod}.${namespace}.svc`;
+  const pods = etcdMembersOf(plane).map((part) => nameOfPart(plane, part));
   const tls = ['', 'peer-'].flatMap((side): [string, string][] => [
     [`${side}cert-file`, `${SECRETS_DIR}/etcd/member.crt`],
     [`${side}key-file`, `${SECRETS_DIR}/etcd/member.key`],
@@ -73,7 +75,8 @@ function membersToReplace(set: KubeObject, pods: KubeObject[]): KubeObject[] {
   );
   const idle = old.filter((pod) => !isReadyPod(pod) || pod.metadata.annotations?.[ANNOTATIONS.authority] !== authority);
   if (idle.length > 0) return idle;
-  return pods.filter(isReadyPod).length === valueAt(set, ['spec', 'replicas']) ? old.slice(-1) : [];
+  const counts = [pods.filter(isReadyPod).length, valueAt(set, ['status', 'availableReplicas'])];
+  return counts.every((count) => count === valueAt(set, ['spec', 'replicas'])) ? old.slice(-1) : [];
 }
 
 export const ownEtcd: Module = {
@@ -105,7 +108,8 @@ export const ownEtcd: Module = {
     };
     const spec = {
       ...podsOf(plane, programOf(plane)),
-      serviceName: nameOfPart(plane, 'peers'),
+      serviceName: nameOfPart(plane, 'etcd'),
+      minReadySeconds: SETTLE_SECONDS,
       podManagementPolicy: 'Parallel',
       // Kubernetes' own rollout would stop a member while another is down.
       updateStrategy: { type: 'OnDelete' },

@@ -17,7 +17,8 @@ export interface Facts {
   port: number;
   /** `address`, resolved if it is a name. */
   endpointIp: string;
-  etcdIp: string;
+  /** Of its own etcd's members. */
+  etcdIps: string[];
   /** Of a shared etcd. */
   etcdEndpoints: string[];
   ca: string;

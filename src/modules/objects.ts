@@ -26,7 +26,7 @@ export const KINDS = {
   clusterBinding: kindIn(RBAC, 'ClusterRoleBinding'),
 };
 
-/** A part is one word, so that no two clusters' objects can have one name. */
+/** No part ends as another does, so that no two clusters' objects can have one name. */
 export const nameOfPart = ({ name }: Site, part: string): string => `${name}-${part}`;
 
 export const labelsOf = ({ name }: Site, module: string): Record<string, string> => ({

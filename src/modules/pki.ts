@@ -3,7 +3,7 @@ import { toMilliseconds } from '../model/units.js';
 import type { Identity, Module, Plane, WantedSecret } from './module.js';
 import { apiServiceIpOf } from './networks.js';
 import { KINDS, nameOfPart, problem, urlOf } from './objects.js';
-import { API_PORT } from './services.js';
+import { API_PORT, etcdMembersOf } from './services.js';
 
 /** The Secret with the three authorities and the key that signs ServiceAccounts' tokens. It is never renewed. */
 export const AUTHORITIES = 'ca';
@@ -58,12 +58,7 @@ export const pki: Module = {
     const signer = spec.etcdRef ? 'shared-etcd' : 'etcd-ca';
     const tenant = { part: 'tenant', certificates: { etcd: client(signer, etcdUserOf(record)) } };
     if (spec.etcdRef) return [ofApiServer(plane), tenant];
-    const names = [
-      ...LOCAL,
-      facts.etcdIp!,
-      ...namesOfService(plane, 'etcd'),
-      `*.${namesOfService(plane, 'peers').at(-1)}`,
-    ];
+    const names = [...LOCAL, ...facts.etcdIps!, ...etcdMembersOf(plane).flatMap((part) => namesOfService(plane, part))];
     const member: Identity = { signer, commonName: 'etcd', names, usages: ['server', 'client'] };
     return [ofApiServer(plane), tenant, { part: 'etcd', certificates: { member } }];
   },

@@ -1,9 +1,10 @@
 // The Services come first, since their addresses go into the certificates.
 import { valueAt } from '../model/documents/problem.js';
+import type { KubeObject } from '../model/kube-object.js';
 import { DEFAULT_NETWORK } from '../model/spec/kubeadm.js';
 import type { Live, Module, Plane } from './module.js';
 import { checkNetworks } from './networks.js';
-import { KINDS, labelsOf, managed, problem } from './objects.js';
+import { KINDS, labelsOf, managed, nameOfPart, problem } from './objects.js';
 
 export const API_PORT = 6443;
 export const ETCD_PORTS = { client: 2379, peer: 2380, metrics: 2381 };
@@ -20,6 +21,25 @@ function addressOf({ objects: [api], nodeAddresses }: Live, { spec, record }: Pl
   const given = valueAt(api, ['status', 'loadBalancer', 'ingress', 0]) as
     { ip?: string; hostname?: string } | undefined;
   return given?.hostname ?? given?.ip;
+}
+
+/** The parts of the names of its own etcd's pods, and of their Services. */
+export function etcdMembersOf({ spec }: Plane): string[] {
+  return Array.from({ length: spec.etcd?.replicas ?? 0 }, (_, index) => `etcd-${index}`);
+}
+
+/**
+ * Each member has an address that outlasts its pod. By a headless Service's cached names, two members that have just
+ * restarted would look for each other at their old addresses, and the third's restart would cost the quorum.
+ */
+function memberService(plane: Plane, part: string): KubeObject {
+  const spec = {
+    selector: { 'statefulset.kubernetes.io/pod-name': nameOfPart(plane, part) },
+    ports: (['client', 'peer'] as const).map((name) => ({ name, port: ETCD_PORTS[name], protocol: 'TCP' })),
+    // No member is ready until they have found each other.
+    publishNotReadyAddresses: true,
+  };
+  return managed(KINDS.service, plane, part, { spec });
 }
 
 export const services: Module = {
@@ -51,18 +71,7 @@ export const services: Module = {
     const ports = [{ name: 'https', port: API_PORT, protocol: 'TCP', nodePort }];
     const ofApi = { type, ports, selector: labelsOf(plane, 'api-server') };
     const api = managed(KINDS.service, plane, 'api', { spec: ofApi }, serviceAnnotations);
-    if (plane.spec.etcdRef) return [api];
-    const ofEtcd = (name: 'client' | 'peer'): object => ({
-      selector: labelsOf(plane, 'etcd'),
-      ports: [{ name, port: ETCD_PORTS[name], protocol: 'TCP' }],
-    });
-    // No member is ready until they have found each other.
-    const peers = { ...ofEtcd('peer'), clusterIP: 'None', publishNotReadyAddresses: true };
-    return [
-      api,
-      managed(KINDS.service, plane, 'etcd', { spec: ofEtcd('client') }),
-      managed(KINDS.service, plane, 'peers', { spec: peers }),
-    ];
+    return [api, ...etcdMembersOf(plane).map((part) => memberService(plane, part))];
   },
 
   wantsNodes: ({ spec: { apiServer }, record }) =>
@@ -76,9 +85,16 @@ export const services: Module = {
   },
 
   learn(live, plane) {
-    const [api, etcd] = live.objects.map(({ spec }) => spec as { clusterIP: string; ports: { nodePort?: number }[] });
+    const [api, ...members] = live.objects.map(
+      ({ spec }) => spec as { clusterIP: string; ports: { nodePort?: number }[] },
+    );
     const port = plane.spec.apiServer?.service === 'NodePort' ? api!.ports[0]!.nodePort : API_PORT;
-    return { apiIp: api!.clusterIP, etcdIp: etcd?.clusterIP, address: addressOf(live, plane), port };
+    return {
+      apiIp: api!.clusterIP,
+      etcdIps: members.map(({ clusterIP }) => clusterIP),
+      address: addressOf(live, plane),
+      port,
+    };
   },
 
   cleanUp: [KINDS.service],

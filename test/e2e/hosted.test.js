@@ -271,6 +271,7 @@ onManagementCluster('a hosted cluster with three etcd members', {}, (found) => {
     }
     await until(areAllNew, { timeout: LONG, interval: 200 });
     assert.equal(fewest, 2);
+    assert.doesNotMatch(await found.team.kubectl('get', 'pods', '-o', 'jsonpath={..restartCount}'), /[1-9]/);
     await found.team.reason('HostedCluster', NAME, 'Ready', LONG);
   });
 

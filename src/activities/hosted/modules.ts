@@ -117,7 +117,9 @@ async function awaitReady(
     if (doomed.length > 0) patientUntil = Date.now() + STRAGGLER_MS;
     const isTakenUp =
       valueAt(live.objects[0], ['status', 'observedGeneration']) === live.objects[0]?.metadata.generation;
-    return isTakenUp && Date.now() > patientUntil && module.serves?.(live) ? undefined : module.lack?.(live, plane);
+    const { replicas = 0, readyReplicas = 0 } = module.serves ? module.status!(live) : {};
+    const goesOnWithout = readyReplicas < replicas && isTakenUp && Date.now() > patientUntil && module.serves!(live);
+    return goesOnWithout ? undefined : module.lack?.(live, plane);
   });
   if (lack === undefined) return live;
   const { why, log } = module.status ? await diagnose(await pods()) : {};

@@ -16,7 +16,7 @@ const FACTS = {
   address: '10.1.0.1',
   endpointIp: '10.1.0.1',
   port: 30443,
-  etcdIp: '10.0.0.2',
+  etcdIps: ['10.0.0.2'],
   ca: 'CA',
 };
 
@@ -239,7 +239,7 @@ describe("the members of a hosted cluster's etcd", () => {
     const set = {
       metadata: { generation: 2 },
       spec: { replicas: 3 },
-      status: { observedGeneration: 2, updateRevision: 'new' },
+      status: { observedGeneration: 2, updateRevision: 'new', availableReplicas: 3 },
     };
     const pod = fc
       .record({ revision: fc.constantFrom('old', 'new'), status: fc.constantFrom('True', 'False') })
