@@ -50,6 +50,8 @@ export interface MemberSettings {
   certificateFiles: string[];
   /** What a second etcd needs to stand in for this one (peer listeners, TLS, limits), by flag name without dashes. */
   flags: Record<string, string>;
+  /** It has an auto-compaction-retention. */
+  compactsItself?: boolean;
   /** The files that these settings came from. */
   sources: string[];
 }

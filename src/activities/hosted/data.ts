@@ -172,7 +172,7 @@ export function stageTenant(
   const prefix = dataPrefixOf(site, record, operation);
   return withTenantEtcd(pool, request, async (connection, live) => {
     await deleteUnder(connection, prefix);
-    const quota = Number(live?.serving[0].settings.flags['quota-backend-bytes'] ?? request.quota) || USUAL_QUOTA;
+    const quota = live?.serving[0].settings.quotaBytes ?? (Number(request.quota) || USUAL_QUOTA);
     const { dbSizeInUse, header } = await statusOf(pool, request, connection, live);
     const room = quota - Number(dbSizeInUse);
     const isEtcdNew =

@@ -69,7 +69,7 @@ function notShareable(etcd: Target, fault: string): RefloatError {
 
 /** No tenant compacts, and their lease renewals alone would fill it. */
 function requireCompaction({ name }: Target, { serving }: LiveCluster): void {
-  if (serving.every(({ settings }) => /[1-9]/.test(settings.flags['auto-compaction-retention'] ?? ''))) return;
+  if (serving.every(({ settings }) => settings.compactsItself)) return;
   const remedy = 'Add auto-compaction-retention: 10m to its extraArgs.';
   throw new RefloatError({
     code: 'ETCD_NOT_SHAREABLE',

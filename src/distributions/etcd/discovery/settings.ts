@@ -122,6 +122,7 @@ export function settingsFrom(configuration: Configuration, overrides: EtcdOverri
     quotaBytes: quota < 0 ? Number.MAX_SAFE_INTEGER : quota,
     certificateFiles: [...new Set(CERTIFICATE_FLAGS.flatMap((flag) => flags[flag] ?? []))].sort(),
     flags,
+    ...(/[1-9]/.test(knownOr(option('auto-compaction-retention', '0'), '0')) && { compactsItself: true }),
     ...(isOn(options.get('force-new-cluster')) && { forcesNewCluster: true }),
   };
 }
