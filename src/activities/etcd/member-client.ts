@@ -7,6 +7,7 @@ import { hexId } from '../../model/survey.js';
 import type { HostShell } from '../ssh/shell.js';
 import { MemberConnection, REQUEST_MS, SCAN_MS } from './connection.js';
 import { etcdRefused, hasCode, says } from './failures.js';
+import { MemberKeys } from './keys.js';
 import { MemberMaintenance } from './maintenance.js';
 import { copySnapshot, type SnapshotTransfer } from './snapshot-stream.js';
 
@@ -31,9 +32,11 @@ export async function withMember<T>(
 
 export class MemberClient {
   readonly maintenance: MemberMaintenance;
+  readonly keys: MemberKeys;
 
   constructor(private readonly connection: MemberConnection) {
     this.maintenance = new MemberMaintenance(connection);
+    this.keys = new MemberKeys(connection);
   }
 
   /** Writes nothing. Credentials are judged only when the member has a quorum, since logging in takes one. */

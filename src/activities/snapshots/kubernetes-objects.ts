@@ -6,6 +6,7 @@ const PROTOBUF_MAGIC = 'k8s\0';
 const FIELD = {
   typeMeta: 1,
   apiVersion: 1,
+  kind: 2,
   raw: 2,
   metadata: 1,
   labels: 11,
@@ -18,6 +19,7 @@ const SERVER_ROLES = ['control-plane', 'master', 'etcd'].map((role) => `node-rol
 
 interface JsonObject {
   apiVersion?: unknown;
+  kind?: unknown;
   metadata?: { labels?: Record<string, unknown> };
   status?: { nodeInfo?: { kubeletVersion?: unknown } };
   data?: Record<string, unknown>;
@@ -53,6 +55,16 @@ export function versionOfServer(node: Buffer): string | undefined {
 export function versionOfKubeadmConfig(configMap: Buffer): string | undefined {
   const { ClusterConfiguration: yaml } = jsonOf(configMap)?.data ?? mapOf(protobufOf(configMap), FIELD.data);
   return typeof yaml === 'string' ? plainVersion(/^kubernetesVersion: *["']?([^\s"']+)/m.exec(yaml)?.[1]) : undefined;
+}
+
+/** Undefined for what is not a readable object. */
+export function typeOfObject(value: Buffer): { apiVersion: string; kind: string } | undefined {
+  const typeMeta = protobufOf(value, FIELD.typeMeta);
+  const { apiVersion, kind } = jsonOf(value) ?? {
+    apiVersion: fieldAt(typeMeta, FIELD.apiVersion)?.toString(),
+    kind: fieldAt(typeMeta, FIELD.kind)?.toString(),
+  };
+  return typeof apiVersion === 'string' && typeof kind === 'string' ? { apiVersion, kind } : undefined;
 }
 
 /** Empty for the core group, and undefined for what is not a readable object. */

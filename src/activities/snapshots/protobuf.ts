@@ -1,7 +1,7 @@
 const WIRE_TYPE = { varint: 0, bytes: 2 };
 
-/** Each length-delimited field with this number, up to the first thing that is malformed or of another wire type. */
-export function fieldsOf(message: Buffer | undefined, number: number): Buffer[] {
+/** Each field with this number, up to the first thing that is malformed or of another wire type. */
+function valuesOf(message: Buffer | undefined, number: number): (Buffer | number)[] {
   if (message === undefined) return [];
   let at = 0;
   const varint = (): number => {
@@ -13,16 +13,26 @@ export function fieldsOf(message: Buffer | undefined, number: number): Buffer[] 
     return NaN;
   };
 
-  const found: Buffer[] = [];
+  const found: (Buffer | number)[] = [];
   while (at < message.length) {
     const tag = varint();
     const length = varint();
+    if (tag === 8 * number + WIRE_TYPE.varint) found.push(length);
     if (tag % 8 === WIRE_TYPE.varint) continue;
     if (tag % 8 !== WIRE_TYPE.bytes || !(at + length <= message.length)) break;
     if (tag >>> 3 === number) found.push(message.subarray(at, at + length));
     at += length;
   }
   return found;
+}
+
+export function fieldsOf(message: Buffer | undefined, number: number): Buffer[] {
+  return valuesOf(message, number).filter((value) => typeof value !== 'number');
+}
+
+/** An integer field, which is rounded above 2^53. */
+export function numberAt(message: Buffer, number: number): number {
+  return valuesOf(message, number).findLast((value) => typeof value === 'number') ?? 0;
 }
 
 /** Follows field numbers down through nested messages. */

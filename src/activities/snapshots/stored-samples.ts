@@ -32,6 +32,13 @@ export interface StoredSample {
   value: Buffer;
 }
 
+/** How a value is encrypted at rest. Undefined for plain text. */
+export function sealOf(value: Buffer): StoredSample['sealed'] {
+  if (!hasAt(value, 0, 'k8s:enc:')) return undefined;
+  const [, provider, version = '', keyName = ''] = ENVELOPE.exec(value.toString('utf8', 0, MAX_ENVELOPE_BYTES)) ?? [];
+  return provider === undefined ? undefined : { provider, version, keyName };
+}
+
 /** A custom resource is kept under GROUP/RESOURCE, and its group always has a dot. */
 function resourceAt(path: string): Pick<StoredSample, 'resource' | 'group'> {
   const [first = '', second = ''] = path.split('/', 2);
@@ -55,11 +62,9 @@ export function sampleStored(plainPath: string, prefix: string, signal?: AbortSi
 
     const value = valueOfRecord(record);
     const { resource, group } = resourceAt(key.toString('latin1', folder.length));
-    const [envelope = '', provider, version = '', keyName = ''] =
-      ENVELOPE.exec(value.toString('utf8', 0, MAX_ENVELOPE_BYTES)) ?? [];
-    const id = `${group}/${resource}/${envelope}`;
+    const sealed = sealOf(value);
+    const id = `${group}/${resource}/${sealed?.provider}:${sealed?.version}:${sealed?.keyName}`;
     if (samples.has(id)) return;
-    const sealed = provider === undefined ? undefined : { provider, version, keyName };
     const sample = { resource, group: group ?? groupOfObject(value), sealed };
     // The rest is another program's, or the API server's own bookkeeping, which not even `*.*` encrypts.
     if (sealed || group !== undefined || sample.group) {

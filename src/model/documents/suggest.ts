@@ -36,6 +36,18 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   return close[0]?.candidate ?? (overlapping.length === 1 ? overlapping[0] : undefined);
 }
 
+/** The candidates that are most like `word`, however unlike that is. */
+export function nearestFew(word: string, candidates: readonly string[], count: number): string[] {
+  const clipped = (text: string): string => fold(text).slice(0, 100);
+  const typed = clipped(word);
+  const costOf = (known: string): number => (known.includes(typed) ? 1 : distance(typed, known));
+  return candidates
+    .map((candidate) => ({ candidate, cost: costOf(clipped(candidate)) }))
+    .sort((a, b) => a.cost - b.cost || (a.candidate < b.candidate ? -1 : 1))
+    .slice(0, count)
+    .map(({ candidate }) => candidate);
+}
+
 /** Quotes a user's word for a message, cut short if it is long. */
 export function quoted(word: string): string {
   return JSON.stringify(word.length > 80 ? `${word.slice(0, 80)}…` : word);

@@ -1,7 +1,7 @@
 import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import type { StoredSample } from '../../snapshots/stored-samples.js';
-import { CIPHERS, opens } from './ciphers.js';
+import { CIPHERS, decrypt } from './ciphers.js';
 
 const keyList = z.object({ keys: z.array(z.object({ name: z.string(), secret: z.string() })) }).nullish();
 const providerSchema = z.object({
@@ -54,24 +54,36 @@ function providersFor(rules: Rules, { resource, group }: StoredSample): Provider
   return named.length > 0 ? named : under('*.');
 }
 
+function after(value: Buffer, envelope: string): Buffer | undefined {
+  const start = Buffer.from(`k8s:enc:${envelope}:`);
+  return value.subarray(0, start.length).equals(start) ? value.subarray(start.length) : undefined;
+}
+
+/** What each key with the name that the value gives makes of it. */
+function attempts(providers: Provider[], { key, value }: Pick<StoredSample, 'key' | 'value'>): { plain?: Buffer }[] {
+  return CIPHERS.flatMap((cipher) =>
+    providers
+      .flatMap((provider) => provider[cipher]?.keys ?? [])
+      .flatMap(({ name, secret }) => {
+        const sealed = after(value, `${cipher}:v1:${name}`);
+        return sealed ? { plain: decrypt(cipher, Buffer.from(secret, 'base64'), sealed, key) } : [];
+      }),
+  );
+}
+
 /** `differs`: a key has the right name, and does not decrypt it. A KMS is taken at its name. */
 export function judge(rules: Rules, sample: StoredSample): 'reads' | 'lacks' | 'differs' {
   const providers = providersFor(rules, sample);
   if (!sample.sealed) return providers.some(({ identity }) => identity) ? 'reads' : 'lacks';
+  if (providers.some(({ kms }) => kms && after(sample.value, `kms:${kms.apiVersion || 'v1'}:${kms.name}`)))
+    return 'reads';
 
-  const after = (envelope: string): Buffer | undefined => {
-    const start = Buffer.from(`k8s:enc:${envelope}:`);
-    return sample.value.subarray(0, start.length).equals(start) ? sample.value.subarray(start.length) : undefined;
-  };
-  if (providers.some(({ kms }) => kms && after(`kms:${kms.apiVersion || 'v1'}:${kms.name}`))) return 'reads';
+  const tries = attempts(providers, sample);
+  return tries.some(({ plain }) => plain) ? 'reads' : tries.length > 0 ? 'differs' : 'lacks';
+}
 
-  const tries = CIPHERS.flatMap((cipher) =>
-    providers
-      .flatMap((provider) => provider[cipher]?.keys ?? [])
-      .flatMap(({ name, secret }) => {
-        const sealed = after(`${cipher}:v1:${name}`);
-        return sealed ? opens(cipher, Buffer.from(secret, 'base64'), sealed, sample.key) : [];
-      }),
-  );
-  return tries.includes(true) ? 'reads' : tries.length > 0 ? 'differs' : 'lacks';
+/** Decrypts a value with any key of these configurations, whichever resources it is listed for. */
+export function openSealed(configurations: Rules[], key: Buffer, value: Buffer): Buffer | undefined {
+  const providers = new Set(configurations.flatMap((rules) => [...rules.values()].flat()));
+  return attempts([...providers], { key, value }).find(({ plain }) => plain)?.plain;
 }

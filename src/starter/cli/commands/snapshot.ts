@@ -1,8 +1,11 @@
 import type { Command } from 'commander';
-import { withFile, withOutput, type CommonFlags } from '../options.js';
+import { soughtArgument } from '../filter-argument.js';
+import { withFile, withOutput } from '../options.js';
 import { snapshotArgument } from '../snapshot-argument.js';
 import type { DeleteFlags } from './snapshot/delete.js';
 import * as drill from './snapshot/drill-command.js';
+import type { ListFlags } from './snapshot/list.js';
+import * as look from './snapshot/look-commands.js';
 import * as prune from './snapshot/prune-command.js';
 import * as save from './snapshot/save-command.js';
 import type { VerifyFlags } from './snapshot/verify.js';
@@ -24,7 +27,12 @@ export function register(program: Command): void {
 
   local('list [cluster]')
     .description('show the snapshots in the store, and those that RKE2 or k3s took, newest first')
-    .action(async (cluster: string | undefined, flags: CommonFlags) => {
+    .option(
+      '--containing <object>',
+      'only the newest that has KIND/[NAMESPACE/]NAME, a key, or FIELD=VALUE',
+      soughtArgument,
+    )
+    .action(async (cluster: string | undefined, flags: ListFlags) => {
       const { list } = await import('./snapshot/list.js');
       await list(cluster, flags);
     });
@@ -53,4 +61,5 @@ export function register(program: Command): void {
 
   prune.register(snapshot);
   drill.register(snapshot);
+  look.register(snapshot);
 }

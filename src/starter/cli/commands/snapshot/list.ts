@@ -2,11 +2,12 @@ import { problemsOf } from '../../../../activities/store/entries.js';
 import type { Found } from '../../../../activities/backups/sync/find.js';
 import type { SnapshotStore } from '../../../../activities/store/store.js';
 import { required } from '../../../../activities/store/locate.js';
+import type { Filter } from '../../../../model/contents/filter.js';
 import { describeFinding, findingsOf } from '../../../../model/errors.js';
 import { newestFirst, takesOwnSnapshots, type HostSnapshot } from '../../../../model/host-snapshot.js';
 import type { Target } from '../../../../model/resources.js';
 import type { Drill, Manifest } from '../../../../model/snapshot.js';
-import { formatBytes } from '../../../../model/units.js';
+import { formatBytes, listOf } from '../../../../model/units.js';
 import type { CommonFlags } from '../../options.js';
 import { emit, note, table } from '../../output.js';
 import { ageOf, loadStore, timeOf } from './common.js';
@@ -89,7 +90,28 @@ async function everywhere(
   };
 }
 
-export async function list(clusterName: string | undefined, flags: CommonFlags): Promise<void> {
+export interface ListFlags extends CommonFlags {
+  containing?: Filter | string;
+}
+
+async function showContaining(
+  cluster: string,
+  listed: Listed[],
+  wanted: Filter | string,
+  flags: CommonFlags,
+): Promise<void> {
+  const { firstContaining } = await import('./containing.js');
+  const names = listed.map((one) => (one.where === 'store' ? one.name : one.location));
+  const { index, matches, unread } = await firstContaining({ cluster, file: flags.file }, names, wanted);
+  const found = listed[index]!;
+  emit(
+    flags,
+    { version: 1, outcome: 'done', code: 'OK', cluster, snapshots: [found], matches, unread },
+    `${render([found], found.where !== 'store')}\n\nIt is the newest ${unread.length > 0 ? 'readable ' : ''}one with ${listOf(matches)}.`,
+  );
+}
+
+export async function list(clusterName: string | undefined, flags: ListFlags): Promise<void> {
   const { cluster, target, store } = await loadStore(flags.file, clusterName);
   const withHosts = takesOwnSnapshots(target.layout);
   const listing = withHosts ? await everywhere(target, store) : await inStore(required(store));
@@ -98,6 +120,7 @@ export async function list(clusterName: string | undefined, flags: CommonFlags):
   if ('apiAnswered' in listing && !listing.apiAnswered) {
     note("No API server answered, so snapshots outside the servers' usual folder and bucket are not listed.");
   }
+  if (flags.containing !== undefined) return showContaining(cluster, listing.snapshots, flags.containing, flags);
   const places = [...(store ? [`in ${store.location}`] : []), ...(withHosts ? ['on the servers'] : [])].join(' or ');
   emit(
     flags,

@@ -3,11 +3,13 @@ import { quote } from 'shlex';
 import { unknownName } from '../../../../activities/backups/sync/choose.js';
 import { findHostSnapshots, type Found } from '../../../../activities/backups/sync/find.js';
 import { obtainSnapshot, type Obtained } from '../../../../activities/backups/sync/obtain.js';
+import { captureLive } from '../../../../activities/contents/live.js';
 import { SshPool } from '../../../../activities/ssh/pool.js';
 import type { SnapshotStore } from '../../../../activities/store/store.js';
 import { RefloatError, type Finding } from '../../../../model/errors.js';
 import { hostPathIn, snapshotOnHost, snapshotsNamed, type HostSnapshot } from '../../../../model/host-snapshot.js';
 import type { Host, Target } from '../../../../model/resources.js';
+import type { PooledTarget } from '../../../../model/spares.js';
 import { prepareSshAccess } from '../../ssh-prompts.js';
 
 /** A list is worth more soon than complete. A Host's own `connectTimeout` is kept. */
@@ -41,6 +43,10 @@ export function verifyOnHosts(
   return withHosts(asked, (pool) =>
     obtainSnapshot(pool, { store, servers: target, wanted }, scratchDir, { allowDbFile }),
   );
+}
+
+export function captureOnHosts(target: PooledTarget, scratchDir: string): ReturnType<typeof captureLive> {
+  return withHosts(target.hosts, (pool) => captureLive(pool, target, scratchDir));
 }
 
 function howToDelete(program: string, { name, location, host, path }: HostSnapshot): Finding {
