@@ -9,6 +9,7 @@ import { kubernetesActivities, type KubernetesActivities } from './kubernetes/ac
 import { memberActivities, type MemberActivities } from './members/activities.js';
 import { joiningActivities, type JoiningActivities } from './members/joining-activities.js';
 import { nodeActivities, type NodeActivities } from './nodes/activities.js';
+import { partialActivities, type PartialActivities } from './partial/activities.js';
 import { plannerActivities, type PlannerActivities } from './planner/activities.js';
 import { drillActivities, type DrillActivities } from './drills/activities.js';
 import { maintenanceActivities, type MaintenanceActivities } from './maintenance/activities.js';
@@ -30,6 +31,7 @@ export type Activities = AlertActivities &
   KubernetesActivities &
   MemberActivities &
   NodeActivities &
+  PartialActivities &
   PlannerActivities &
   DrillActivities &
   MaintenanceActivities &
@@ -57,6 +59,7 @@ export function createActivities(context: { searchAttributes: boolean }): {
     ...kubernetesActivities(pool),
     ...memberActivities(pool),
     ...nodeActivities(pool),
+    ...partialActivities(pool),
     ...plannerActivities(pool),
     ...drillActivities(pool),
     ...maintenanceActivities(pool),

@@ -141,6 +141,8 @@ export interface Distribution {
   pulse(member: Member): Instruction;
   /** Prints the end of the API server's log. Changes nothing. */
   apiLog?(server: Server): Instruction;
+  /** Where a running server has put its EncryptionConfiguration, when that is no part of its settings. */
+  liveEncryptionConfig?(server: Server): string;
 
   putBack(server: Server, operation: string): Instruction[];
   liftHold(server: Server): Instruction[];

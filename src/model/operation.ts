@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { filterSchema } from './contents/filter.js';
 import type { Finding } from './errors.js';
 import { applyOptions } from './options/apply.js';
 import { backupOptions } from './options/backups.js';
@@ -40,6 +41,11 @@ export const optionSchemas = {
     once: z.boolean().optional(),
     /** Rebuilds on blank hosts. From a saved host's name or address to its new Host's, or from any other address to another. */
     map: z.record(line, line).optional(),
+    /** Restores only these objects or keys, while the cluster serves. */
+    only: filterSchema.optional(),
+    overwrite: z.boolean().optional(),
+    /** For objects that were encrypted with keys that the servers no longer have. */
+    encryptionConfig: reference.optional(),
   }),
   undo: z.strictObject({ ...rewindOptions, operation: text.optional() }),
   start: z.strictObject(changeOptions),

@@ -135,6 +135,12 @@ export function withLeftOut(record: ClusterRecord, addresses: string[]): Cluster
   };
 }
 
+/** For a request that replaces no data, and so has no entry. */
+export function withRequest(record: ClusterRecord, request: ClusterRecord['requests'][number]): ClusterRecord {
+  const others = record.requests.filter(({ id }) => id !== request.id);
+  return { ...record, requests: [...others, request].slice(-REQUESTS_KEPT) };
+}
+
 /** Whether a later operation has begun, which it could only do by fencing this one. */
 export function isSuperseded(record: ClusterRecord | undefined, operation: string): boolean {
   return record?.entries.slice(0, -1).some((entry) => entry.operation === operation) ?? false;

@@ -100,6 +100,7 @@ export const timeoutsSchema = z.strictObject({
   step: duration.optional().describe('How long one step on a host may take.'),
   start: duration.optional().describe('How long etcd may take to start.'),
   drain: duration.optional().describe('How long the pods of a Node may take to leave it.'),
+  preview: duration.optional().describe("How long a restore's plan may take to find what would change."),
   heartbeat: duration.optional().describe('How long a worker may be silent before its work is retried.'),
 });
 

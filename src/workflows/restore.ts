@@ -1,4 +1,5 @@
 import { CancellationScope } from '@temporalio/workflow';
+import { checkPartialOptions } from '../model/checks/partial.js';
 import { originOf } from '../model/checks/snapshot.js';
 import { checkStillAsStaged } from '../model/checks/stale.js';
 import { checkRestoredMembers, seatsOf } from '../model/checks/verdict.js';
@@ -19,6 +20,7 @@ import { holding } from './steps/holding.js';
 import { awaitApis, noteWhatIsLeft, settleKubernetes } from './steps/kubernetes.js';
 import { observe, observeAgain, recoverRecord } from './steps/observe.js';
 import { recoverSnapshot } from './steps/recover.js';
+import { restorePart } from './steps/restore-part.js';
 import { alreadyRun, concludeRestore, refuseIfTried } from './steps/restore-report.js';
 import { rebuild } from './steps/site/rebuild.js';
 import { stage } from './steps/stage.js';
@@ -107,7 +109,8 @@ async function restoreFrom(
 }
 
 async function restoreRunbook(operation: Operation<'restore'>): Promise<Conclusion> {
-  const { snapshot, fromMember, without, map, allowDbFile = false } = operation.options;
+  const { snapshot, fromMember, without, map, only, allowDbFile = false } = operation.options;
+  refuseIfAny(checkPartialOptions(operation.options));
   if (fromMember !== undefined && snapshot === undefined && map === undefined) {
     const situation = await observe(operation, true);
     return restoreFrom(operation, situation, () => memberSource(situation, fromMember));
@@ -130,9 +133,10 @@ async function restoreRunbook(operation: Operation<'restore'>): Promise<Conclusi
     .step('check the snapshot', { timeout: 'transfer' })
     .checkSnapshot({ operation: operation.id, cluster, servers, wanted: snapshot, allowDbFile });
   if (map) return rebuild(operation, await checking, (held, checked) => swapData(operation, held, checked));
-  const observing = observe(operation, true);
+  const observing = observe(operation, only === undefined);
   await allOf<unknown>([checking, observing]);
   const source = await checking;
+  if (only) return restorePart(operation, await observing, source, only);
   return restoreFrom(operation, await observing, () => source);
 }
 

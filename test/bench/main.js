@@ -9,7 +9,18 @@ import { measureStartup } from './startup.js';
 import { trial } from './trial.js';
 
 /** Each of these is a file of that name, whose `measure` gives its rows. */
-const OWN_FILES = ['backup', 'listing', 'rollout', 'health', 'create', 'import', 'hardware', 'controller', 'hosted'];
+const OWN_FILES = [
+  'backup',
+  'listing',
+  'rollout',
+  'health',
+  'create',
+  'import',
+  'hardware',
+  'controller',
+  'hosted',
+  'inside',
+];
 const ALL_MEASURES = ['restore', 'save', 'memory', 'startup', 'kubeadm', ...OWN_FILES];
 const SMALL_MIB = 100;
 const MIB = 1024 * 1024;

@@ -32,7 +32,7 @@ export async function installChart(lab, values = {}, kubeconfigFor) {
   return { args: deployment.spec.template.spec.containers[0].args, kubeconfig: kubeconfigFor({ token }) };
 }
 
-export async function startManagementLab() {
+export async function startManagementLab({ encryptionConfig } = {}) {
   await ensureTools();
   const [programs, { helm }] = [await ensureKubernetes(), await ensurePackage('helm')];
   const subnet = await claimSubnet();
@@ -75,6 +75,7 @@ export async function startManagementLab() {
       'service-cluster-ip-range': '10.96.0.0/16',
       'audit-policy-file': write('audit.yaml', stringify(policy)),
       'audit-log-path': auditLog,
+      ...(encryptionConfig && { 'encryption-provider-config': encryptionConfig }),
     });
     const etcdFlags = flagsOf({
       'data-dir': join(dir, 'etcd'),
@@ -104,6 +105,7 @@ export async function startManagementLab() {
     const lab = {
       dir,
       kubeconfig,
+      etcdUrl,
       down,
       kubectl: (args, { input } = {}) => run(programs.kubectl, args, { env: asAdmin, input }),
       helm: (args) => run(helm, args, { env: asAdmin }),

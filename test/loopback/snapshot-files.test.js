@@ -5,6 +5,7 @@ import { appendFile, truncate, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
+import { entriesOf } from '../../src/activities/contents/entries.js';
 import { decodeMeta, encodeMeta } from '../../src/activities/snapshots/bolt-format.js';
 import { inspectSnapshot } from '../../src/activities/snapshots/inspect.js';
 import { plainSnapshot } from '../../src/activities/snapshots/unpack.js';
@@ -130,6 +131,35 @@ describe('a snapshot file', function () {
       });
       await fc.assert(property, { seed: SEED, numRuns: 400 });
       assert.ok(refused > 100, `only ${refused} were refused`);
+    });
+  });
+
+  describe('that is looked into', () => {
+    const keysIn = async (path) => {
+      const keys = [];
+      await entriesOf(path)(({ key, value, modRevision }) =>
+        keys.push([key.toString('hex'), value.length, modRevision]),
+      );
+      return keys;
+    };
+
+    it('gives each live key once, as a client saw it', async () => {
+      const seen = sample.kvs.map((kv) => [kv.key.toString('hex'), kv.value.length, Number(kv.mod_revision)]);
+      assert.deepEqual((await keysIn(await fileOf(snapshot))).sort(), seen.sort());
+    });
+
+    it('is read or refused, and nothing else, wherever it is damaged', async () => {
+      const path = await fileOf('');
+      let refused = 0;
+      const blow = fc.record({ page: fc.nat(meta.pages - 1), offset: fc.nat(600), byte: fc.nat(255) });
+      const property = fc.asyncProperty(fc.array(blow, { minLength: 1, maxLength: 6 }), async (blows) => {
+        const bytes = Buffer.from(body);
+        for (const { page, offset, byte } of blows) bytes[page * meta.pageSize + offset] = byte;
+        await writeFile(path, bytes);
+        await keysIn(path).catch((error) => (error instanceof RefloatError ? refused++ : Promise.reject(error)));
+      });
+      await fc.assert(property, { seed: SEED, numRuns: 200 });
+      assert.ok(refused > 20, `only ${refused} were refused`);
     });
   });
 

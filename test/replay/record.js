@@ -30,6 +30,11 @@ const ETCD = {
     await expectExit(lab, 0, 'ops', 'approve');
     await expectExit(lab, 0, 'ops', 'watch', operation);
   },
+  async 'restore-only'(lab) {
+    await lab.etcdctl(['del', 'a']);
+    await expectExit(lab, 0, ...RESTORE, '--only', 'prefix=a', '--request-id', 'recorded');
+  },
+  'restore-previewed': (lab) => expectExit(lab, 0, ...RESTORE, '--dry-run'),
   undo: (lab) => expectExit(lab, 0, 'undo', '--yes'),
   'restore-cancelled': (lab) => faults.rollsBackOnCancel(lab, faults.after('set data aside')),
   async 'restore-rolled-back'(lab) {

@@ -72,7 +72,7 @@ export function sampleSnapshots() {
       await withClient(lab, (client) => writeHistory(client, 300));
       const { kvs, revision } = await withClient(lab, everything);
       const snapshot = await readFile(await saveSnapshot(lab));
-      return { older, snapshot, db: await readFile(await copyDbFile(lab)), keyCount: kvs.length, revision };
+      return { older, snapshot, db: await readFile(await copyDbFile(lab)), kvs, keyCount: kvs.length, revision };
     } finally {
       await lab.down();
     }

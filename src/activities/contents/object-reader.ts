@@ -1,6 +1,6 @@
 import { quoted } from '../../model/documents/suggest.js';
 import { nameOf, type ObjectName } from '../../model/contents/items.js';
-import { groupOf, type KubeObject } from '../../model/contents/objects.js';
+import { groupOf, rootOf, type KubeObject } from '../../model/contents/objects.js';
 import { RefloatError, type Finding } from '../../model/errors.js';
 import { listOf } from '../../model/units.js';
 import { openSealed, parseRules, type Rules } from '../backups/encryption/configuration.js';
@@ -68,9 +68,6 @@ export function unreadFindings(readings: Reading[]): Finding[] {
         };
   });
 }
-
-const rootOf = (apiVersion: string): string =>
-  apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
 
 function objectIn(json: string): KubeObject | undefined {
   const object = JSON.parse(json) as Partial<KubeObject>;

@@ -86,7 +86,7 @@ export class ScratchApi {
     this.folder = await makeFolder(folder.path);
     this.port = await freePort();
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-    await this.write('accounts.key', privateKey.export({ type: 'pkcs8', format: 'pem' }));
+    await this.write('accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }));
     await this.write('tokens.csv', `${this.token},refloat,refloat,system:masters\n`);
 
     this.run('etcd', etcd, {

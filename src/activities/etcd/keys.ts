@@ -1,8 +1,8 @@
-import type { IKeyValue, IRequestOp } from 'etcd3';
+import type { IKeyValue, IRequestOp, ITxnRequest, ITxnResponse } from 'etcd3';
 import { REQUEST_MS, type MemberConnection } from './connection.js';
 
 const ALL_KEYS = Buffer.of(0);
-/** Each page costs etcd a count of all that follow it, and gRPC takes 4 MB at most. */
+/** Each page costs etcd a count of all that follow it. */
 const KEYS_PER_PAGE = 10_000;
 
 export interface Pair {
@@ -29,38 +29,37 @@ export class MemberKeys {
     }
   }
 
-  /** The revision that each key was last written at, or nothing for one that is not there. */
-  async revisionsOf(keys: Buffer[]): Promise<(bigint | undefined)[]> {
+  /** When each key was created and last written, or nothing for one that is not there. */
+  async revisionsOf(keys: Buffer[]): Promise<({ created: bigint; modified: bigint } | undefined)[]> {
     const success = keys.map((key) => ({ request_range: { key, keys_only: true } }));
-    const { responses } = await this.connection.call({ action: 'read keys', deadlineMs: REQUEST_MS }, (etcd, options) =>
-      etcd.kv.txn({ success }, options),
+    const { responses } = await this.transact('read keys', { success });
+    return responses.map(
+      ({
+        response_range: {
+          kvs: [found],
+        },
+      }) => found && { created: BigInt(found.create_revision), modified: BigInt(found.mod_revision) },
     );
-    return responses.map(({ response_range: { kvs } }) => kvs[0] && BigInt(kvs[0].mod_revision));
   }
 
-  /** Whether each key has this value now. The values are compared by etcd, since they may be large. */
-  async haveValues(pairs: Pair[]): Promise<boolean[]> {
+  async hasValue({ key, value }: Pair): Promise<boolean> {
+    return (await this.transact('read a key', { compare: [{ key, target: 'Value', result: 'Equal', value }] }))
+      .succeeded;
+  }
+
+  /** One transaction, in which each key has a condition of its own. Gives whether each was put. */
+  async put(pairs: Pair[], { onlyIfMissing }: { onlyIfMissing: boolean }): Promise<boolean[]> {
     const success = pairs.map(({ key, value }): IRequestOp => ({
-      request_txn: { compare: [{ key, target: 'Value', result: 'Equal', value }] },
-    }));
-    const { responses } = await this.connection.call({ action: 'read keys', deadlineMs: REQUEST_MS }, (etcd, options) =>
-      etcd.kv.txn({ success }, options),
-    );
-    return responses.map(({ response_txn: { succeeded } }) => succeeded);
-  }
-
-  /** Puts each pair, unless its key exists by then and it has `onlyIfMissing`. Gives whether each was put. */
-  async put(pairs: (Pair & { onlyIfMissing: boolean })[]): Promise<boolean[]> {
-    const success = pairs.map(({ key, value, onlyIfMissing }): IRequestOp => ({
       request_txn: {
         compare: onlyIfMissing ? [{ key, target: 'Create', result: 'Equal', create_revision: 0 }] : [],
         success: [{ request_put: { key, value } }],
       },
     }));
-    const { responses } = await this.connection.call(
-      { action: 'write keys', deadlineMs: REQUEST_MS },
-      (etcd, options) => etcd.kv.txn({ success }, options),
-    );
+    const { responses } = await this.transact('write keys', { success });
     return responses.map(({ response_txn: { succeeded } }) => succeeded);
+  }
+
+  private transact(action: string, request: ITxnRequest): Promise<ITxnResponse> {
+    return this.connection.call({ action, deadlineMs: REQUEST_MS }, (etcd, options) => etcd.kv.txn(request, options));
   }
 }

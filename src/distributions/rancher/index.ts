@@ -158,6 +158,8 @@ export function rancherDistribution(product: Product): Distribution {
     }),
     pulse: (member) => step('take its pulse', ['pulse'], member),
     apiLog: (server) => step("read the API server's log", ['api_log'], server),
+    liveEncryptionConfig: ({ kubernetes }) =>
+      `${kubernetes?.settings.variables.RANCHER_DIR}/server/cred/encryption-config.json`,
 
     putBack: (server, operation) => [putBack(server, operation)],
     liftHold: (server) => [putUrlBack(server), step('lift the hold', ['lift_hold_if_safe'], server)],

@@ -26,7 +26,7 @@ export interface Changes {
 export const EFFECT_WORDS: Record<Effect, string> = { vanish: 'vanish', comeBack: 'come back', change: 'change' };
 
 const MAX_GROUPS = 5000;
-const MAX_FORGOTTEN = 5000;
+const MAX_FORGOTTEN = 100_000;
 const GROUPS_IN_PLAN = 6;
 const NAMES_IN_PLAN = 10;
 

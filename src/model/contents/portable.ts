@@ -17,7 +17,14 @@ const BINDING_NOTES = ['pv.kubernetes.io/bind-completed', 'pv.kubernetes.io/boun
 const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-export function drop(from: object | undefined, ...fields: string[]): void {
+/** Annotations that a partial restore leaves. The last is removed once the object has its owners again. */
+export const MARKS = {
+  created: 'refloat.dev/restored-by',
+  overwritten: 'refloat.dev/overwritten-by',
+  unlinked: 'refloat.dev/awaits-owners',
+};
+
+function drop(from: object | undefined, ...fields: string[]): void {
   for (const field of fields) if (from) Reflect.deleteProperty(from, field);
 }
 
@@ -52,6 +59,7 @@ export function portable(stored: KubeObject): KubeObject {
   const object = copyOf(stored);
   drop(object, 'status');
   drop(object.metadata, ...SERVER_METADATA);
+  drop(object.metadata.annotations, ...Object.values(MARKS));
   CLEARERS[typeOf(object)]?.(object);
   if (Object.keys(object.metadata.annotations ?? {}).length === 0) drop(object.metadata, 'annotations');
   return object;

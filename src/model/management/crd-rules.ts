@@ -134,6 +134,8 @@ export const CRD_RULES: Record<ResourceKind, CrdRules> = {
       spec: validations({
         'cannot be changed: create another EtcdRestore': 'self == oldSelf',
         ...exactlyOne('snapshot', 'fromMember'),
+        'only needs a snapshot': '!has(self.only) || has(self.snapshot)',
+        'overwrite goes with only': '!has(self.overwrite) || has(self.only)',
         'confirm.cluster must be the name in clusterRef':
           '!has(self.confirm) || self.confirm.cluster == self.clusterRef.name',
       }),

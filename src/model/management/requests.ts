@@ -1,5 +1,6 @@
 // The kinds that ask for one operation, and exist only as Kubernetes resources.
 import { z } from 'zod';
+import { filterSchema } from '../contents/filter.js';
 import { apiVersion, metadata } from '../resources.js';
 import { line, reference } from '../spec/fields.js';
 import { CLUSTER_KINDS } from './names.js';
@@ -40,6 +41,10 @@ export const etcdRestoreSchema = z.strictObject({
         .optional()
         .describe('An EtcdSnapshot, a name in the store, `latest`, HOST:/PATH or s3://BUCKET/KEY.'),
       fromMember: line.optional().describe("In place of a snapshot: the Host whose member's own data is restored."),
+      only: filterSchema
+        .optional()
+        .describe('Bring back only what matches every field here and is missing, with no outage.'),
+      overwrite: z.boolean().optional().describe('With `only`: also put back what exists and has changed.'),
       confirm: z
         .strictObject({
           cluster: line.describe("The cluster's name, once more."),

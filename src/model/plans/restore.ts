@@ -41,7 +41,7 @@ function describeLoss(situation: Situation, snapshot: SnapshotSource): string {
   return `revisions ${from + 1n} to ${to}${jumped ? '' : ` (${countOf(to - from, 'revision')})`}, and any write from now on`;
 }
 
-function snapshotFacts(situation: Situation, snapshot: SnapshotSource): Plan['facts'] {
+export function sourceFacts(situation: Situation, snapshot: SnapshotSource): Plan['facts'] {
   const { facts, manifest, holder } = snapshot;
   const takenAt = manifest?.createdAt ?? holder?.createdAt;
   const version = manifest?.etcdVersion ?? facts.clusterVersion ?? 'of unknown version';
@@ -53,8 +53,11 @@ function snapshotFacts(situation: Situation, snapshot: SnapshotSource): Plan['fa
     },
     { label: 'Taken', value: takenAt ? when(takenAt, situation.now) : 'unknown, since it has no manifest' },
     { label: 'Origin', value: describeOrigin(situation, snapshot) },
-    { label: 'Lost', value: describeLoss(situation, snapshot) },
   ];
+}
+
+function snapshotFacts(situation: Situation, snapshot: SnapshotSource): Plan['facts'] {
+  return [...sourceFacts(situation, snapshot), { label: 'Lost', value: describeLoss(situation, snapshot) }];
 }
 
 function folderFacts({ now }: Situation, { setAsideBy, hosts }: FolderSource): Plan['facts'] {

@@ -16,6 +16,7 @@ import type { TokenChoice } from '../../model/token.js';
 import { failuresOf } from '../engine/failures.js';
 import type { Operation } from '../engine/operation.js';
 import { warnOfLostKeys } from './drills/key-count.js';
+import { previewChanges } from './preview.js';
 import { READ_DATABASE } from './recover.js';
 import { receiversOf } from './stage.js';
 import { swapOf } from './swap.js';
@@ -164,10 +165,14 @@ export async function checkAndPlan(
   }));
   const { facts, warnings } = kubernetesPlan(situation, source, options, token);
   const order = { label: 'Order', value: `${swap.seed.host} is restored, and the others join it one at a time` };
+  const [lostKeys, preview] = await Promise.all([
+    warnOfLostKeys(operation, source),
+    previewChanges(operation, situation, source),
+  ]);
   const plan = restorePlan(situation, source, {
     hosts,
-    facts: [...facts, ...(distribution.tools || hosts.length === 1 ? [] : [order])],
-    warnings: [...(await warnOfLostKeys(operation, source)), ...distribution.warnings(swap, source.kind), ...warnings],
+    facts: [...preview.facts, ...facts, ...(distribution.tools || hosts.length === 1 ? [] : [order])],
+    warnings: [...lostKeys, ...preview.warnings, ...distribution.warnings(swap, source.kind), ...warnings],
   });
   return { situation, source, tools, token, plan };
 }

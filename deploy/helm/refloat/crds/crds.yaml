@@ -1264,6 +1264,10 @@ spec:
                       description: How long the pods of a Node may take to leave it.
                       type: string
                       pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    preview:
+                      description: How long a restore's plan may take to find what would change.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
                     heartbeat:
                       description: How long a worker may be silent before its work is retried.
                       type: string
@@ -2638,6 +2642,10 @@ spec:
                       pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
                     drain:
                       description: How long the pods of a Node may take to leave it.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    preview:
+                      description: How long a restore's plan may take to find what would change.
                       type: string
                       pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
                     heartbeat:
@@ -6764,6 +6772,49 @@ spec:
                   description: "In place of a snapshot: the Host whose member's own data is restored."
                   type: string
                   pattern: ^[^\p{Cc}]*$
+                only:
+                  description: Bring back only what matches every field here and is missing, with no outage.
+                  type: object
+                  properties:
+                    namespace:
+                      description: These namespaces, and what is in them.
+                      minItems: 1
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                    kind:
+                      description: These kinds, as kubectl names them.
+                      minItems: 1
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                    name:
+                      description: Objects with these names.
+                      minItems: 1
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                    prefix:
+                      description: Keys in etcd that begin with one of these.
+                      minItems: 1
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                overwrite:
+                  description: "With `only`: also put back what exists and has changed."
+                  type: boolean
                 confirm:
                   description: Approves the plan beforehand. Without it, the restore waits for approval.
                   type: object
@@ -6829,6 +6880,10 @@ spec:
                   message: "cannot be changed: create another EtcdRestore"
                 - rule: has(self.snapshot) != has(self.fromMember)
                   message: must have exactly one of snapshot and fromMember
+                - rule: "!has(self.only) || has(self.snapshot)"
+                  message: only needs a snapshot
+                - rule: "!has(self.overwrite) || has(self.only)"
+                  message: overwrite goes with only
                 - rule: "!has(self.confirm) || self.confirm.cluster == self.clusterRef.name"
                   message: confirm.cluster must be the name in clusterRef
             status:

@@ -1,5 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { type RewindFlags, withExamples, withRewindFlags, rewindOptions } from '../options.js';
+import { resolve } from 'node:path';
+import type { Filter } from '../../../model/contents/filter.js';
+import { addToFilter, FILTER_HELP } from '../filter-argument.js';
+import { notBlank, type RewindFlags, withExamples, withRewindFlags, rewindOptions } from '../options.js';
 import { snapshotArgument } from '../snapshot-argument.js';
 
 interface RestoreFlags extends RewindFlags {
@@ -8,6 +11,8 @@ interface RestoreFlags extends RewindFlags {
   allowOtherCluster?: boolean;
   allowDbFile?: boolean;
   map?: Record<string, string>;
+  only?: Filter;
+  encryptionConfig?: string;
 }
 
 function addToMap(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
@@ -24,6 +29,9 @@ export function register(program: Command): void {
     .argument('[cluster]', 'needed when the file has several')
     .option('--snapshot <name|file|latest>', 'what to restore', snapshotArgument)
     .option('--from-member <host>', "restore this member's own data instead")
+    .option('--only <field=value>', `bring back only what is missing, with no outage: ${FILTER_HELP}`, addToFilter)
+    .option('--overwrite', 'with --only: also put back what exists and has changed')
+    .option('--encryption-config <file>', 'with --only: encryption keys that the servers no longer have', notBlank)
     .option('--map <old=new>', 'rebuild on a blank host, at this address or Host (repeatable)', addToMap)
     .option('--allow-other-cluster', 'accept a snapshot of another cluster')
     .option('--allow-db-file', 'accept a db file copied from a data folder, which has no checksum');
@@ -31,12 +39,17 @@ export function register(program: Command): void {
     withRewindFlags(command),
     'refloat restore --snapshot latest',
     'refloat restore --snapshot ./backup.db.gz --dry-run',
+    'refloat restore --snapshot latest --only namespace=shop',
     'refloat restore --from-member etcd-1 --without etcd-3',
     'refloat restore --snapshot latest --map etcd-1=10.0.1.11 --map etcd-2=10.0.1.12 --map etcd-3=10.0.1.13',
   ).action(async (cluster: string | undefined, flags: RestoreFlags) => {
-    const { map } = flags;
-    if (map) return (await import('../rebuild.js')).rebuild(cluster, flags, { ...rewindOptions(flags), map });
+    const { map, encryptionConfig: file } = flags;
+    const options = {
+      ...rewindOptions(flags),
+      ...(file !== undefined && { encryptionConfig: { file: resolve(file) } }),
+    };
+    if (map && !flags.only) return (await import('../rebuild.js')).rebuild(cluster, flags, { ...options, map });
     const { runOperation } = await import('../run-operation.js');
-    await runOperation('restore', cluster, flags, rewindOptions(flags));
+    await runOperation('restore', cluster, flags, options);
   });
 }
