@@ -14,7 +14,7 @@ const DEFAULTS: Required<Settings> = {
   step: '30m',
   start: '5m',
   drain: '10m',
-  preview: '10s',
+  preview: '5s',
   heartbeat: '10s',
 };
 

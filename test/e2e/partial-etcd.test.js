@@ -114,7 +114,9 @@ describe('looking inside, and restoring part of, a plain etcd', function () {
     await until(async () => /approval/.test((await lab.refloat('ops', 'show', operation)).stdout), { timeout: 30_000 });
     await lab.put('/t1/a', 'made by hand meanwhile');
 
-    assert.equal((await expectExit(lab, 2, 'ops', 'approve', operation)).code, 'PLAN_STALE');
+    await expectExit(lab, 0, 'ops', 'approve', operation);
+
+    assert.equal((await expectExit(lab, 2, 'ops', 'watch', operation)).code, 'PLAN_STALE');
     assert.deepEqual(await under('/t1/'), { '/t1/a': 'made by hand meanwhile' });
   });
 
@@ -146,6 +148,21 @@ describe('looking inside, and restoring part of, a plain etcd', function () {
     const facts = await plan();
     assert.deepEqual([facts.Vanish, facts['Come back']], ['keys under /t2/ (1)', 'keys under /t1/ (2)']);
     assert.match((await plan('--timeout', 'preview=1ms')).Differences, /^not known, since comparing takes over/);
+    // The small snapshot is begun, and the cluster's many keys use up its time.
+    const { plan: cut } = await expectExit(lab, 0, ...partOf('first'), '--dry-run', '--timeout', 'preview=20ms');
+    assert.match(factsOf(cut).Differences, /^not known, since comparing takes over 0.02 s/);
+  });
+
+  it('keeps what it has written when it is cancelled, and says so', async () => {
+    await remove('/many/');
+    const command = lab.spawnRefloat(...partOf('base', 'prefix=/many/'), '--yes', '-o', 'json');
+    await until(async () => (await count('/many/')) > 0, { timeout: 60_000 });
+    await expectExit(lab, 0, 'ops', 'cancel');
+
+    const { code, summary } = assertExit(await command.done, 1);
+    assert.deepEqual([code, /what it had written stays/.test(summary)], ['CANCELLED', true]);
+    const written = await count('/many/');
+    assert.equal((await restore(0, 'prefix=/many/', '--yes')).result.created.count, MANY - written);
   });
 
   it('finds the newest snapshot that still has a key, past a damaged one', async () => {

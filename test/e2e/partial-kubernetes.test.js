@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { startKubeadmLab, until } from '../lab/index.js';
 import { expectExit, findingOf } from '../support/cluster.js';
+import { killRunner } from '../support/faults.js';
 import { assertNoCopies, factsOf, partOf } from '../support/inside.js';
 import { inKubernetesLab } from '../support/kubernetes.js';
 import { apply, assertShopIsBack, bringsBackOnlyTheShop, deleteShop, get, object, volume } from '../support/shop.js';
 
+const MANY = 200;
 const start = () => startKubeadmLab({ encryption: true });
 
 inKubernetesLab('restoring part of a kubeadm cluster that encrypts its Secrets', start, (current) => {
@@ -72,6 +74,51 @@ inKubernetesLab('restoring part of a kubeadm cluster that encrypts its Secrets',
       await get(lab, '-n', 'store', 'widget/blue'),
     ];
     assert.equal(secret.metadata.ownerReferences[0].uid, widget.metadata.uid);
+  });
+
+  it('ends in the same result when its runner is killed halfway, and gives way on a node port that is taken', async () => {
+    const lab = current();
+    const inBulk = (path, body) => lab.api(`/api/v1/namespaces/bulk/${path}`, body && { method: 'POST', body });
+    const door = (namespace) =>
+      object(
+        'v1',
+        'Service',
+        { namespace, name: 'door' },
+        { spec: { type: 'NodePort', ports: [{ port: 80, nodePort: 30080 }] } },
+      );
+    await apply(
+      lab,
+      object('v1', 'Namespace', { name: 'bulk' }),
+      door('bulk'),
+      object('example.com/v1', 'Widget', { namespace: 'bulk', name: 'owner' }),
+    );
+    const ownerOf = async () => ({
+      apiVersion: 'example.com/v1',
+      kind: 'Widget',
+      name: 'owner',
+      uid: (await get(lab, '-n', 'bulk', 'widget/owner')).metadata.uid,
+    });
+    const ownerReferences = [await ownerOf()];
+    for (let index = 0; index < MANY; index++)
+      await inBulk('configmaps', { metadata: { name: `map-${index}`, labels: { owned: 'yes' }, ownerReferences } });
+    const maps = async () => (await inBulk('configmaps?labelSelector=owned')).json.items;
+    await expectExit(lab, 0, 'snapshot', 'save', '--name', 'bulk');
+    await lab.kubectl(['delete', 'namespace', 'bulk']);
+    await apply(lab, door('default'));
+
+    const args = [...partOf('bulk', 'namespace=bulk'), '--yes', '--timeout', 'heartbeat=3s'];
+    const first = lab.spawnRefloat(...args, '-o', 'json');
+    await until(async () => (await maps()).length > 0, { timeout: 90_000, interval: 20 });
+    await killRunner(lab, first);
+    assert.ok((await maps()).length < MANY, 'it was cut short');
+    const { result, next } = await expectExit(lab, 0, ...args);
+
+    assert.equal(result.created.groups['ConfigMap in bulk'], MANY);
+    assert.deepEqual(
+      (await maps()).map(({ metadata }) => metadata.ownerReferences),
+      Array(MANY).fill([await ownerOf()]),
+    );
+    assert.match(next.join('\n'), /Service\/bulk\/door has new node ports/);
   });
 
   it('refuses a namespace that is still being deleted, and then brings its definition and volume back with it', async () => {

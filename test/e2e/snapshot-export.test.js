@@ -83,7 +83,11 @@ describe('looking inside a snapshot of a real API server', function () {
 
   before(async () => {
     dir = scratchDir();
-    env = { PATH: process.env.PATH, REFLOAT_HOME: join(dir, 'home'), REFLOAT_PROGRAMS: await decoders() };
+    env = {
+      PATH: process.env.PATH,
+      REFLOAT_HOME: join(dir, 'a home too long for a socket '.repeat(4)),
+      REFLOAT_PROGRAMS: await decoders(),
+    };
     keys = ['--encryption-config', encryptionConfigIn(dir, 'keys.yaml')];
     lab = await startManagementLab({ encryptionConfig: keys[1] });
     await apply(lab, DEFINITION);

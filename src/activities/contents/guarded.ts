@@ -49,7 +49,7 @@ function guard(child: ChildProcess): Guarded {
   };
 }
 
-/** A private folder for copies of a cluster's data, which hold its secrets. */
+/** A place for copies of a cluster's data, which hold its secrets. Whoever needs the folder makes it, as a private one. */
 export async function guardedFolder(): Promise<Guarded & { path: string }> {
   const stem = `read-${digestOf(hostname()).slice(0, 8)}-`;
   const path = join(scratchRoot(), `${stem}${process.pid}-${randomUUID().slice(0, 8)}`);
@@ -57,10 +57,7 @@ export async function guardedFolder(): Promise<Guarded & { path: string }> {
   const guarded = guard(
     spawn('/bin/sh', ['-c', REMOVE_AT_END, 'sh', path], { ...options, stdio: ['pipe', 'ignore', 'ignore'] }),
   );
-  await mkdir(scratchRoot(), { recursive: true, mode: 0o700 })
-    .then(() => sweep(stem))
-    // Whatever needs the folder says so if it cannot be made, and a plain file is read without one.
-    .catch(() => undefined);
+  await sweep(stem).catch(() => undefined);
   return { ...guarded, path };
 }
 

@@ -2,7 +2,7 @@
 // cluster, whose webhooks and aggregated APIs the server would call.
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFile, writeFile } from 'node:fs/promises';
+import { open, readFile, writeFile, type FileHandle } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
 import { Agent, get } from 'node:https';
 import { createServer, type AddressInfo } from 'node:net';
@@ -42,6 +42,7 @@ export class ScratchApi {
   private port = 0;
   private agent?: Agent;
   private etcd?: Etcd3;
+  private handle?: FileHandle;
 
   static async start(programs: Programs, signal?: AbortSignal): Promise<ScratchApi> {
     const api = new ScratchApi();
@@ -77,6 +78,7 @@ export class ScratchApi {
   async close(): Promise<void> {
     this.agent?.destroy();
     this.etcd?.close();
+    await this.handle?.close();
     for (const one of this.guarded) await one.end();
   }
 
@@ -128,8 +130,11 @@ export class ScratchApi {
       if (Date.now() > deadline) throw await this.failure(`it did not serve within ${START_MS / 1000} s`);
       await sleep(POLL_MS, undefined, { signal });
     }
+    // A socket's path may have only about 100 bytes, and the home's may have more.
+    this.handle = await open(this.folder);
+    const folder = process.platform === 'linux' ? `/proc/self/fd/${this.handle.fd}` : this.folder;
     this.etcd = new Etcd3({
-      hosts: `unix:${join(this.folder, CLIENT_SOCKET)}`,
+      hosts: `unix:${join(folder, CLIENT_SOCKET)}`,
       grpcOptions: { 'grpc.enable_http_proxy': 0 },
       faultHandling: { global: noop, host: () => noop },
     });

@@ -115,7 +115,8 @@ export class ObjectWriter {
         (one) => !present.some(({ uid, controller }) => uid === one.uid || (controller && one.controller)),
       );
       const { resourceVersion } = metadata;
-      const annotations = { [MARKS.unlinked]: null };
+      // An owner that is missing now may come back with a later restore.
+      const annotations = owners.length === ownerReferences.length ? { [MARKS.unlinked]: null } : {};
       return this.api.patch(choice, {
         metadata: { resourceVersion, annotations, ownerReferences: [...present, ...added] },
       });

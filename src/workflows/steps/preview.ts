@@ -9,6 +9,10 @@ import type { Operation } from '../engine/operation.js';
 
 /** For a plan that has been agreed to unseen. */
 const UNATTENDED_MS = 1000;
+const SEE_DIFF = '`refloat snapshot diff` shows them';
+
+/** Faster than any machine compares. The wait is not even begun for a snapshot that would need more. */
+const BEST_PER_MS = { keys: 200, bytes: 500_000 };
 
 type Preview = Pick<Plan, 'facts' | 'warnings'>;
 
@@ -35,6 +39,8 @@ export async function previewChanges(
   const isSet = (options.timeouts?.preview ?? target.cluster.spec.timeouts?.preview) !== undefined;
   const timeoutMs = options.yes && !options.dryRun && !isSet ? UNATTENDED_MS : timeouts.preview;
   const { name, path, facts } = source;
+  const tooLong = unknown(`comparing takes over ${timeoutMs / 1000} s. ${SEE_DIFF}`);
+  if (facts.keyCount > BEST_PER_MS.keys * timeoutMs || facts.bytes > BEST_PER_MS.bytes * timeoutMs) return tooLong;
   try {
     return await operation.quietly({ timeout: 'preview', timeoutMs, reconnectMs: 0 }).previewChanges({
       ...operation.contact(member),
@@ -44,8 +50,8 @@ export async function previewChanges(
   } catch (error) {
     const [finding] = asRefloatError(error).findings;
     if (finding?.code === 'CANCELLED') throw error;
-    const why =
-      finding?.code === 'STEP_TIMED_OUT' ? `takes over ${timeoutMs / 1000} s` : `failed with ${finding?.code}`;
-    return unknown(`comparing ${why}. \`refloat snapshot diff\` shows them`);
+    return finding?.code === 'STEP_TIMED_OUT'
+      ? tooLong
+      : unknown(`comparing failed with ${finding?.code}. ${SEE_DIFF}`);
   }
 }
