@@ -167,10 +167,12 @@ describe('looking inside a snapshot of a real API server', function () {
       assert.deepEqual([code, stdout], [2, '']);
       assert.match(stderr, /OBJECT_ENCRYPTED: Secret\/shop\/login is encrypted at rest with the aescbc key "first"/);
     }
-    assert.equal(
-      (await json(2, 'export', 'old.db', '--encryption-config', 'old.db')).code,
+    writeFileSync(join(dir, 'tabbed.yaml'), 'resources:\n\t- secret: hush\n');
+    const { message } = findingOf(
+      await json(2, 'export', 'old.db', '--encryption-config', 'tabbed.yaml'),
       'ENCRYPTION_CONFIG_UNREADABLE',
     );
+    assert.equal(message, 'tabbed.yaml is not a valid EncryptionConfiguration: line 2 is not YAML.');
   });
 
   it('names a value that is no object', async () => {

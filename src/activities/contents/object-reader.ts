@@ -1,3 +1,4 @@
+import { parseDocument } from 'yaml';
 import { quoted } from '../../model/documents/suggest.js';
 import { nameOf, type ObjectName } from '../../model/contents/items.js';
 import { groupOf, rootOf, type KubeObject } from '../../model/contents/objects.js';
@@ -31,9 +32,14 @@ export interface ReaderSettings {
 export function rulesIn(text: string, file: string): Rules {
   const rules = parseRules(text);
   if (rules) return rules;
+  // Only the place is told, since the parser's message would quote a key.
+  const line = parseDocument(text, { logLevel: 'error' }).errors[0]?.linePos?.[0].line;
+  const fault = line
+    ? `line ${line} is not YAML`
+    : 'it needs `resources`, each with `providers` whose keys have a name and a secret';
   throw new RefloatError({
     code: 'ENCRYPTION_CONFIG_UNREADABLE',
-    message: `${file} is not a valid EncryptionConfiguration.`,
+    message: `${file} is not a valid EncryptionConfiguration: ${fault}.`,
     remedy: "Give a copy of the file that the API server's --encryption-provider-config names.",
   });
 }
