@@ -10,6 +10,8 @@ import { scratchFolder } from '../backups/scratch.js';
 import { catalogOf, entriesOf } from '../contents/entries.js';
 import { ObjectReader, rulesIn } from '../contents/object-reader.js';
 import { readHostFiles } from '../etcd/certificates.js';
+import { hostedApi } from '../hosted/reach.js';
+import { confirmPermit } from '../hosted/record.js';
 import { KubernetesApi } from '../kubernetes/api.js';
 import { resolveReference } from '../local/references.js';
 import { reach } from '../members/reach.js';
@@ -31,14 +33,14 @@ export interface PartOutcome {
   host: string;
 }
 
-async function configurationsOf(pool: SshPool, { servers, encryptionConfig, snapshot }: PartRequest): Promise<Rules[]> {
+async function configurationsOf(pool: SshPool, { way, encryptionConfig, snapshot }: PartRequest): Promise<Rules[]> {
   const field = 'encryptionConfig';
   const given = encryptionConfig
     ? [rulesIn(await resolveReference(encryptionConfig, field), encryptionConfig.file ?? field)]
     : [];
-  if (!snapshot.kubernetes?.encrypted) return given;
+  if (!snapshot.kubernetes?.encrypted || 'site' in way) return given;
   const texts = await Promise.all(
-    servers.map(async ({ host, encryptionConfig: file }) =>
+    way.servers.map(async ({ host, encryptionConfig: file }) =>
       file ? [...(await readHostFiles(pool.shell(host), [file])).values()] : [],
     ),
   );
@@ -77,12 +79,10 @@ async function candidatesOf(
   return found;
 }
 
-async function firstReady(
-  pool: SshPool,
-  servers: PartRequest['servers'],
-): Promise<{ api: KubernetesApi; host: string }> {
+async function firstReady(pool: SshPool, way: PartRequest['way']): Promise<{ api: KubernetesApi; host: string }> {
+  if ('site' in way) return { api: hostedApi(way.site), host: way.site.name };
   let failure: unknown;
-  for (const { host, api: endpoint } of servers) {
+  for (const { host, api: endpoint } of way.servers) {
     const api = new KubernetesApi(pool.shell(host), endpoint);
     try {
       await api.send('GET', '/readyz');
@@ -94,26 +94,32 @@ async function firstReady(
   throw failure;
 }
 
-/** Finds what is missing and, when the request has `since`, writes it. It looks afresh each time, so it can be repeated. */
-export async function restorePart(pool: SshPool, request: PartRequest, signal: AbortSignal): Promise<PartOutcome> {
-  const { operation, snapshot, only, overwrite, member, servers, since } = request;
+/** Finds what is missing and, if it `writes`, brings it back. It looks afresh each time, so it can be repeated. */
+export async function restorePart(
+  pool: SshPool,
+  request: PartRequest,
+  { writes, signal }: { writes: boolean; signal: AbortSignal },
+): Promise<PartOutcome> {
+  const { operation, snapshot, only, overwrite, way } = request;
   const plainPath = await plainSnapshot(snapshot.path, await scratchFolder(operation), { signal });
-  const catalog = catalogOf(servers.length > 0 ? snapshot : {});
+  const catalog = catalogOf('site' in way || way.servers.length > 0 ? snapshot : {});
   const { candidates, skipped, hasKeys } = await candidatesOf(pool, request, plainPath, catalog, signal);
   const tally = { ...emptyTally(), skipped };
   const digest = createHash('sha256');
-  let host = member.host.metadata.name;
+  let host = 'site' in way ? way.site.name : way.member.host.metadata.name;
 
   let confirmedAt = 0;
   const confirm = async (): Promise<void> => {
     signal.throwIfAborted();
-    if (since === undefined || Date.now() - confirmedAt < CONFIRM_EVERY_MS) return;
-    await journalOf(pool, member, signal).confirm();
+    if (!writes || Date.now() - confirmedAt < CONFIRM_EVERY_MS) return;
+    await ('site' in way
+      ? confirmPermit({ operation, site: way.site })
+      : journalOf(pool, way.member, signal).confirm());
     confirmedAt = Date.now();
   };
 
   if (candidates.length > 0) {
-    const ready = await firstReady(pool, servers);
+    const ready = await firstReady(pool, way);
     const api = new ObjectApi(ready.api, signal);
     host = ready.host;
     const seen = await withLive(api, candidates);
@@ -122,21 +128,21 @@ export async function restorePart(pool: SshPool, request: PartRequest, signal: A
     for (const { action, name, volume } of choices) {
       if (action === 'create' || action === 'overwrite') digest.update(`${action} ${name} ${volume}\n`);
     }
-    if (since === undefined) for (const choice of choices) enterChoice(tally, choice);
+    if (!writes) for (const choice of choices) enterChoice(tally, choice);
     else await new ObjectWriter(api, operation, tally).writeAll(choices, confirm);
   }
-  if (hasKeys) {
+  if (hasKeys && 'member' in way) {
     const work = {
       plainPath,
       catalog,
       only,
       overwrite,
-      since: since === undefined ? undefined : BigInt(since),
+      since: writes ? BigInt(way.revision) : undefined,
       onPause: confirm,
     };
     const onFate = (fate: string, key: Buffer): unknown =>
       fate !== 'kept' && digest.update(`${fate} ${key.length} `).update(key);
-    await reach(pool, member, ({ keys }) => restoreKeys({ ...work, keys, onFate }, tally));
+    await reach(pool, way.member, ({ keys }) => restoreKeys({ ...work, keys, onFate }, tally));
   }
   return { tally, digest: digest.digest('hex'), host };
 }

@@ -88,6 +88,11 @@ export function switchedTo(
   };
 }
 
+/** For a request that switches no data. */
+export function withHostedRequest(record: HostedRecord, requestId: string): HostedRecord {
+  return { ...record, requests: [...record.requests, requestId].slice(-REQUESTS_KEPT) };
+}
+
 export function withoutExpired(
   record: HostedRecord,
   policy: { keep?: number; minAge?: string } | undefined,

@@ -2,10 +2,7 @@ import { someOf } from '../contents/changes.js';
 import { describeFilter, type Filter } from '../contents/filter.js';
 import type { Listing, PartTally } from '../contents/part-tally.js';
 import type { Plan } from '../operation.js';
-import type { Situation } from '../situation.js';
 import type { SnapshotSource } from '../source.js';
-import { clusterNow, takeOverWarnings } from './common.js';
-import { sourceFacts } from './restore.js';
 
 const GROUPS_SHOWN = 12;
 const NAMES_SHOWN = 10;
@@ -39,24 +36,25 @@ export function notesOf({ claims, notes }: PartTally): string[] {
   ];
 }
 
+/** What the plan says of the cluster, and through which host it is written to. */
+type Setting = Pick<Plan, 'facts' | 'warnings'> & { cluster: string; host: string; isByApi: boolean };
+
 export function partialPlan(
-  situation: Situation,
+  { cluster, host, isByApi, facts, warnings }: Setting,
   snapshot: SnapshotSource,
   { only, overwrite }: { only: Filter; overwrite?: boolean },
   tally: PartTally,
-  way: { host: string; isByApi: boolean },
 ): Plan {
   const { created, overwritten, kept, skipped, claims } = tally;
   const fact = (label: string, listing: Listing, value = describe(listing)): Plan['facts'] =>
     listing.count > 0 ? [{ label, value }] : [];
-  const steps = way.isByApi
+  const steps = isByApi
     ? ['write the objects through the API server, each after what it needs', 'link them to their owners']
     : ['write the keys'];
   return {
-    title: `Restore part of ${situation.target.name} from ${snapshot.name}`,
+    title: `Restore part of ${cluster} from ${snapshot.name}`,
     facts: [
-      clusterNow(situation),
-      ...sourceFacts(situation, snapshot),
+      ...facts,
       { label: 'Only', value: describeFilter(only) },
       ...fact('Come back', created),
       ...fact('Overwritten', overwritten),
@@ -65,12 +63,12 @@ export function partialPlan(
       ...fact('Bound again', claims.existing, namesIn(claims.existing)),
       { label: 'Outage', value: 'none, and nothing is deleted' },
     ],
-    hosts: [{ host: way.host, steps: created.count + overwritten.count > 0 ? steps : ['nothing is missing'] }],
+    hosts: [{ host, steps: created.count + overwritten.count > 0 ? steps : ['nothing is missing'] }],
     warnings: [
-      ...takeOverWarnings(situation),
+      ...warnings,
       ...(snapshot.warnings ?? []),
-      ...(way.isByApi ? [NO_VOLUME_DATA] : []),
-      ...(!way.isByApi && snapshot.facts.kubernetes
+      ...(isByApi ? [NO_VOLUME_DATA] : []),
+      ...(!isByApi && snapshot.facts.kubernetes
         ? [
             'The snapshot holds Kubernetes objects. Any that are chosen are written as they were stored, past every API server.',
           ]

@@ -1,5 +1,6 @@
 // A hosted cluster's restore fills a new prefix of keys, and points the API server at it. The old prefix is what is set aside.
 import { CancellationScope } from '@temporalio/workflow';
+import { checkPartialOptions } from '../../../model/checks/partial.js';
 import { RefloatError, refuseIfAny } from '../../../model/errors.js';
 import { switchedTo, withoutExpired, type HostedData } from '../../../model/hosted/record.js';
 import {
@@ -12,6 +13,8 @@ import { countOf } from '../../../model/units.js';
 import { checkHosted } from '../../../modules/plane.js';
 import { failuresOf } from '../../engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
+import { withTenantPreview } from '../preview.js';
+import { restoreHostedPart } from './restore-part.js';
 import { Tenancy } from './tenancy.js';
 import { applyModules } from './walk.js';
 
@@ -97,6 +100,7 @@ async function conclude(operation: Rewind, tenancy: Tenancy, what: string, keys:
 export async function restoreHosted(operation: Operation<'restore'>): Promise<Conclusion> {
   const { id, options, target } = operation;
   const { snapshot: wanted, allowDbFile = false } = options;
+  refuseIfAny(checkPartialOptions(options));
   if (wanted === undefined || (options.fromMember ?? options.map) !== undefined)
     throw new RefloatError({
       code: 'SOURCE_NEEDED',
@@ -109,8 +113,12 @@ export async function restoreHosted(operation: Operation<'restore'>): Promise<Co
   const source = await operation
     .step('check the snapshot', { timeout: 'transfer' })
     .checkSnapshot({ operation: id, cluster: target.cluster, servers, wanted, allowDbFile });
-  refuseIfAny(checkHostedSnapshot(source, tenancy.cluster, tenancy.record, options));
-  if (!(await operation.agree(hostedRestorePlan(tenancy.cluster, tenancy.record, source)))) return PLANNED;
+  const findings = checkHostedSnapshot(source, tenancy.cluster, tenancy.record, options);
+  // Objects that go through the API server are converted and decrypted on the way.
+  refuseIfAny(findings.filter(({ code }) => !options.only || code === 'SNAPSHOT_OF_OTHER_CLUSTER'));
+  if (options.only) return restoreHostedPart(operation, tenancy, source, options.only);
+  const plan = hostedRestorePlan(tenancy.cluster, tenancy.record, source);
+  if (!(await operation.agree(await withTenantPreview(operation, plan, tenancy.data, source)))) return PLANNED;
 
   return tenancy.hold(tenancy.record, async () => {
     await prepare(operation, tenancy);

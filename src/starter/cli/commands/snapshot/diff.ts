@@ -22,7 +22,7 @@ export interface DiffFlags extends LookFlags, CommonFlags {
   churn?: boolean;
 }
 
-type Side = Pick<Opened, 'name' | 'plainPath' | 'facts' | 'warnings'>;
+type Side = Pick<Opened, 'name' | 'plainPath' | 'facts' | 'manifest' | 'warnings'>;
 
 /** Of each effect. The counts are always whole. */
 const MAX_NAMED = 1000;
@@ -74,7 +74,7 @@ export async function diff(words: string[], flags: DiffFlags): Promise<void> {
       const changedIn = ({ plainPath }: Side): Promise<Stored[]> =>
         select(entriesOf(plainPath), catalog, ({ key }) => keys.has(key));
       const [now, then] = [await changedIn(present), await changedIn(saved)];
-      const settings = readerSettings(configurations, saved.facts, present.facts);
+      const settings = readerSettings(configurations, saved, present);
       fields = await ObjectReader.with(settings, (reader) => fieldDiff(reader, now, then, flags.showSecrets ?? false));
     }
     const names = Object.fromEntries(

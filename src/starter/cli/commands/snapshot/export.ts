@@ -90,7 +90,7 @@ async function documentsIn(snapshot: Opened, configurations: Rules[], flags: Exp
   if (others > 0)
     note(`Left out, as kubectl would not take them: ${countOf(others, 'plain key')}. Print them with --keys.`);
 
-  const settings = readerSettings(configurations, snapshot.facts);
+  const settings = readerSettings(configurations, snapshot);
   const readings = await ObjectReader.with(settings, (reader) => reader.readAll(stored));
   refuseIfAny(unreadFindings(readings));
   const objects = byDependency(readings.flatMap(({ object }) => (object ? { object } : []))).map(({ object }) =>

@@ -6,6 +6,7 @@ import { resolveReference } from '../../../../activities/local/references.js';
 import type { Filter } from '../../../../model/contents/filter.js';
 import { Catalog } from '../../../../model/contents/items.js';
 import type { SnapshotFacts } from '../../../../model/snapshot.js';
+import type { SnapshotSource } from '../../../../model/source.js';
 import { compareVersions } from '../../../../model/versions.js';
 
 export interface LookFlags {
@@ -27,7 +28,12 @@ export async function configurationsIn({ encryptionConfig: file }: LookFlags): P
   return file === undefined ? [] : [rulesIn(await resolveReference({ file }, '--encryption-config'), file)];
 }
 
-export function readerSettings(configurations: Rules[], ...facts: SnapshotFacts[]): ReaderSettings {
-  const versions = facts.flatMap(({ kubernetes }) => kubernetes?.version ?? []);
+export function readerSettings(
+  configurations: Rules[],
+  ...snapshots: Pick<SnapshotSource, 'facts' | 'manifest'>[]
+): ReaderSettings {
+  const versions = snapshots.flatMap(
+    ({ facts, manifest }) => manifest?.kubernetes?.version ?? facts.kubernetes?.version ?? [],
+  );
   return { configurations, kubernetesVersion: versions.sort(compareVersions).at(-1) };
 }

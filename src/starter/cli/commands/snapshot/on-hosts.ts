@@ -4,10 +4,12 @@ import { unknownName } from '../../../../activities/backups/sync/choose.js';
 import { findHostSnapshots, type Found } from '../../../../activities/backups/sync/find.js';
 import { obtainSnapshot, type Obtained } from '../../../../activities/backups/sync/obtain.js';
 import { captureLive } from '../../../../activities/contents/live.js';
+import { captureTenant } from '../../../../activities/contents/tenant.js';
 import { SshPool } from '../../../../activities/ssh/pool.js';
 import type { SnapshotStore } from '../../../../activities/store/store.js';
 import { RefloatError, type Finding } from '../../../../model/errors.js';
 import { hostPathIn, snapshotOnHost, snapshotsNamed, type HostSnapshot } from '../../../../model/host-snapshot.js';
+import { siteOf } from '../../../../model/hosted/target.js';
 import type { Host, Target } from '../../../../model/resources.js';
 import type { PooledTarget } from '../../../../model/spares.js';
 import { prepareSshAccess } from '../../ssh-prompts.js';
@@ -46,6 +48,9 @@ export function verifyOnHosts(
 }
 
 export function captureOnHosts(target: PooledTarget, scratchDir: string): ReturnType<typeof captureLive> {
+  const { hosted, sharedEtcd: etcd } = target;
+  if (hosted)
+    return withHosts(etcd?.hosts ?? [], (pool) => captureTenant(pool, { site: siteOf(hosted), etcd }, scratchDir));
   return withHosts(target.hosts, (pool) => captureLive(pool, target, scratchDir));
 }
 
