@@ -3636,6 +3636,10 @@ spec:
                       description: How long the pods of a Node may take to leave it.
                       type: string
                       pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
+                    preview:
+                      description: How long a restore's plan may take to find what would change.
+                      type: string
+                      pattern: ^([0-9]{1,6})(ms|s|m|h|d)$
                     heartbeat:
                       description: How long a worker may be silent before its work is retried.
                       type: string
