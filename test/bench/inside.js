@@ -100,7 +100,7 @@ export async function measure({ runs, size }) {
     const small = await savePair(lab, state, SMALL_MIB);
     const [saved] = small.files;
     const plans = [
-      { name: 'summed up', flags: [], expected: /^10000 would vanish/ },
+      { name: 'summed up', flags: ['--timeout', 'preview=10s'], expected: /^10000 would vanish/ },
       { name: 'bare', flags: ['--timeout', 'preview=1ms'], expected: /^not known/ },
     ];
     const planned = await interleave(plans, runs, (plan) => timePlan(lab, saved, plan));

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { until } from '../lab/index.js';
 import { confirming, restoreOf, snapshotOf } from '../support/controller.js';
 import { hostedCluster, LONG, onManagementCluster, refTo } from '../support/hosted.js';
 import { base64, decoders, PASSWORD } from '../support/shop.js';
@@ -16,6 +17,8 @@ onManagementCluster('restoring part of a hosted cluster', {}, (found) => {
     await rig.management.addVolumes(1);
     await team.apply([hostedCluster(NAME)]);
     await team.reason('HostedCluster', NAME, 'Ready', LONG);
+    const filled = () => inside('get', 'serviceaccount/default', 'configmap/kube-root-ca.crt');
+    await until(filled, { timeout: 60_000, what: 'its controllers to fill the namespace' });
     await inside('create', 'secret', 'generic', 'login', `--from-literal=password=${PASSWORD}`);
     await team.apply([snapshotOf('good', REF)]);
     await team.reason('EtcdSnapshot', 'good', 'Stored', LONG);
