@@ -7,6 +7,7 @@ import { assertExit, expectExit, findingOf } from '../support/cluster.js';
 import { withBitFlipped } from '../support/drills.js';
 import { killRunner } from '../support/faults.js';
 import { assertNoCopies, factsOf, partOf } from '../support/inside.js';
+import { runnerPid } from '../support/processes.js';
 import { QUICK_ETCD, withClient } from '../support/snapshots.js';
 
 const MANY = 30_000;
@@ -157,10 +158,11 @@ describe('looking inside, and restoring part of, a plain etcd', function () {
     await remove('/many/');
     const command = lab.spawnRefloat(...partOf('base', 'prefix=/many/'), '--yes', '-o', 'json');
     await until(async () => (await count('/many/')) > 0, { timeout: 60_000 });
-    await expectExit(lab, 0, 'ops', 'cancel');
+    await expectExit(lab, 1, 'ops', 'cancel');
 
     const { code, summary } = assertExit(await command.done, 1);
     assert.deepEqual([code, /what it had written stays/.test(summary)], ['CANCELLED', true]);
+    await until(() => !runnerPid(lab), { timeout: 60_000, what: 'the runner to end' });
     const written = await count('/many/');
     assert.equal((await restore(0, 'prefix=/many/', '--yes')).result.created.count, MANY - written);
   });
