@@ -23,7 +23,7 @@ function objectsOf(value: unknown, line: number): KubeObject[] {
 export function objectsIn(text: string): KubeObject[] {
   const lineCounter = new LineCounter();
   const options = { version: '1.1', logLevel: 'silent', lineCounter, customTags: withoutTimes } as const;
-  return parseAllDocuments(text.replace(/^\uFEFF/, ''), options).flatMap((document) => {
+  return parseAllDocuments(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'), options).flatMap((document) => {
     const { line } = lineCounter.linePos(document.errors[0]?.pos[0] ?? document.contents?.range[0] ?? 0);
     let value: unknown;
     try {

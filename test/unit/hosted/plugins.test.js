@@ -212,7 +212,7 @@ describe('manifests', () => {
   it('read as kubectl reads them, however they were saved', () => {
     const text =
       '---\n# nothing\n---\napiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: Pod\n  metadata: { name: p }\n  spec: { mode: 0644, day: 2027-01-04, at: 12:30, big: 1e3, flag: yes }\n';
-    for (const saved of [text, `\uFEFF${text.replaceAll('\n', '\r\n')}`, text.trimEnd()])
+    for (const saved of [text, `\uFEFF${text.replaceAll('\n', '\r\n')}`, text.replaceAll('\n', '\r'), text.trimEnd()])
       assert.deepEqual(
         objectsIn(saved).map(({ spec }) => spec),
         [{ mode: 0o644, day: '2027-01-04', at: '12:30', big: 1000, flag: true }],
