@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { type Finding, findingsOf, RefloatError } from '../../model/errors.js';
 import { renderFindings } from './findings.js';
@@ -49,8 +48,11 @@ process.on('uncaughtException', (error) => {
   process.exit();
 });
 
-await createProgram().parseAsync().catch(fail);
+async function main(): Promise<void> {
+  await createProgram().parseAsync().catch(fail);
+  // Connections and timers may linger, so the command ends here, once its output has been taken.
+  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+  process.exit();
+}
 
-// Connections and timers may linger, so the command ends here, once its output has been taken.
-await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
-process.exit();
+void main();

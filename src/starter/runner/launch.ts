@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { spawnDetached } from '../processes/detached.js';
 import { makePrivateFolder } from '../processes/folders.js';
 import { registerUser } from '../temporal/users.js';
+import { RUNNER_FLAGS } from './flags.js';
 import { runnerLog, runnerSeat } from './registry.js';
 
 export interface Assignment {
@@ -22,15 +23,12 @@ export interface StandbyRunner {
   dismiss(): void;
 }
 
-/** Freeing a stream's buffers on other threads costs a third more CPU than doing it in line. */
-const NODE_FLAGS = ['--single-threaded-gc'];
-
 export function launchRunner(workflowId: string): StandbyRunner {
   const log = runnerLog(workflowId);
   makePrivateFolder(dirname(log));
   const program = fileURLToPath(new URL('main.js', import.meta.url));
   // The heap has no cap: with one, V8 doubled the CPU that a stream costs, and saved no memory.
-  const child = spawnDetached(process.execPath, [...NODE_FLAGS, program, workflowId], {
+  const child = spawnDetached(process.execPath, [...RUNNER_FLAGS, program, workflowId], {
     log,
     stdin: 'pipe',
     // Otherwise glibc keeps a pool of freed buffers for each thread.

@@ -33,6 +33,7 @@ async function serve({ workflowId, runId, taskQueue, local, env }: Assignment): 
   forgetOldOperations();
 }
 
-const assignment = await text(process.stdin);
-if (assignment !== '') await serve(JSON.parse(assignment) as Assignment);
-process.exit();
+void text(process.stdin).then(async (assignment) => {
+  if (assignment !== '') await serve(JSON.parse(assignment) as Assignment);
+  process.exit();
+});

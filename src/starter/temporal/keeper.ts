@@ -57,7 +57,7 @@ async function keep(): Promise<void> {
 
 if (new Seat(embeddedPaths.keeper).claim().pid === process.pid) {
   process.umask(0o077);
-  await keep().catch((error: unknown) => {
+  keep().catch((error: unknown) => {
     console.error(messageOf(error));
     process.exitCode = 1;
   });
