@@ -27,14 +27,16 @@ quick-lint:
 	  -exec .tools/bin/shellcheck --external-sources .ci/run {} +
 	$(BIN)/tsc --noEmit
 
-# The two downloads overlap.
+# The two downloads overlap, and the lab's images are built on whatever CPU the first tests leave idle.
 test:
 	@scripts/tools.sh & tools=$$!; $(MAKE) --no-print-directory $(INSTALLED) && wait $$tools
 	@$(MAKE) --no-print-directory lint build
-	@$(MOCHA) $(call tests_in,unit replay loopback systemd)
+	@nice -n 19 node test/lab/prepare.js & \
+	  $(MOCHA) --fgrep @e2e --invert $(call tests_in,unit replay loopback systemd); tests=$$?; wait; exit $$tests
 
+# A file with a test that is tagged @e2e is run whole, since its tests build on each other.
 e2e: tools build
-	@ETCD_SERIES=3.4 $(MOCHA) 'test/e2e/**/*.test.js' test/loopback/member-client.test.js test/loopback/snapshot-prepare.test.js
+	@$(MOCHA) 'test/e2e/**/*.test.js' $$(grep -lE '@e2e|forEachTransport' $(call tests_in,loopback systemd))
 
 bench: tools build
 	@node test/bench/main.js

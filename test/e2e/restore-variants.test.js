@@ -61,4 +61,5 @@ describe('restore with what the hosts lack', function () {
   });
 });
 
+describeSecuredRestore('one member of etcd 3.4 with a user and password', { hosts: 1, etcd: '3.4', auth: true });
 describeSecuredRestore('five members with mutual TLS and users', { hosts: 5, tls: true, auth: true });

@@ -87,5 +87,4 @@ export async function ensureKubernetes(version = KUBERNETES_VERSION) {
   };
 }
 
-/** For the suites of one member and of a prepared snapshot, which `make e2e` runs again on 3.4. */
-export const ETCD_SERIES = process.env.ETCD_SERIES ?? '3.5';
+export const ETCD_SERIES = Object.keys(tools.etcd);

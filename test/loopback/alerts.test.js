@@ -67,7 +67,7 @@ describe('alerts', function () {
     truncateSync(join(lab.store, 'main', `${result.name}.db`), 100);
   });
 
-  it('count no damaged snapshot, and keep the last age while the store cannot be read', async () => {
+  it('count no damaged snapshot, and keep the last age while the store cannot be read @e2e', async () => {
     await untilGauge('backups_good', 1);
     renameSync(lab.store, `${lab.store}.away`);
     writeFileSync(lab.store, 'not a folder');

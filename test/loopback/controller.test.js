@@ -92,7 +92,7 @@ describe("the controller, under the chart's ServiceAccount", function () {
     assert.deepEqual(await lab.dump(), data);
   });
 
-  it('writes nothing and starts nothing while nothing changes', async () => {
+  it('writes nothing and starts nothing while nothing changes @e2e', async () => {
     const { finishedAt } = (await team.get('EtcdRestore', 'back')).status.operation;
     await team.when('EtcdCluster', 'main', ({ status }) => status.observedAfter === finishedAt);
     await sleep(1000);

@@ -31,7 +31,7 @@ describe('snapshot drill', function () {
     assert.deepEqual((await openStore({ store: { path: lab.store } }, 'main').entry('base')).usedBy, []);
   });
 
-  it('has its runner sweep away what a run that Temporal has forgotten left', async () => {
+  it('has its runner sweep away what a run that Temporal has forgotten left @e2e', async () => {
     const folder = join(lab.env.REFLOAT_HOME, 'scratch/restore-long-ago');
     mkdirSync(folder);
     writeFileSync(join(folder, 'owner.json'), JSON.stringify({ workflowId: 'forgotten', runId: randomUUID() }));

@@ -48,7 +48,7 @@ describe('embedded Temporal', function () {
     }
   });
 
-  it('is adopted by a new keeper when only the old one is killed', async () => {
+  it('is adopted by a new keeper when only the old one is killed @e2e', async () => {
     const { child } = await openUi();
     const server = temporalPid(operator);
     await kill(keeperPid(operator));
@@ -58,7 +58,7 @@ describe('embedded Temporal', function () {
     await stopped();
   });
 
-  it('ignores the pids that a reboot left behind', async () => {
+  it('ignores the pids that a reboot left behind @e2e', async () => {
     const { child } = await openUi();
     await kill(child.pid, keeperPid(operator), temporalPid(operator));
     const file = join(operator.env.REFLOAT_HOME, 'temporal/server.json');

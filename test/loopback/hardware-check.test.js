@@ -73,7 +73,7 @@ describe('refloat hardware check', function () {
     assert.ok(!(stdout + stderr).includes(lab.env.WRONG));
   });
 
-  it('counts hosts for a scale-up, and misses a release', async () => {
+  it('counts hosts for a scale-up, and misses a release @e2e', async () => {
     const file = fileWith(lab, (_, { spec }) =>
       Object.assign(spec, { replicas: 5, version: '3.5.99', artifacts: { path: lab.dir } }),
     );

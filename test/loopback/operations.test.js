@@ -43,7 +43,7 @@ describe('operations', function () {
         env: lab.env,
       }).done;
 
-    it('runs from `temporal workflow start`, and is approved by `temporal workflow update` only while a plan waits', async () => {
+    it('runs from `temporal workflow start`, and is approved by `temporal workflow update` only while a plan waits @e2e', async () => {
       const worker = await whenUp(lab.spawnRefloat('worker', '-o', 'json'));
       const { documents } = await expect(0, 'validate');
       const input = join(lab.dir, 'restore.json');

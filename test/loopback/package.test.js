@@ -69,10 +69,10 @@ describe('the packed package', function () {
   it('declares every package that its code imports', () => {
     const dist = join(installed.root, 'dist');
     const imported = readdirSync(dist, { recursive: true })
-      .filter((path) => path.endsWith('.js') && path !== 'workflow-bundle.js')
+      .filter((path) => path.endsWith('.js') && !path.includes('bundle'))
       .flatMap((path) => [
         ...readFileSync(join(dist, path), 'utf8').matchAll(
-          /(?:^import .*from |^import |import\()'((?:@[\w-]+\/)?\w[\w.-]*)[/']/gm,
+          /(?:^import .*from |^import |import\(|^\} from )"((?:@[\w-]+\/)?\w[\w.-]*)[/"]/gm,
         ),
       ])
       .map(([, name]) => name);

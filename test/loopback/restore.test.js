@@ -14,7 +14,6 @@ import {
   saveBase,
 } from '../support/cluster.js';
 import { RESTORE } from '../support/faults.js';
-import { describeSecuredRestore } from '../support/secured-restore.js';
 import { QUICK_ETCD } from '../support/snapshots.js';
 
 describe('restore', function () {
@@ -77,5 +76,3 @@ describe('restore', function () {
     assert.ok((await headerOf(lab)).revision > restored.revision);
   });
 });
-
-describeSecuredRestore('one member of etcd 3.4 with a user and password', { hosts: 1, etcd: '3.4', auth: true });

@@ -46,7 +46,7 @@ describe('scheduled backups', function () {
     assert.equal((await expectExit(lab, 0, 'ops', 'show')).kind, 'apply');
   });
 
-  it('are not pruned from cron by a file that was edited and never applied, and the snapshot is reported', async () => {
+  it('are not pruned from cron by a file that was edited and never applied, and the snapshot is reported @e2e', async () => {
     const before = storedNames(lab);
     writeBackup(lab, { keep: { last: 1 } });
 

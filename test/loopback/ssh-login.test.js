@@ -102,49 +102,53 @@ forEachTransport('logging in over SSH', (ssh) => {
   });
 });
 
-forEachTransport('SSH host keys', (ssh) => {
-  it('are found under any one of their types', async () => {
-    const server = await ssh.sshd({ hostKeyTypes: ['ed25519', 'ecdsa', 'rsa'] });
-    for (const line of server.knownHostsText.trim().split('\n')) {
-      await assertWorks(ssh.shell(server, { knownHosts: { file: ssh.write('my hosts', `# saved\r\n${line}\r\n`) } }));
-    }
-  });
+forEachTransport(
+  'SSH host keys',
+  (ssh) => {
+    it('are found under any one of their types', async () => {
+      const server = await ssh.sshd({ hostKeyTypes: ['ed25519', 'ecdsa', 'rsa'] });
+      for (const line of server.knownHostsText.trim().split('\n')) {
+        await assertWorks(ssh.shell(server, { knownHosts: { file: ssh.write('my hosts', `# saved\r\n${line}\r\n`) } }));
+      }
+    });
 
-  it('are shown when unknown, with a line that makes them known', async () => {
-    const server = await ssh.sshd();
-    const file = ssh.write('known_hosts', '');
-    const shell = ssh.shell(server, { knownHosts: { file } });
-    const error = await assertFails(shell.run(':'), 'HOST_KEY_UNKNOWN');
-    assertMentions(error, 'ssh-ed25519 SHA256:', file, server.knownHostsText.trim());
-    assert.doesNotMatch(server.log(), /Accepted|Failed/);
-    appendFileSync(file, server.knownHostsText);
-    await assertWorks(shell);
-  });
+    it('are shown when unknown, with a line that makes them known', async () => {
+      const server = await ssh.sshd();
+      const file = ssh.write('known_hosts', '');
+      const shell = ssh.shell(server, { knownHosts: { file } });
+      const error = await assertFails(shell.run(':'), 'HOST_KEY_UNKNOWN');
+      assertMentions(error, 'ssh-ed25519 SHA256:', file, server.knownHostsText.trim());
+      assert.doesNotMatch(server.log(), /Accepted|Failed/);
+      appendFileSync(file, server.knownHostsText);
+      await assertWorks(shell);
+    });
 
-  it('are refused when changed or revoked, whatever StrictHostKeyChecking says', async () => {
-    const server = await ssh.sshd();
-    const name = `[${server.address}]:${server.port}`;
-    ssh.write('.ssh/config', 'StrictHostKeyChecking no');
-    const cases = [
-      ['HOST_KEY_CHANGED', `${name} ${(await makeKey()).publicKey}`],
-      ['HOST_KEY_CHANGED', `${name} ${(await makeKey('ecdsa')).publicKey}`],
-      ['HOST_KEY_REVOKED', `@revoked * ${server.hostKeys[0].publicKey}\n${server.knownHostsText}`],
-    ];
-    for (const [code, lines] of cases) {
-      const file = ssh.write('.ssh/known_hosts', `# first\n${lines}\n`);
-      assertMentions(await assertFails(ssh.shell(server, { knownHosts: undefined }).run(':'), code), `${file}:2`);
-    }
-  });
+    it('are refused when changed or revoked, whatever StrictHostKeyChecking says', async () => {
+      const server = await ssh.sshd();
+      const name = `[${server.address}]:${server.port}`;
+      ssh.write('.ssh/config', 'StrictHostKeyChecking no');
+      const cases = [
+        ['HOST_KEY_CHANGED', `${name} ${(await makeKey()).publicKey}`],
+        ['HOST_KEY_CHANGED', `${name} ${(await makeKey('ecdsa')).publicKey}`],
+        ['HOST_KEY_REVOKED', `@revoked * ${server.hostKeys[0].publicKey}\n${server.knownHostsText}`],
+      ];
+      for (const [code, lines] of cases) {
+        const file = ssh.write('.ssh/known_hosts', `# first\n${lines}\n`);
+        assertMentions(await assertFails(ssh.shell(server, { knownHosts: undefined }).run(':'), code), `${file}:2`);
+      }
+    });
 
-  it("are saved under accept-new, under their HostKeyAlias, but never into a Host's own file", async () => {
-    const server = await ssh.sshd();
-    const file = ssh.write('hosts of db', '');
-    ssh.write(
-      '.ssh/config',
-      'HashKnownHosts no\nStrictHostKeyChecking accept-new\nHostKeyAlias db\nUserKnownHostsFile "~/hosts of %k"',
-    );
-    await assertFails(ssh.shell(server, { knownHosts: { file } }).run(':'), 'HOST_KEY_UNKNOWN');
-    await assertWorks(ssh.shell(server, { knownHosts: undefined }));
-    assert.equal(readFileSync(file, 'utf8'), `db ${server.hostKeys[0].publicKey}\n`);
-  });
-});
+    it("are saved under accept-new, under their HostKeyAlias, but never into a Host's own file", async () => {
+      const server = await ssh.sshd();
+      const file = ssh.write('hosts of db', '');
+      ssh.write(
+        '.ssh/config',
+        'HashKnownHosts no\nStrictHostKeyChecking accept-new\nHostKeyAlias db\nUserKnownHostsFile "~/hosts of %k"',
+      );
+      await assertFails(ssh.shell(server, { knownHosts: { file } }).run(':'), 'HOST_KEY_UNKNOWN');
+      await assertWorks(ssh.shell(server, { knownHosts: undefined }));
+      assert.equal(readFileSync(file, 'utf8'), `db ${server.hostKeys[0].publicKey}\n`);
+    });
+  },
+  { always: true },
+);

@@ -73,9 +73,11 @@ export function useSshFixture(transport) {
   return fixture;
 }
 
-export function forEachTransport(title, define) {
+/** `make test` leaves the system transport to `make e2e`, unless it is `always` wanted. */
+export function forEachTransport(title, define, { always = false } = {}) {
   for (const transport of ['builtin', 'system']) {
-    describe(`${title} (${transport} transport)`, () => define(useSshFixture(transport), transport));
+    const tag = transport === 'system' && !always ? ' @e2e' : '';
+    describe(`${title} (${transport} transport)${tag}`, () => define(useSshFixture(transport), transport));
   }
 }
 

@@ -14,7 +14,7 @@ export const numbered = (prefix, count) => Array.from({ length: count }, (_, ind
 const isRoot = () => process.getuid() === 0;
 
 /** Why this process cannot have a systemd lab, if it cannot. */
-function obstacle() {
+export function obstacle() {
   if (!isRoot()) return 'the systemd lab needs root';
   const canUnshare = (...namespaces) => spawnSync('unshare', [...namespaces, 'true']).status === 0;
   if (!canUnshare('--mount', '--net') || !canUnshare('--user')) {

@@ -36,12 +36,18 @@ export async function takeMachine() {
   }
 }
 
-/** Unpacks the hosts' root file system, built once for each recipe and set of extra packages, and gives its path. */
-export async function unpackImage({ mark }, packages = []) {
+/** The archive of the hosts' root file system, built once for each recipe and set of extra packages. */
+export async function ensureImage(packages) {
   const recipe = [...['image.sh', 'customize-image.sh'].map((name) => readFileSync(script(name), 'utf8')), ...packages];
   const archive = join(tools.dir, `rootfs-${createHash('sha256').update(recipe.join()).digest('hex').slice(0, 8)}.tar`);
-  await run(script('image.sh'), [archive, `${ID_SHIFT}`, ...packages], { stdio: ['ignore', 'ignore', 'inherit'] });
+  const building = [script('image.sh'), archive, `${ID_SHIFT}`, ...packages];
+  await run('flock', ['--close', `${archive}.lock`, ...building], { stdio: ['ignore', 'ignore', 'inherit'] });
+  return archive;
+}
 
+/** Gives the path of the hosts' root file system. */
+export async function unpackImage({ mark }, packages = []) {
+  const archive = await ensureImage(packages);
   const image = join(STATE, 'image');
   await run('install', ['-d', '-m', '710', '-g', `${ID_SHIFT}`, STATE]);
   await mkdir(image);

@@ -63,7 +63,7 @@ async function hashesAfterProbe(lab) {
   return new Set(await Promise.all(lab.hosts.map(hashOf)));
 }
 
-for (const etcd of ETCD_SERIES.split(',')) {
+for (const etcd of ETCD_SERIES) {
   describe(`a prepared snapshot on etcd ${etcd}`, function () {
     this.timeout(90_000);
     const tool = RESTORE_TOOLS[etcd];

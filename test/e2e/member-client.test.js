@@ -69,7 +69,7 @@ async function waitingOut(change) {
   }
 }
 
-for (const etcd of ETCD_SERIES.split(',')) {
+for (const etcd of ETCD_SERIES) {
   describe(`a member of etcd ${etcd}`, function () {
     this.timeout(90_000);
 
