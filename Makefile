@@ -1,5 +1,5 @@
 # Every target does its own set-up, into node_modules/ and .tools/. See docs/lab.md.
-.PHONY: build tools lint quick-lint test e2e bench demo lab crds clean
+.PHONY: build tools lint quick-lint test e2e bench demo lab crds dist clean
 .NOTPARALLEL:
 
 BIN := node_modules/.bin
@@ -50,5 +50,9 @@ lab: tools build
 crds: build
 	node dist/starter/cli/main.js crds >deploy/helm/refloat/crds/crds.yaml
 
+dist: build
+	@scripts/tools.sh temporal
+	@node scripts/dist.js
+
 clean:
-	rm -rf dist .tools node_modules refloat-*.tgz
+	rm -rf dist .tools node_modules refloat-*.tgz refloat-*.tar.gz refloat-*.sha256

@@ -1,6 +1,6 @@
 // Builds dist/: each module and shell script of src/, and the bundles that the programs and the workflows run from.
 import { execFile } from 'node:child_process';
-import { cp, rm } from 'node:fs/promises';
+import { cp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
@@ -25,6 +25,12 @@ async function buildPrograms() {
   return bundled;
 }
 
+async function writeJsonSchema() {
+  const { documentJsonSchema } = await import('../dist/model/documents/json-schema.js');
+  await writeFile(join(dist, 'refloat.schema.json'), `${JSON.stringify(documentJsonSchema(), undefined, 2)}\n`);
+}
+
 await rm(dist, { recursive: true, force: true });
 await compile();
+await writeJsonSchema();
 writeNotices((await Promise.all([buildPrograms(), bundleWorkflows()])).flat());

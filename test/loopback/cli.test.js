@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
+import { cliEntry, run } from '../lab/index.js';
 import { makeOperator } from '../support/operator.js';
 
 const apiVersion = 'refloat.dev/v1alpha1';
@@ -30,6 +31,14 @@ describe('the command line', () => {
       assert.deepEqual([code, json.outcome, json.code], [2, 'refused', 'USAGE']);
     });
   }
+
+  it('has bash complete its flags', async () => {
+    symlinkSync(cliEntry(), join(operator.dir, 'refloat'));
+    const script = `PATH=$PWD:$PATH; source <(refloat completion bash); complete -p refloat
+      COMP_WORDS=(refloat restore -o json --from- later) COMP_CWORD=4; _refloat; echo "\${COMPREPLY[@]}"`;
+    const said = await run('bash', ['-c', script], { cwd: operator.dir, env: operator.env });
+    assert.equal(said, 'complete -o default -F _refloat refloat\n--from-member\n');
+  });
 
   it('takes -f and -o before or after the command', async () => {
     const before = await operator.refloat('-f', 'hosts.yaml', '-o', 'json', 'validate');

@@ -3,27 +3,44 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { quote } from 'shlex';
-import { cliEntry, run, scratchDir, tools } from '../lab/index.js';
+import { run, scratchDir, startLoopbackLab, tools } from '../lab/index.js';
 import { start } from '../lab/run.js';
 import { checkout } from '../lab/tools.js';
+import { assertRestoresWith, makeRepository } from '../support/installed.js';
 import { makeOperator, whenUp } from '../support/operator.js';
 
-/** Unpacks `npm pack` outside the checkout, where it can import only the packages that it declares. */
+/**
+ * Does what npm does with a git URL, but links packages where it would download them: clones, packs, which builds, and
+ * unpacks where only the declared packages can be imported. test/e2e/install.test.js has npm do it all.
+ */
 async function installPackage() {
-  const dir = scratchDir();
-  const cwd = resolve(cliEntry(), '../../../..');
-  const packed = await run('npm', ['pack', '--ignore-scripts', '--json', '--pack-destination', dir], { cwd });
-  await run('tar', ['-xzf', JSON.parse(packed)[0].filename], { cwd: dir });
-  const root = join(dir, 'package');
+  const [clone, project] = [scratchDir(), scratchDir()];
+  await run('git', ['clone', '--quiet', `file://${await makeRepository()}`, clone]);
+  symlinkSync(join(checkout, 'node_modules'), join(clone, 'node_modules'));
+  const packed = await run('npm', ['pack', '--silent'], { cwd: clone });
+  const root = join(project, 'node_modules/refloat');
+  mkdirSync(root, { recursive: true });
+  await run('tar', ['-xzf', join(clone, packed.trim()), '--strip-components=1'], { cwd: root });
   const { bin, dependencies } = JSON.parse(readFileSync(join(root, 'package.json')));
   for (const name of Object.keys(dependencies)) {
-    mkdirSync(dirname(join(root, 'node_modules', name)), { recursive: true });
-    symlinkSync(join(checkout, 'node_modules', name), join(root, 'node_modules', name));
+    mkdirSync(dirname(join(project, 'node_modules', name)), { recursive: true });
+    symlinkSync(join(checkout, 'node_modules', name), join(project, 'node_modules', name));
   }
-  return { root, program: join(root, bin.refloat), dependencies };
+  return { project, root, program: join(root, bin.refloat), dependencies };
 }
+
+const CONSUMER = `
+import type { Client } from '@temporalio/client';
+import { RefloatClient, type Report } from 'refloat';
+
+export async function restore(temporal: Client): Promise<Report> {
+  const refloat = new RefloatClient(temporal);
+  // @ts-expect-error: only a restore takes a snapshot
+  await refloat.start('start', { documents: [], options: { snapshot: 'latest' } });
+  return (await refloat.start('restore', { documents: [], options: { snapshot: 'latest' } })).report();
+}`;
 
 /** A release laid out as its makers' are. Its `temporal` hands over to the real one, which is slow to compress. */
 async function makeRelease() {
@@ -42,8 +59,8 @@ async function makeRelease() {
   };
 }
 
-describe('the packed package', function () {
-  this.timeout(90_000);
+describe('the package, packed from a git clone', function () {
+  this.timeout(240_000);
   let installed, mirror, operator;
   before(async () => {
     installed = await installPackage();
@@ -81,6 +98,36 @@ describe('the packed package', function () {
       imported.filter((name) => !(name in installed.dependencies)),
       [],
     );
+  });
+
+  it('restores a cluster', async () => {
+    const lab = await startLoopbackLab({ hosts: 1 });
+    await assertRestoresWith(installed.program, lab).finally(() => lab.down());
+  });
+
+  it('exports the client, the schemas and the JSON Schema', async () => {
+    const script = `
+      import { createRequire } from 'node:module';
+      import { hostSchema, RefloatClient } from 'refloat';
+      const { properties } = createRequire(process.cwd() + '/')('refloat/schema.json');
+      console.log(RefloatClient.name, hostSchema.safeParse({}).success, properties.kind.enum[0]);`;
+    const said = await run(process.execPath, ['--input-type=module', '--eval', script], { cwd: installed.project });
+    assert.equal(said, 'RefloatClient false Host\n');
+  });
+
+  it("has types that know each operation's options", async () => {
+    writeFileSync(join(installed.project, 'consumer.mts'), CONSUMER);
+    const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', 'consumer.mts'];
+    const { code, stdout } = await start(join(checkout, 'node_modules/.bin/tsc'), flags, { cwd: installed.project })
+      .done;
+    assert.deepEqual([stdout, code], ['', 0]);
+  });
+
+  it('has `doctor` say that Temporal is missing, and download nothing', async () => {
+    const { code, stdout } = await startWithMirror('good', 'doctor').done;
+    assert.equal(code, 1);
+    assert.match(stdout, /^problem +Temporal +TEMPORAL_MISSING$/m);
+    assert.deepEqual(readdirSync(operator.env.REFLOAT_HOME), []);
   });
 
   it('downloads Temporal when there is none, and runs a worker on it', async () => {

@@ -2,11 +2,13 @@ import { Command } from 'commander';
 import { readFileSync } from 'node:fs';
 import * as apply from './commands/apply.js';
 import * as certs from './commands/certs.js';
+import * as completion from './commands/completion.js';
 import * as controller from './commands/controller.js';
 import * as crds from './commands/crds.js';
 import * as credentials from './commands/credentials.js';
 import * as defrag from './commands/defrag.js';
 import * as remove from './commands/delete.js';
+import * as doctor from './commands/doctor.js';
 import * as exporting from './commands/export.js';
 import * as hardware from './commands/hardware.js';
 import * as init from './commands/init.js';
@@ -14,6 +16,7 @@ import * as kubeconfig from './commands/kubeconfig.js';
 import * as member from './commands/member.js';
 import * as ops from './commands/ops.js';
 import * as restore from './commands/restore.js';
+import * as schema from './commands/schema.js';
 import * as snapshot from './commands/snapshot.js';
 import * as start from './commands/start.js';
 import * as status from './commands/status.js';
@@ -21,7 +24,7 @@ import * as ui from './commands/ui.js';
 import * as undo from './commands/undo.js';
 import * as validate from './commands/validate.js';
 import * as worker from './commands/worker.js';
-import { fileOption, outputOption } from './options.js';
+import { fileOption, outputOption, withSubcommandExamples } from './options.js';
 import { offerResources } from './resource-flags.js';
 
 const COMMANDS = [
@@ -46,6 +49,9 @@ const COMMANDS = [
   crds,
   exporting,
   ui,
+  doctor,
+  schema,
+  completion,
 ];
 
 const EXAMPLES = `
@@ -76,6 +82,7 @@ export function createProgram(): Command {
     .configureOutput({ outputError: () => undefined })
     .exitOverride();
   for (const command of COMMANDS) command.register(program);
+  program.commands.forEach(withSubcommandExamples);
   offerResources(program);
   acceptCommonFlagsAnywhere(program);
   return program;

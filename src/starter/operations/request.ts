@@ -1,3 +1,4 @@
+import type { WorkflowStartOptions } from '@temporalio/client';
 import { canonicalJson } from '../../model/digest.js';
 import type { OperationInput, OperationKind } from '../../model/operation.js';
 import { shortDigest } from '../runner/registry.js';
@@ -12,4 +13,16 @@ export function workflowIdOf(kind: OperationKind, { cluster, documents, options 
     .map(([name, value]) => [name, Array.isArray(value) ? [...new Set(value)].sort() : value] as const);
   const request = canonicalJson({ documents, options: Object.fromEntries(essentials) });
   return `${cluster?.slice(0, 63) ?? 'hosts'}-${kind}-${shortDigest(request)}`;
+}
+
+export function startOptionsOf(
+  kind: OperationKind,
+  input: OperationInput,
+): Omit<WorkflowStartOptions, 'workflowId' | 'taskQueue'> {
+  return {
+    args: [input],
+    staticSummary: `${kind} of ${input.cluster ?? 'hosts'}`,
+    // A task that dies with its worker is lost for this long.
+    workflowTaskTimeout: '5s',
+  };
 }

@@ -7,16 +7,20 @@ export function homePath(...parts: string[]): string {
   return join(refloatHome(), ...parts);
 }
 
+export function unusableHome(folder: string, error: unknown): RefloatError {
+  return new RefloatError({
+    code: 'HOME_UNUSABLE',
+    message: `Refloat cannot keep its local state in ${folder}: ${messageOf(error)}.`,
+    remedy: 'Set REFLOAT_HOME to a folder that you can write to.',
+  });
+}
+
 export function makePrivateFolder(folder: string): string {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     return folder;
   } catch (error) {
-    throw new RefloatError({
-      code: 'HOME_UNUSABLE',
-      message: `Refloat cannot keep its local state in ${folder}: ${messageOf(error)}.`,
-      remedy: 'Set REFLOAT_HOME to a folder that you can write to.',
-    });
+    throw unusableHome(folder, error);
   }
 }
 

@@ -15,7 +15,7 @@ function isProgram(path: string): boolean {
   }
 }
 
-function findInstalled(): string | undefined {
+export function findInstalled(): string | undefined {
   const checkoutTools = fileURLToPath(new URL('../../../.tools/bin', import.meta.url));
   const folders = [...(process.env.PATH ?? '').split(delimiter).filter(isAbsolute), checkoutTools, homePath('tools')];
   return folders.map((folder) => join(folder, 'temporal')).find(isProgram);

@@ -2,15 +2,21 @@ import { Option, type Command } from 'commander';
 import { KUBERNETES_DISTRIBUTIONS } from '../../../model/kubernetes.js';
 import type { InitFlags } from '../init/draft.js';
 import type { StoreFlags } from '../init/from-store.js';
-import { notBlank, withFile, withOutput } from '../options.js';
+import { notBlank, withExamples, withFile, withOutput } from '../options.js';
 
 const FOR_STORES = /^--(snapshot|age-identity|s3-.*)$/;
 const FOR_HOSTS = /^--(distribution|store|state-dir|unit|start|stop|etcd-.*)$/;
 
 const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, notBlank(value)];
 
+const EXAMPLES = [
+  'refloat init ops@10.0.0.11',
+  'refloat init ops@10.0.0.11 -i ~/.ssh/id_ed25519 -J guest@bastion --name prod',
+  'refloat init --from-store s3://backups/prod --age-identity ./age.key',
+];
+
 export function register(program: Command): void {
-  withOutput(withFile(program.command('init')))
+  withOutput(withFile(withExamples(program.command('init'), ...EXAMPLES)))
     .description('discover a cluster over SSH, or find it in its backups, and write its file')
     .argument('[hosts...]', 'one host of the cluster or more, each as [USER@]HOST[:PORT]')
     .option('--name <cluster>', "the cluster's name", notBlank, 'main')

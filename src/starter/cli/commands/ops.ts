@@ -5,6 +5,8 @@ import type { OpsFlags } from '../operations/look-up.js';
 
 const ID = ['[id]', 'an operation id or a workflow id; not needed when only one operation is open'] as const;
 
+const EXAMPLE_ID = 'restore-20260314-091500-4f2a9c';
+
 export function register(program: Command): void {
   const ops = withExamples(
     program.command('ops').description('see and steer operations'),
@@ -12,8 +14,12 @@ export function register(program: Command): void {
     'refloat ops watch',
     'refloat ops resume',
   );
-  const command = (name: string, description: string): Command =>
-    withLocal(withOutput(ops.command(name).description(description)));
+  const command = (name: string, description: string, example = EXAMPLE_ID): Command =>
+    withExamples(
+      withLocal(withOutput(ops.command(name).description(description))),
+      `refloat ops ${name}`,
+      `refloat ops ${name} ${example}`,
+    );
   const control = (name: keyof typeof Control, description: string): Command =>
     command(name, description)
       .argument(...ID)
@@ -22,7 +28,7 @@ export function register(program: Command): void {
         await withOperation(id, flags, (await import('../operations/control.js'))[name]);
       });
 
-  command('list', "list the open operations, the newest closed ones, and each schedule's last run")
+  command('list', "list the open operations, the newest closed ones, and each schedule's last run", '--all -o json')
     .option('--all', 'list every operation that Temporal remembers')
     .action(async (flags: OpsFlags) => (await import('../operations/inspect.js')).list(flags));
   command('show', "show an operation's plan, steps and report")

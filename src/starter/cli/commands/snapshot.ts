@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { withFile, withOutput, type CommonFlags } from '../options.js';
+import { withExamples, withFile, withOutput, type CommonFlags } from '../options.js';
 import { snapshotArgument } from '../snapshot-argument.js';
 import type { DeleteFlags } from './snapshot/delete.js';
 import * as drill from './snapshot/drill-command.js';
@@ -18,18 +18,19 @@ function clusterAndSnapshot(command: Command, byFlag?: string): [cluster: string
 
 export function register(program: Command): void {
   const snapshot = program.command('snapshot').description('save, list, verify and delete snapshots');
-  const local = (name: string): Command => withOutput(withFile(snapshot.command(name)));
+  const local = (name: string, ...examples: string[]): Command =>
+    withExamples(withOutput(withFile(snapshot.command(name))), ...examples);
 
   save.register(snapshot);
 
-  local('list [cluster]')
+  local('list [cluster]', 'refloat snapshot list', 'refloat snapshot list main -o json')
     .description('show the snapshots in the store, and those that RKE2 or k3s took, newest first')
     .action(async (cluster: string | undefined, flags: CommonFlags) => {
       const { list } = await import('./snapshot/list.js');
       await list(cluster, flags);
     });
 
-  local('verify [cluster] [snapshot]')
+  local('verify [cluster] [snapshot]', 'refloat snapshot verify latest', 'refloat snapshot verify ./etcd.db')
     .usage('[options] [cluster] <name|file|latest>')
     .description('check that a snapshot is whole, and show what it holds')
     .option('--snapshot <name|file|latest>', 'the snapshot, as `restore` takes it')
@@ -40,7 +41,7 @@ export function register(program: Command): void {
       await verify(cluster, snapshotArgument(wanted), flags);
     });
 
-  local('delete [cluster] [name]')
+  local('delete [cluster] [name]', 'refloat snapshot delete before-upgrade')
     .usage('[options] [cluster] <name>')
     .description('delete a stored snapshot')
     .option('-y, --yes', 'agree to the plan without being asked')

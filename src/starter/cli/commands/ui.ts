@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { RefloatError } from '../../../model/errors.js';
-import { type CommonFlags, type TemporalFlags, withLocal, withOutput } from '../options.js';
+import { type CommonFlags, type TemporalFlags, withExamples, withLocal, withOutput } from '../options.js';
 import { emit, note, table } from '../output.js';
 import { stopSignal } from '../signals.js';
 
@@ -26,7 +26,8 @@ async function ui(flags: CommonFlags & TemporalFlags): Promise<void> {
 }
 
 export function register(program: Command): void {
-  withLocal(withOutput(program.command('ui')))
+  const command = withLocal(withOutput(program.command('ui')))
     .description("keep the embedded Temporal server running, and print its UI's address")
     .action(ui);
+  withExamples(command, 'refloat ui');
 }

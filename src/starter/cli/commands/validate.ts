@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { countOf } from '../../../model/units.js';
 import { renderFindings } from '../findings.js';
-import { withFile, withOutput, type CommonFlags } from '../options.js';
+import { withExamples, withFile, withOutput, type CommonFlags } from '../options.js';
 import { emit, note } from '../output.js';
 
 async function validate(flags: CommonFlags): Promise<void> {
@@ -17,7 +17,8 @@ async function validate(flags: CommonFlags): Promise<void> {
 }
 
 export function register(program: Command): void {
-  withOutput(withFile(program.command('validate')))
+  const command = withOutput(withFile(program.command('validate')))
     .description('check the file, contacting nothing')
     .action(validate);
+  withExamples(command, 'refloat validate', 'refloat validate -f prod.yaml -o json');
 }

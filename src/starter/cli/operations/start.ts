@@ -3,6 +3,7 @@ import { RefloatError } from '../../../model/errors.js';
 import type { OperationInput, OperationKind } from '../../../model/operation.js';
 import { formatAge } from '../../../model/units.js';
 import { describeOperation, idOf, type Operation } from '../../operations/operation.js';
+import { startOptionsOf } from '../../operations/request.js';
 import { whoServes } from '../../operations/workers.js';
 import type { StandbyRunner } from '../../runner/launch.js';
 import { newPrivateQueue } from '../../runner/registry.js';
@@ -29,10 +30,7 @@ async function start({ client, service }: Session, request: Request): Promise<Op
     const { firstExecutionRunId: runId } = await client.workflow.start(kind, {
       workflowId,
       taskQueue,
-      args: [input],
-      staticSummary: `${kind} of ${input.cluster ?? 'hosts'}`,
-      // A task that dies with its worker is lost for this long.
-      workflowTaskTimeout: '5s',
+      ...startOptionsOf(kind, input),
     });
     await runner?.assign({ workflowId, runId, taskQueue, local: service.isEmbedded });
     return { workflowId, runId, kind, taskQueue, startedAt: new Date(), isOpen: true };

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { LATEST } from '../../../../model/snapshot.js';
-import { withOperationFlags, type OperationFlags } from '../../options.js';
+import { withExamples, withOperationFlags, type OperationFlags } from '../../options.js';
 
 export function register(snapshot: Command): void {
-  withOperationFlags(snapshot.command('drill [cluster] [snapshot]'))
+  const drill = withOperationFlags(snapshot.command('drill [cluster] [snapshot]'))
     .usage('[options] [[cluster] <name|latest>]')
     .description('prove a stored snapshot by restoring it into a scratch etcd')
     .option('--snapshot <name|latest>', 'the snapshot; the default is latest')
@@ -13,4 +13,5 @@ export function register(snapshot: Command): void {
       const { runOperation } = await import('../../run-operation.js');
       await runOperation('snapshotDrill', words.at(-2), flags, { snapshot: words.at(-1) ?? LATEST });
     });
+  withExamples(drill, 'refloat snapshot drill', 'refloat snapshot drill main before-upgrade');
 }

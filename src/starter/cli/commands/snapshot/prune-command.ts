@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { withOperationFlags, workflowOptions, type ChangeFlags } from '../../options.js';
+import { withExamples, withOperationFlags, workflowOptions, type ChangeFlags } from '../../options.js';
 
 export function register(snapshot: Command): void {
-  withOperationFlags(snapshot.command('prune [cluster]'))
+  const command = withOperationFlags(snapshot.command('prune [cluster]'))
     .description('delete the snapshots that backup.keep does not keep')
     .option('-y, --yes', 'agree to the plan')
     .option('--dry-run', 'stop after showing the plan')
@@ -10,4 +10,5 @@ export function register(snapshot: Command): void {
       const { runOperation } = await import('../../run-operation.js');
       await runOperation('snapshotPrune', cluster, flags, workflowOptions(flags));
     });
+  withExamples(command, 'refloat snapshot prune --dry-run', 'refloat snapshot prune main --yes');
 }
