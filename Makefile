@@ -1,5 +1,5 @@
 # Every target does its own set-up, into node_modules/ and .tools/. See docs/lab.md.
-.PHONY: build tools lint quick-lint test e2e bench demo lab crds dist clean
+.PHONY: build tools lint quick-lint test e2e fuzz bench demo lab crds dist clean
 .NOTPARALLEL:
 
 BIN := node_modules/.bin
@@ -32,11 +32,14 @@ test:
 	@scripts/tools.sh & tools=$$!; $(MAKE) --no-print-directory $(INSTALLED) && wait $$tools
 	@$(MAKE) --no-print-directory lint build
 	@nice -n 19 node test/lab/prepare.js & \
-	  $(MOCHA) --fgrep @e2e --invert $(call tests_in,unit replay loopback systemd); tests=$$?; wait; exit $$tests
+	  $(MOCHA) --fgrep @e2e --invert $(call tests_in,unit fuzz replay loopback systemd); tests=$$?; wait; exit $$tests
 
 # A file with a test that is tagged @e2e is run whole, since its tests build on each other.
 e2e: tools build
 	@$(MOCHA) 'test/e2e/**/*.test.js' $$(grep -lE '@e2e|forEachTransport' $(call tests_in,loopback systemd))
+
+fuzz: build
+	@SEED=$${SEED:-$$(date +%s)} RUNS=$${RUNS:-2000} $(MOCHA) $(call tests_in,fuzz)
 
 bench: tools build
 	@node test/bench/main.js

@@ -58,7 +58,7 @@ export async function readOptions({ alias, user, port, configFile }: Destination
 async function applyFile(source: Source, alias: string, options: Options): Promise<void> {
   let applies = true;
   for (const [index, line] of (await readLines(source)).entries()) {
-    const [, name, rest = ''] = /^([^\s=#][^\s=]*)\s*=?\s*(.*)$/.exec(line.trim()) ?? [];
+    const [, name, rest = ''] = /^([^\s=#][^\s=]*)\s*=?\s*(.*)$/s.exec(line.trim()) ?? [];
     if (name === undefined) continue;
     const keyword = name.toLowerCase();
     const where = `${source.file}:${index + 1}`;

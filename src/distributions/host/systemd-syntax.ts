@@ -47,9 +47,10 @@ export function expandCommand(words: string[], variables: Variables): string[] {
   return words.flatMap((word) => {
     if (/^\$[^{$]/.test(word))
       return splitWords(variables.get(word.slice(1)) ?? '', (text) => text.replace(/\\(.)/gs, '$1'));
-    return word.replace(/\$\$|\$\{([^}:]*)\}/g, (_, name?: string) =>
-      name === undefined ? '$' : (variables.get(name) ?? ''),
-    );
+    return word.replace(/\$\$|\$\{([^}:]*)(\}?)/g, (typed, name?: string, end?: string) => {
+      if (name === undefined) return '$';
+      return end ? (variables.get(name) ?? '') : typed;
+    });
   });
 }
 
@@ -77,7 +78,10 @@ function readValue(text: string, start: number): { value: string; end: number } 
   let end = (piece.lastIndex = start);
   for (let match = piece.exec(text); match; match = piece.exec(text)) {
     const [, single, double, bare = ''] = match;
-    value += single ?? double?.replace(/\\(["\\`$])|\\\n/g, '$1') ?? bare.replace(/\\[\r\n]|\\(.?)|[ \t]+$/gs, '$1');
+    value +=
+      single ??
+      double?.replace(/\\(["\\`$])|\\\n/g, '$1') ??
+      bare.replace(/\\[\r\n]|\\(.?)|[ \t]+$|([ \t]+)/gs, '$1$2');
     end = piece.lastIndex;
   }
   return { value, end };

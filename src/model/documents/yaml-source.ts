@@ -177,9 +177,17 @@ function tidy(saved: string): string {
 
 /** Stops at the first token that fits nowhere, since an error for each takes seconds in a file that is not YAML. */
 function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
-  for (const token of new Parser(lines.addNewLine).parse(text)) {
-    yield token;
-    if (token.type === 'error') return;
+  const parser = new Parser(lines.addNewLine);
+  try {
+    for (const token of parser.parse(text)) {
+      yield token;
+      if (token.type === 'error') return;
+    }
+  } catch (error) {
+    // The parser calls itself once for each level that it leaves.
+    if (!(error instanceof RangeError)) throw error;
+    const message = `Values are nested more than ${LIMITS.nesting} deep`;
+    yield { type: 'error', offset: parser.offset - 1, source: '', message };
   }
 }
 

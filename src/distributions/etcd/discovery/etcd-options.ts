@@ -83,6 +83,8 @@ export function optionsFromConfig(path: string, text: string): EtcdOptions {
       setting,
     ]);
   });
-  const texts = entries.map(([flag, value]) => [flag, ([value ?? []].flat() as Scalar[]).join(',')] as const);
+  const scalarsIn = (value: unknown): Scalar[] =>
+    [value ?? []].flat().map((item) => (item && typeof item === 'object' ? UNKNOWN : (item as Scalar)));
+  const texts = entries.map(([flag, value]) => [flag, scalarsIn(value).join(',')] as const);
   return new Map(texts.filter(([, value]) => value !== ''));
 }

@@ -17,7 +17,11 @@ export interface ShellScope {
   hostname: string;
 }
 
-const EXPANSION = String.raw`\$\((?:[^()]|\([^()]*\))*\)|\x60[^\x60]*\x60|\$\{(?:[^{}]|\{[^{}]*\})*\}|\$(?:[A-Za-z_]\w*|[0-9@*#?$!-])`;
+/** Linux starts no program with a longer argument or variable. */
+const LONGEST_VALUE = 128 * 1024;
+const MOST_COMMANDS = 2000;
+
+const EXPANSION = String.raw`\$\((?:[^()]|\([^()]*\))*\)|\x60[^\x60]*\x60|\$\{(?:[^{}]|\{[^{}]*\})*\}|\$(?:[A-Za-z_]\w*\b|[0-9@*#?$!-])`;
 const DOUBLE_QUOTED = String.raw`"(?:\\.|${EXPANSION}|\$(?![({\w@*#?$!-])|[^"\\$\x60])*"`;
 const PIECE = String.raw`'[^']*'|${DOUBLE_QUOTED}|\\.|${EXPANSION}|[^\s;&|<>()'"\\\x60]`;
 const REDIRECTION = String.raw`(?:[0-9]?(?:>>|[<>]&?)|&>>?)[ \t]*(?:${PIECE})+`;
@@ -29,6 +33,7 @@ export function splitCommands(script: string): ShellCommand[] {
   for (const [, operator, word, other] of script.replace(/^\uFEFF|\r/g, '').matchAll(new RegExp(TOKEN, 'gs'))) {
     const current = commands.at(-1)!;
     if (other) throw new CannotFollow('it uses shell syntax beyond plain commands and variables');
+    if (commands.length > MOST_COMMANDS) throw new CannotFollow(`it has more than ${MOST_COMMANDS} commands`);
     if (word) current.words.push(word);
     else if (operator && current.words.length > 0)
       commands.push({ after: /^[&\n]$/.test(operator) ? ';' : operator, words: [] });
@@ -51,18 +56,25 @@ function expansionValue(expansion: string, scope: ShellScope): string {
 
 /** The pieces of a word with their quotes removed. Only an expansion outside quotes may be split. */
 function expandPieces(word: string, scope: ShellScope): { text: string; splits: boolean }[] {
+  let length = 0;
+  const valueOf = (expansion: string): string => {
+    const value = expansionValue(expansion, scope);
+    length += value.length;
+    if (length > LONGEST_VALUE) throw new CannotFollow('it builds a value too long to give to a program');
+    return value;
+  };
   const withinQuotes = new RegExp(String.raw`\\\n|\\(["\\$\x60])|(${EXPANSION})`, 'gs');
   return (word.match(new RegExp(`${PIECE}|.`, 'gs')) ?? []).map((piece, index) => {
     if (piece.length === 1) return { text: piece === '~' && index === 0 ? UNKNOWN : piece, splits: false };
     if (piece.startsWith("'")) return { text: piece.slice(1, -1), splits: false };
     if (piece === '\\\n') return { text: '', splits: true };
     if (piece.startsWith('\\')) return { text: piece.slice(1), splits: false };
-    if (!piece.startsWith('"')) return { text: expansionValue(piece, scope), splits: true };
+    if (!piece.startsWith('"')) return { text: valueOf(piece), splits: true };
     const text = piece
       .slice(1, -1)
       .replace(
         withinQuotes,
-        (_, escaped?: string, expansion?: string) => escaped ?? (expansion ? expansionValue(expansion, scope) : ''),
+        (_, escaped?: string, expansion?: string) => escaped ?? (expansion ? valueOf(expansion) : ''),
       );
     return { text, splits: false };
   });

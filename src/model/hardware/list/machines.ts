@@ -105,7 +105,7 @@ export function readMachines(file: string, { header, rows }: Table): MachineList
     const mayBeShifted = isShifted || cells.length > header.cells.length;
     const describe = ([column, { problem, remedy }]: Remark): Omit<Finding, 'code'> => {
       const text = texts.get(column) ?? '';
-      const isShown = text !== '' && !mayBeShifted && !passwords.has(text) && !/[\r\n]|:.*@/.test(text);
+      const isShown = text !== '' && !mayBeShifted && !passwords.has(text) && !/[\r\n]|^[^:]*:.*@/s.test(text);
       const place = `${file}, row ${number}, column ${columnLetter(positions.get(column) ?? 0)} (${column})`;
       return {
         message: `${place}: ${isShown && column !== 'bmc_password' ? quoted(text) : 'the cell'} ${problem}.`,
