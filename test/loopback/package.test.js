@@ -9,6 +9,7 @@ import { run, scratchDir, startLoopbackLab, tools } from '../lab/index.js';
 import { start } from '../lab/run.js';
 import { checkout } from '../lab/tools.js';
 import { assertRestoresWith, makeRepository } from '../support/installed.js';
+import { blocksIn, readPage } from '../support/manual.js';
 import { makeOperator, whenUp } from '../support/operator.js';
 
 /**
@@ -115,9 +116,20 @@ describe('the package, packed from a git clone', function () {
     assert.equal(said, 'RefloatClient false Host\n');
   });
 
-  it("has types that know each operation's options", async () => {
+  it("has types that know each operation's options, and fit the manual's example", async () => {
     writeFileSync(join(installed.project, 'consumer.mts'), CONSUMER);
-    const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', 'consumer.mts'];
+    writeFileSync(join(installed.project, 'manual.mts'), blocksIn(readPage('docs/client.md'), 'ts')[0]);
+    const types = ['--types', 'node', '--typeRoots', join(checkout, 'node_modules/@types')];
+    const flags = [
+      '--noEmit',
+      '--strict',
+      '--skipLibCheck',
+      '--module',
+      'nodenext',
+      ...types,
+      'consumer.mts',
+      'manual.mts',
+    ];
     const { code, stdout } = await start(join(checkout, 'node_modules/.bin/tsc'), flags, { cwd: installed.project })
       .done;
     assert.deepEqual([stdout, code], ['', 0]);

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checkout } from '../lab/tools.js';
+import { readPage as read } from '../support/manual.js';
 
-const read = (path) => readFileSync(join(checkout, path), 'utf8');
 const filesIn = (folder, ending) =>
   readdirSync(join(checkout, folder), { recursive: true })
     .filter((name) => name.endsWith(ending))
