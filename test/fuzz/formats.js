@@ -98,12 +98,13 @@ export const FORMATS = {
   },
   "a static pod's manifest": {
     samples: [POD],
+    regressions: [`etcd: {a${'\t}'.repeat(80_000)}`],
     words: [...YAML_WORDS, '$(', ':1.2.3', '/..'],
     read: (text) => findStaticPod([{ path: '/etcd.yaml', text }], 'etcd')?.onHost('/var/lib/etcd/member'),
   },
   "etcd's configuration file": {
     samples: ['name: &n a\ndata-dir: /srv\nlog-outputs: [*n, b]\npeer-transport-security:\n  cert-file: /a.crt\n'],
-    regressions: ['name: {toString: 1}'],
+    regressions: ['name: {toString: 1}', `a:\n${' !!set'.repeat(40_000)}`],
     words: [...YAML_WORDS, '{toString: 1}', '!!set ', '2001-01-01'],
     read: (text) => optionsFromConfig('/etcd.yaml', text),
   },
@@ -167,7 +168,12 @@ export const FORMATS = {
   },
   'a hardware list': {
     samples: [LIST, LIST.replaceAll(',', ';').replaceAll('\n', '\r\n')],
-    regressions: [LIST.replace('5254.', ':'.repeat(500_000))],
+    regressions: [
+      LIST.replace('5254.', ':'.repeat(500_000)),
+      LIST + '\n'.repeat(4e6),
+      LIST + '%\n'.repeat(4e6),
+      `${LIST}${'\r'.repeat(500_000)}a`,
+    ],
     words: ['""', 'mac', '::', '://', '0', 'a'],
     async read(text, file) {
       writeFileSync(file, text);

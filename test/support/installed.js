@@ -1,6 +1,6 @@
 // Refloat as its users get it, outside the checkout.
 import assert from 'node:assert/strict';
-import { cpSync, existsSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run, scratchDir } from '../lab/index.js';
 import { start } from '../lab/run.js';
@@ -10,12 +10,11 @@ import { assertExit } from './cluster.js';
 /** A repository of the checkout's files as they are now, committed or not. */
 export async function makeRepository() {
   const cwd = scratchDir();
-  const listed = await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: checkout });
-  for (const path of listed.split('\0').filter((path) => path && existsSync(join(checkout, path))))
-    cpSync(join(checkout, path), join(cwd, path));
   const git = (...args) => run('git', ['-c', 'user.name=lab', '-c', 'user.email=lab@lab.invalid', ...args], { cwd });
   await git('init', '--quiet');
-  await git('add', '--all');
+  // Either may be a link, which .gitignore does not cover.
+  writeFileSync(join(cwd, '.git/ignored'), '/.tools\n/node_modules\n');
+  await git('-c', `core.excludesFile=${cwd}/.git/ignored`, '--work-tree', checkout, 'add', '--all');
   await git('commit', '--quiet', '--no-gpg-sign', '--no-verify', '--message', 'All of it');
   return cwd;
 }

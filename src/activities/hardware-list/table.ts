@@ -6,6 +6,7 @@ import { formatBytes } from '../../model/units.js';
 import { textOf } from '../local/text.js';
 
 const LARGEST_FILE = 32 << 20;
+const MOST_LINES = 50_000;
 const DELIMITERS = [',', ';', '\t'];
 /** How far down the header is looked for. */
 const TITLE_LINES = 100;
@@ -30,6 +31,17 @@ async function readText(file: string): Promise<string> {
   if (text.includes('\0')) throw unreadable(file, 'is not text: it may be a workbook');
   if (text.trim() !== '') return text;
   throw new RefloatError({ code: 'FILE_EMPTY', message: `${file} is empty.`, remedy: SAVE_AS_CSV });
+}
+
+/** Without the empty rows that a spreadsheet may save below a list, by the million. */
+function linesOf(file: string, text: string): string[] {
+  let end = text.length;
+  while (end > 0 && /[\s,;]/.test(text[end - 1]!)) end--;
+  end += text.slice(end).search(/[\r\n]|$/);
+  // Looking behind keeps a long run of CRs from being scanned again from each of them.
+  const lines = text.slice(0, end).split(/(?<!\r)\r*\n|\r/, MOST_LINES + 1);
+  if (lines.length > MOST_LINES) throw unreadable(file, `has more than ${MOST_LINES} lines`, 'Split the list.');
+  return lines;
 }
 
 /** The line, and the separator, that give the most known titles. So a title above the header may hold some too. */
@@ -66,7 +78,7 @@ function parseRows(file: string, text: string, delimiter: string, firstRow: numb
 
 /** A hardware list's header and the rows below it, however a spreadsheet has saved them. */
 export async function readTable(file: string): Promise<Table> {
-  const lines = (await readText(file)).split(/\r*\n|\r/);
+  const lines = linesOf(file, await readText(file));
   const found = findHeader(lines);
   const [header, ...rows] = found
     ? parseRows(file, lines.slice(found.index).join('\n'), found.delimiter, found.index + 1)

@@ -12,9 +12,16 @@ function asGoReads(typed: string): string {
   return /^0[0-7]{1,21}$/.test(typed) ? String(BigInt(`0o${typed}`)) : typed;
 }
 
+/** yaml would otherwise quote the file in each error, which takes quadratic time where there are thousands. */
+export const QUIETLY = { uniqueKeys: false, logLevel: 'error', prettyErrors: false } as const;
+
+export function lineOf(error: unknown, text: string): number {
+  return text.slice(0, (error as Partial<YAMLError>).pos?.[0] ?? 0).split('\n').length;
+}
+
 /** Go reads the first document, and never looks at the rest. */
 function firstDocument(text: string): unknown {
-  const [document] = parseAllDocuments(text, { schema: 'failsafe', merge: true, uniqueKeys: false, logLevel: 'error' });
+  const [document] = parseAllDocuments(text, { schema: 'failsafe', merge: true, ...QUIETLY });
   if (document === undefined) return undefined;
   if (document.errors[0]) throw document.errors[0];
   visit(document, {
@@ -39,8 +46,8 @@ export function settingsIn(file: HostFile): Record<string, unknown> {
   try {
     settings = firstDocument(text) || {};
   } catch (error) {
-    // yaml's own message quotes the file, which may hold a secret.
-    throw invalid(`is not valid YAML at line ${(error as YAMLError).linePos?.[0].line ?? 1}`);
+    // yaml's own message may quote a secret.
+    throw invalid(`is not valid YAML at line ${lineOf(error, text)}`);
   }
   if (!isRecord(settings)) throw invalid('is not a mapping of settings');
   return settings;

@@ -1,8 +1,9 @@
-import { parse, type YAMLError } from 'yaml';
+import { parse } from 'yaml';
 import { isRecord } from '../../../model/documents/problem.js';
 import { RefloatError } from '../../../model/errors.js';
 import { CannotFollow } from '../../host/failures.js';
 import { isKnown, UNKNOWN, type Variables } from '../../host/values.js';
+import { lineOf, QUIETLY } from '../../host/yaml-file.js';
 
 /** etcd's settings by flag name, whichever way they were given. One that is absent has etcd's default. */
 export type EtcdOptions = Map<string, string>;
@@ -63,10 +64,10 @@ function parseConfig(path: string, text: string): Record<string, unknown> {
     });
   let config: unknown;
   try {
-    config = parse(text, { version: '1.1', intAsBigInt: true, uniqueKeys: false, logLevel: 'error' }) ?? {};
+    config = parse(text, { version: '1.1', intAsBigInt: true, ...QUIETLY }) ?? {};
   } catch (error) {
-    // yaml's own message quotes the file, which may hold a secret.
-    throw invalid(`is not valid YAML at line ${(error as YAMLError).linePos?.[0].line ?? 1}`);
+    // yaml's own message may quote a secret.
+    throw invalid(`is not valid YAML at line ${lineOf(error, text)}`);
   }
   if (!isRecord(config)) throw invalid("is not a mapping of etcd's settings");
   return config;
