@@ -7,6 +7,7 @@ import { storeOf } from '../../../activities/store/store-of.js';
 import { clustersIn, targetOf } from '../../../model/documents/selection.js';
 import { resolveTarget } from '../../../model/documents/target.js';
 import { type Finding, findingsOf, RefloatError, refuseIfAny } from '../../../model/errors.js';
+import { hostedIn, hostedTargetOf } from '../../../model/hosted/target.js';
 import type { Target } from '../../../model/resources.js';
 import { countOf, formatBytes } from '../../../model/units.js';
 import { ageOf } from '../commands/snapshot/common.js';
@@ -75,7 +76,10 @@ export async function checkFile(file: string, clusterName?: string): Promise<Che
       const { documents, warnings } = await validateFile(file);
       targets =
         clusterName === undefined
-          ? clustersIn(documents).map((cluster) => targetOf(cluster, documents))
+          ? [
+              ...clustersIn(documents).map((cluster) => targetOf(cluster, documents)),
+              ...hostedIn(documents).map((hosted) => hostedTargetOf(hosted, documents)),
+            ]
           : [resolveTarget(documents, clusterName)];
       return { detail: `${file} is valid`, findings: warnings };
     }),
