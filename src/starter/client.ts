@@ -98,7 +98,8 @@ export class RefloatClient {
   async start<Kind extends OperationKind>(kind: Kind, request: OperationRequest<Kind>): Promise<OperationHandle> {
     const { documents, cluster } = request;
     const given = { startedBy: whoAmI(), ...request.options };
-    const options = checkAgainst(optionSchemas[kind as OperationKind], given, 'options');
+    const schema: (typeof optionSchemas)[OperationKind] = optionSchemas[kind];
+    const options = checkAgainst(schema, given, 'options');
     const input: OperationInput = { version: 1, cluster, documents, options };
     const workflowId = workflowIdOf(kind, input);
     const { firstExecutionRunId: runId } = await this.temporal.workflow.start(kind, {
