@@ -1,5 +1,5 @@
 # Every target does its own set-up, into node_modules/ and .tools/. See docs/lab.md.
-.PHONY: build tools lint quick-lint test e2e fuzz bench demo lab crds dist clean
+.PHONY: build tools lint quick-lint test e2e fuzz torture bench demo lab crds dist clean
 .NOTPARALLEL:
 
 BIN := node_modules/.bin
@@ -40,6 +40,9 @@ e2e: tools build
 
 fuzz: build
 	@SEED=$${SEED:-$$(date +%s)} RUNS=$${RUNS:-2000} $(MOCHA) $(call tests_in,fuzz)
+
+torture: tools build
+	@node test/torture/main.js
 
 bench: tools build
 	@node test/bench/main.js

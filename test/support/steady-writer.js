@@ -16,19 +16,21 @@ export async function startWriter(lab, hosts = lab.hosts) {
   const clients = await Promise.all(hosts.map((host) => connect(lab, host, OPTIONS)));
   const prefix = `written/${process.hrtime.bigint()}/`;
   const acknowledged = [];
+  const acknowledgedBy = new Map();
   let [isStopped, longestStallMs, last] = [false, 0, undefined];
 
   async function write() {
     for (let turn = 0; !isStopped; turn++) {
       const key = prefix + acknowledged.length;
       const put = clients[turn % clients.length].kv.put({ key: Buffer.from(key), value: Buffer.from(key) });
-      const isDone = await put.then(Boolean, () => false);
-      if (isDone) {
+      const answer = await put.catch(() => undefined);
+      if (answer) {
+        acknowledgedBy.set(key, answer.header.cluster_id);
         acknowledged.push(key);
         longestStallMs = Math.max(longestStallMs, performance.now() - (last ?? Infinity));
         last = performance.now();
       }
-      if (isDone || turn % clients.length === 0) await sleep(PAUSE_MS);
+      if (answer || turn % clients.length === 0) await sleep(PAUSE_MS);
     }
   }
   const writing = write();
@@ -45,6 +47,8 @@ export async function startWriter(lab, hosts = lab.hosts) {
 
   return {
     stop,
+    /** The id of the cluster that acknowledged each key. */
+    acknowledgedBy,
     /** Stops once the cluster has taken another write, and asserts that it has every one that it acknowledged. */
     async finish() {
       await acknowledgesMore().finally(stop);

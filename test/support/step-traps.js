@@ -41,10 +41,12 @@ export async function stopAt(host, when, step) {
 /** Makes the step fail every time, `before` or `after` it acts. */
 export const failAt = (host, when, step) => host.sh(`echo fail >${fileOf(host, when, step)}`);
 
+/** The journal entries that ran on a host, in order, as `OPERATION NUMBER-STEP`. */
+export const entriesRun = async (host) => (await host.sh(`cat ${folderOf(host)}/runs`)).split('\n').filter(Boolean);
+
 /** The steps that ran on a host, in order, as `{operation, step}`. */
 export async function stepsRun(host) {
-  const lines = (await host.sh(`cat ${folderOf(host)}/runs`)).split('\n').filter(Boolean);
-  return lines.map((line) => {
+  return (await entriesRun(host)).map((line) => {
     const [, operation, step] = /^(\S+) \d+-(.*)$/.exec(line);
     return { operation, step };
   });

@@ -1,0 +1,18 @@
+// What the campaign asks of Refloat. `steps` is about how many each announces, so that a fault can hit any of them.
+const PATIENT = ['--timeout', 'heartbeat=3s', '--timeout', 'start=90s', '-o', 'json'];
+
+export const APPLY = ['apply', '--yes', ...PATIENT];
+export const RESTORE = ['restore', '--snapshot', 'base', '--yes', ...PATIENT];
+export const START = ['start', '--yes', ...PATIENT];
+
+export const OPERATIONS = {
+  create: { steps: 25, args: APPLY, prepare: (lab) => lab.describe({ version: lab.newer, replicas: 3 }) },
+  restore: { steps: 45, args: RESTORE },
+  undo: { steps: 60, args: ['undo', '--yes', ...PATIENT] },
+  rollout: {
+    steps: 35,
+    args: APPLY,
+    prepare: (lab, round) => lab.describe({ extraArgs: { 'snapshot-count': String(10_000 + round) } }),
+  },
+  backup: { steps: 2, args: ['snapshot', 'save', ...PATIENT] },
+};
