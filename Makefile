@@ -1,5 +1,5 @@
 # Every target does its own set-up, into node_modules/ and .tools/. See docs/lab.md.
-.PHONY: build tools lint quick-lint test e2e bench demo lab crds clean
+.PHONY: build tools lint quick-lint test e2e fuzz torture bench demo lab crds dist clean
 .NOTPARALLEL:
 
 BIN := node_modules/.bin
@@ -27,14 +27,22 @@ quick-lint:
 	  -exec .tools/bin/shellcheck --external-sources .ci/run {} +
 	$(BIN)/tsc --noEmit
 
-# The two downloads overlap.
+# The two downloads overlap, and the lab's images are built on whatever CPU the first tests leave idle.
 test:
 	@scripts/tools.sh & tools=$$!; $(MAKE) --no-print-directory $(INSTALLED) && wait $$tools
 	@$(MAKE) --no-print-directory lint build
-	@$(MOCHA) $(call tests_in,unit replay loopback systemd)
+	@nice -n 19 node test/lab/prepare.js & \
+	  $(MOCHA) --fgrep @e2e --invert $(call tests_in,unit fuzz replay loopback systemd); tests=$$?; wait; exit $$tests
 
+# A file with a test that is tagged @e2e is run whole, since its tests build on each other.
 e2e: tools build
-	@ETCD_SERIES=3.4 $(MOCHA) 'test/e2e/**/*.test.js' test/loopback/member-client.test.js test/loopback/snapshot-prepare.test.js
+	@$(MOCHA) 'test/e2e/**/*.test.js' $$(grep -lE '@e2e|forEachTransport' $(call tests_in,loopback systemd))
+
+fuzz: build
+	@SEED=$${SEED:-$$(date +%s)} RUNS=$${RUNS:-2000} $(MOCHA) $(call tests_in,fuzz)
+
+torture: tools build
+	@node test/torture/main.js
 
 bench: tools build
 	@node test/bench/main.js
@@ -48,5 +56,9 @@ lab: tools build
 crds: build
 	node dist/starter/cli/main.js crds >deploy/helm/refloat/crds/crds.yaml
 
+dist: build
+	@scripts/tools.sh temporal
+	@node scripts/dist.js
+
 clean:
-	rm -rf dist .tools node_modules refloat-*.tgz
+	rm -rf dist .tools node_modules refloat-*.tgz refloat-*.tar.gz refloat-*.sha256
