@@ -42,6 +42,12 @@ describe('an EtcdRestore with `only`', function () {
     assert.deepEqual(await lab.dump(), { '/app/new': 'later' });
   });
 
+  it('is refused, and restores nothing, when a template has left `only` empty', async () => {
+    await team.create(restoreOf('blank', MAIN, { snapshot: 'base', only: null, ...confirming(MAIN) }));
+    await team.when('EtcdRestore', 'blank', ({ status }) => status.operation?.outcome === 'refused');
+    assert.deepEqual(await lab.dump(), { '/app/new': 'later' });
+  });
+
   it('is refused by the API server when `overwrite` comes without it', async () => {
     const manifest = restoreOf('whole', MAIN, { snapshot: 'base', overwrite: true });
     await assert.rejects(team.apply([manifest]), /overwrite goes with only/);

@@ -53,7 +53,9 @@ async function settle({ keys, overwrite, since }: KeyWork, batch: Pair[]): Promi
       if (!live) return { fate: 'created', isDue: true };
       const isRecent = since !== undefined && live.modified > since;
       if (!overwrite && !isRecent) return { fate: 'kept' };
-      if (!(await keys.hasValue(pair))) return overwrite ? { fate: 'overwritten', isDue: true } : { fate: 'kept' };
+      // What a client has written since the restore began was in no plan.
+      if (!(await keys.hasValue(pair)))
+        return overwrite && !isRecent ? { fate: 'overwritten', isDue: true } : { fate: 'kept' };
       if (!isRecent) return { fate: 'kept' };
       return { fate: live.created > since ? 'created' : overwrite ? 'overwritten' : 'kept' };
     },

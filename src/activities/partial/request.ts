@@ -19,6 +19,8 @@ export interface PartRequest {
   snapshot: Pick<SnapshotSource, 'name' | 'path'> & { kubernetes?: SnapshotSource['facts']['kubernetes'] };
   only: Filter;
   overwrite: boolean;
+  /** The digest of the plan that was approved. */
+  approved?: string;
   /** Keys that the servers no longer have. */
   encryptionConfig?: Reference;
   /** A hosted cluster is reached through its API server alone. */

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { checkNoneIsGoing, choose } from '../../model/contents/choices.js';
 import type { Catalog } from '../../model/contents/items.js';
 import { emptyTally, enterChoice, type PartTally } from '../../model/contents/part-tally.js';
+import { stalePart } from '../../model/checks/partial.js';
+import { digestOf } from '../../model/digest.js';
 import { refuseIfAny } from '../../model/errors.js';
 import { parseRules, type Rules } from '../backups/encryption/configuration.js';
 import { scratchFolder } from '../backups/scratch.js';
@@ -28,7 +30,7 @@ const CONFIRM_EVERY_MS = 2000;
 
 export interface PartOutcome {
   tally: PartTally;
-  /** Of what is written, and of nothing else. */
+  /** Of what is written, and of nothing else. It begins with one of the objects that are overwritten. */
   digest: string;
   host: string;
 }
@@ -108,6 +110,7 @@ export async function restorePart(
   const digest = createHash('sha256');
   let host = 'site' in way ? way.site.name : way.member.host.metadata.name;
 
+  let overwritten = '';
   let confirmedAt = 0;
   const confirm = async (): Promise<void> => {
     signal.throwIfAborted();
@@ -128,6 +131,9 @@ export async function restorePart(
     for (const { action, name, volume } of choices) {
       if (action === 'create' || action === 'overwrite') digest.update(`${action} ${name} ${volume}\n`);
     }
+    overwritten = digestOf(choices.flatMap(({ action, name }) => (action === 'overwrite' ? name : [])));
+    // An attempt may be repeated long after the plan was last checked.
+    if (request.approved?.startsWith(overwritten) === false) throw stalePart();
     if (!writes) for (const choice of choices) enterChoice(tally, choice);
     else await new ObjectWriter(api, operation, tally).writeAll(choices, confirm);
   }
@@ -144,5 +150,5 @@ export async function restorePart(
       fate !== 'kept' && digest.update(`${fate} ${key.length} `).update(key);
     await reach(pool, way.member, ({ keys }) => restoreKeys({ ...work, keys, onFate }, tally));
   }
-  return { tally, digest: digest.digest('hex'), host };
+  return { tally, digest: overwritten + digest.digest('hex'), host };
 }

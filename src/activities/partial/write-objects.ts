@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bodyOf, comesWithNamespace, isDoneBy, type Candidate, type Choice } from '../../model/contents/choices.js';
 import { hasCondition, typeOf, type KubeObject, type OwnerReference } from '../../model/contents/objects.js';
-import { inWaves } from '../../model/contents/order.js';
+import { fillsGaps, inWaves } from '../../model/contents/order.js';
 import { enterChoice, enterFailure, remark, type PartTally } from '../../model/contents/part-tally.js';
 import { MARKS } from '../../model/contents/portable.js';
 import { inParallel } from '../store/in-parallel.js';
@@ -18,10 +18,12 @@ export function withLive(api: ObjectApi, candidates: Candidate[]): Promise<Candi
   return inParallel(candidates, async (one) => ({ ...one, live: await api.get(one) }), AT_ONCE);
 }
 
-/** Writes what was chosen, and enters each object in the tally. One that is refused does not stop the others. */
+/** Writes what was chosen, and enters each object in the tally. One that is refused stops only what would replace it. */
 export class ObjectWriter {
   /** Those that wait for their owners, whichever operation made them. */
   private readonly unlinked: Choice[] = [];
+  /** By namespace, a Secret or a claim that could not be made. */
+  private readonly gaps = new Map<string | undefined, string>();
 
   constructor(
     private readonly api: ObjectApi,
@@ -42,6 +44,9 @@ export class ObjectWriter {
   private async write(choice: Choice): Promise<void> {
     const { action, live } = choice;
     const isDue = (action === 'create' || action === 'overwrite') && !isDoneBy(this.operation, live);
+    const gap = this.gaps.get(choice.object.metadata.namespace);
+    if (isDue && gap && fillsGaps(choice.object))
+      return this.fail(choice, { status: 0, reason: `it waits for ${gap}` });
     const reply = isDue ? await (action === 'create' ? this.create(choice) : this.replace(choice)) : undefined;
     if (reply && !reply.object) return this.fail(choice, reply);
 
@@ -144,7 +149,9 @@ export class ObjectWriter {
     }
   }
 
-  private fail({ name, object }: Choice, { status, reason }: Reply): void {
+  private fail({ name, object, live }: Choice, { status, reason }: Reply): void {
+    if (!live && ['Secret', 'PersistentVolumeClaim'].includes(typeOf(object)))
+      this.gaps.set(object.metadata.namespace, name);
     // The reason goes into the workflow's history, and may quote the value.
     const told = typeOf(object) === 'Secret' ? reason.replace(/(Invalid value|denied the request).*/s, '$1') : reason;
     enterFailure(this.tally, {

@@ -1,5 +1,5 @@
 import type { Filter } from '../contents/filter.js';
-import type { Finding } from '../errors.js';
+import { RefloatError, type Finding } from '../errors.js';
 import type { OptionsOf } from '../operation.js';
 import { settlementOf, type Situation } from '../situation.js';
 import type { SnapshotSource } from '../source.js';
@@ -64,4 +64,12 @@ export function checkPartial(
     });
   }
   return findings;
+}
+
+export function stalePart(): RefloatError {
+  return new RefloatError({
+    code: 'PLAN_STALE',
+    message: 'Since the plan was made, some of what it chose has been created, changed or deleted.',
+    remedy: 'Run the command again, and read the new plan.',
+  });
 }

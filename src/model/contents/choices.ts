@@ -47,7 +47,7 @@ const controllerOf = ({ metadata }: KubeObject): string | undefined =>
   metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
 
 function whySkipped(object: KubeObject): string | undefined {
-  const { name, deletionTimestamp, labels = {} } = object.metadata;
+  const { name, namespace, deletionTimestamp, labels = {} } = object.metadata;
   const type = typeOf(object);
   if (deletionTimestamp) return 'already being deleted in the snapshot';
   const hasEnded = type === 'Pod' && ['Succeeded', 'Failed'].includes(object.status?.phase ?? '');
@@ -56,6 +56,7 @@ function whySkipped(object: KubeObject): string | undefined {
   const isRemade =
     (['Pod', 'EndpointSlice'].includes(type) && controllerOf(object) !== undefined) ||
     (type === 'Endpoints' && labels['endpoints.kubernetes.io/managed-by'] !== undefined) ||
+    (['Endpoints', 'EndpointSlice'].includes(type) && `${namespace}/${name}` === 'default/kubernetes') ||
     (type === 'ConfigMap' && name === 'kube-root-ca.crt');
   return isRemade ? REMADE : undefined;
 }
@@ -136,6 +137,9 @@ export function choose(candidates: Candidate[], intent: Intent): Choice[] {
     const isWritten = one.action === 'create' || one.action === 'overwrite';
     if (isWritten && ONLY_WITH_CONTROLLER.includes(type) && controller !== undefined && !created.has(controller))
       return one.live ? { ...one, action: 'keep' } : { ...one, action: 'skip', reason: 'left to its controller' };
+    // Before Kubernetes 1.33 no label says that a controller keeps them.
+    const service = type === 'Endpoints' ? byName.get(one.name.replace('Endpoints', 'Service')) : undefined;
+    if (isWritten && service?.object.spec?.selector) return { ...one, action: 'skip', reason: REMADE };
     const volumeName = type === CLAIM && one.action === 'create' ? one.object.spec?.volumeName : undefined;
     return volumeName ? withVolume(one, byName.get(`PersistentVolume/${volumeName}`)) : one;
   });
@@ -174,5 +178,10 @@ export function bodyOf({ object, volume, action }: Choice, operation: string, re
   };
   if (!replaces) return body;
   const { uid, resourceVersion, ownerReferences, finalizers } = replaces.metadata;
-  return { ...body, metadata: { ...body.metadata, uid, resourceVersion, ownerReferences, finalizers } };
+  // A kind with no status subresource would lose its status.
+  return {
+    ...body,
+    status: replaces.status,
+    metadata: { ...body.metadata, uid, resourceVersion, ownerReferences, finalizers },
+  };
 }

@@ -1,5 +1,5 @@
 import { canonicalJson } from '../digest.js';
-import { HIDDEN, LAST_APPLIED } from './portable.js';
+import { HARMLESS_NOTES, HIDDEN } from './portable.js';
 
 /** A side is absent where it lacks the field. */
 export interface FieldChange {
@@ -45,5 +45,6 @@ export function hidden({ path, from, to }: FieldChange): FieldChange {
 
 /** For a Secret: which of its values differ, and not how. */
 export function hiddenIfSecret(change: FieldChange): FieldChange {
-  return /^data\b/.test(change.path) || change.path.includes(LAST_APPLIED) ? hidden(change) : change;
+  const [, note] = /^metadata\.annotations(?:\.|\[")(.*)/s.exec(change.path) ?? [];
+  return /^data\b/.test(change.path) || (note !== undefined && !HARMLESS_NOTES.test(note)) ? hidden(change) : change;
 }

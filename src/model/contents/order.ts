@@ -21,6 +21,12 @@ function stageOf(object: KubeObject): number {
   return own === -1 ? among(OTHERS) : own;
 }
 
+/** Its controller would make a blank claim or a new password in place of one that is missing. */
+export function fillsGaps(object: KubeObject): boolean {
+  const stage = STAGES[stageOf(object)]!;
+  return ['Pod', 'Deployment', OTHERS].some((type) => stage.includes(type));
+}
+
 /**
  * Waves of objects, each of which may be created at once. Within a stage, what is owned comes before its owner: an owner
  * that came first would have its controller make new ones, such as a Secret with another password.

@@ -15,7 +15,8 @@ const SERVER_METADATA = [
 ];
 const BINDING_NOTES = ['pv.kubernetes.io/bind-completed', 'pv.kubernetes.io/bound-by-controller'];
 const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+/** Many tools keep a copy of what they applied in an annotation, so a Secret's are hidden but for these. */
+export const HARMLESS_NOTES = /^(kubernetes\.io\/service-account\.|(meta\.helm\.sh|cert-manager\.io|refloat\.dev)\/)/;
 
 /** Annotations that a partial restore leaves. The last is removed once the object has its owners again. */
 export const MARKS = {
@@ -72,7 +73,8 @@ export function withSecretsHidden(object: KubeObject): KubeObject {
   if (typeOf(object) !== 'Secret') return object;
   const secret = copyOf(object);
   for (const name of Object.keys(secret.data ?? {})) secret.data![name] = HIDDEN;
-  if (secret.metadata.annotations?.[LAST_APPLIED]) secret.metadata.annotations[LAST_APPLIED] = HIDDEN;
+  const { annotations = {} } = secret.metadata;
+  for (const name of Object.keys(annotations).filter((one) => !HARMLESS_NOTES.test(one))) annotations[name] = HIDDEN;
   return secret;
 }
 

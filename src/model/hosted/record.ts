@@ -112,3 +112,6 @@ export function dataLost({ name }: Site): Finding {
     remedy: 'Put the volume back, or restore a snapshot.',
   };
 }
+
+/** What `requests` has of one that has begun to write. */
+export const begun = (requestId: string): string => `begun ${requestId}`;

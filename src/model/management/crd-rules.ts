@@ -139,6 +139,8 @@ export const CRD_RULES: Record<ResourceKind, CrdRules> = {
         'confirm.cluster must be the name in clusterRef':
           '!has(self.confirm) || self.confirm.cluster == self.clusterRef.name',
       }),
+      // An empty `only:` would otherwise be dropped, and the whole cluster restored. Kept, it is refused.
+      'spec.only': { nullable: true },
     },
     columns: {
       Cluster: '.spec.clusterRef.name',

@@ -3,6 +3,7 @@ import type { PartRequest } from '../../activities/partial/request.js';
 import type { PartOutcome } from '../../activities/partial/restore-part.js';
 import type { Filter } from '../../model/contents/filter.js';
 import type { PartTally } from '../../model/contents/part-tally.js';
+import { stalePart } from '../../model/checks/partial.js';
 import { RefloatError } from '../../model/errors.js';
 import { NO_VOLUME_DATA, notesOf } from '../../model/plans/partial.js';
 import type { SnapshotSource } from '../../model/source.js';
@@ -40,19 +41,15 @@ export async function writePart(
 ): Promise<PartTally> {
   operation.failure = { outcome: 'refused', summary: 'Nothing was changed.' };
   const now = operation.options.yes ? undefined : await findMissing(operation, request, 'see that the same is missing');
-  if (now && now.digest !== planned) {
-    throw new RefloatError({
-      code: 'PLAN_STALE',
-      message: 'Since the plan was made, some of what it chose has been created, changed or deleted.',
-      remedy: 'Run the command again, and read the new plan.',
-    });
-  }
+  if (now && now.digest !== planned) throw stalePart();
 
   await record(false);
   operation.phase('restore');
   const summary = 'It ended partway, and what it had written stays. Restoring again brings back the rest.';
   operation.failure = { outcome: 'failed', summary };
-  const { tally } = await operation.step('bring back what is missing', { timeout: 'transfer' }).restorePart(request);
+  const { tally } = await operation
+    .step('bring back what is missing', { timeout: 'transfer' })
+    .restorePart({ ...request, approved: planned });
   if (tally.failed === 0) await record(true);
   return tally;
 }

@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { ObjectWriter } from '../../../src/activities/partial/write-objects.js';
 import { bodyOf, choose } from '../../../src/model/contents/choices.js';
+import { fieldChanges, hiddenIfSecret } from '../../../src/model/contents/fields.js';
 import { inWaves } from '../../../src/model/contents/order.js';
-import { portable } from '../../../src/model/contents/portable.js';
+import { emptyTally } from '../../../src/model/contents/part-tally.js';
+import { portable, withSecretsHidden } from '../../../src/model/contents/portable.js';
 
 const SEEDED = { seed: 2026, numRuns: 200 };
 const VERSIONS = { Deployment: 'apps/v1', ReplicaSet: 'apps/v1', Job: 'batch/v1', Widget: 'example.com/v1' };
@@ -95,6 +98,35 @@ describe('a partial restore', () => {
       'create',
       'create',
     ]);
+  });
+
+  it('leaves the Endpoints of a Service with a selector to their controller, labelled or not', () => {
+    const pair = (name, spec) => [candidate('Service', name, { spec }), candidate('Endpoints', name)];
+    assert.deepEqual(actionsOf([...pair('a', { selector: { app: 'a' } }), ...pair('b', {})]), [
+      'create',
+      'skip',
+      'create',
+      'create',
+    ]);
+  });
+
+  it("keeps the status of what it overwrites, and shows no tool's copy of a Secret", () => {
+    const [widget] = chosen([candidate('Widget', 'w', { live: { spec: { a: 1 }, status: { ran: true } } })], true);
+    assert.deepEqual(bodyOf(widget, operation, widget.live).status, { ran: true });
+    const annotations = { 'kapp.k14s.io/original': 'hunter2', 'meta.helm.sh/release-name': 'db' };
+    const secret = candidate('Secret', 's', { metadata: { annotations } }).object;
+    for (const shown of [withSecretsHidden(secret), fieldChanges({}, secret).map(hiddenIfSecret)])
+      assert.deepEqual(JSON.stringify(shown).match(/hunter2|"db"/g), ['"db"']);
+  });
+
+  it('holds back the workloads of a namespace whose claim was refused', async () => {
+    const made = [];
+    const create = async ({ name }, object) =>
+      /Claim/.test(name) ? { status: 500, reason: 'webhook' } : (made.push(name), { status: 201, object, reason: '' });
+    const tally = emptyTally();
+    const choices = chosen(['PersistentVolumeClaim', 'Deployment', 'Service'].map((kind) => candidate(kind, 'db')));
+    await new ObjectWriter({ create }, operation, tally).writeAll(choices, async () => undefined);
+    assert.deepEqual([made, tally.failed], [['Service/shop/db'], 2]);
   });
 
   it('brings a ReplicaSet back only with its Deployment', () => {

@@ -6816,6 +6816,7 @@ spec:
                         type: string
                         minLength: 1
                         maxLength: 1024
+                  nullable: true
                 overwrite:
                   description: "With `only`: also put back what exists and has changed."
                   type: boolean

@@ -1,5 +1,5 @@
 import type { Filter } from '../../../model/contents/filter.js';
-import { withHostedRequest } from '../../../model/hosted/record.js';
+import { begun, withHostedRequest } from '../../../model/hosted/record.js';
 import { partialPlan } from '../../../model/plans/partial.js';
 import type { SnapshotSource } from '../../../model/source.js';
 import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
@@ -20,9 +20,9 @@ export async function restoreHostedPart(
   if (!(await operation.agree(partialPlan(setting, source, request, tally)))) return PLANNED;
 
   const { requestId } = operation.options;
-  // Its record knows only of requests that were carried out.
   const record = async (isDone: boolean): Promise<void> => {
-    if (isDone && requestId !== undefined) await tenancy.note(withHostedRequest(tenancy.record, requestId));
+    if (requestId !== undefined)
+      await tenancy.note(withHostedRequest(tenancy.record, isDone ? requestId : begun(requestId)));
   };
   const written = await tenancy.hold(tenancy.record, () => writePart(operation, request, digest, record));
   return concludePart(operation, request, written);

@@ -2,7 +2,7 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { checkPartialOptions } from '../../../model/checks/partial.js';
 import { RefloatError, refuseIfAny } from '../../../model/errors.js';
-import { switchedTo, withoutExpired, type HostedData } from '../../../model/hosted/record.js';
+import { begun, switchedTo, withoutExpired, type HostedData } from '../../../model/hosted/record.js';
 import {
   checkHostedSnapshot,
   checkHostedVersion,
@@ -26,6 +26,10 @@ async function begin(operation: Rewind): Promise<Tenancy | undefined> {
   const tenancy = new Tenancy(operation);
   await tenancy.look(takeOver);
   if (requestId !== undefined && tenancy.record.requests.includes(requestId)) return undefined;
+  if (requestId !== undefined && tenancy.record.requests.includes(begun(requestId))) {
+    const message = 'An earlier restore began this request, and did not finish it.';
+    throw new RefloatError({ code: 'REQUEST_SPENT', message, remedy: 'To try again, make a request of another name.' });
+  }
   refuseIfAny(checkHosted(tenancy.cluster, tenancy.record));
   return tenancy;
 }
