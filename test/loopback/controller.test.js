@@ -51,7 +51,9 @@ describe("the controller, under the chart's ServiceAccount", function () {
       [['ca.crt', 'endpoints', 'tls.crt', 'tls.key'], metadata.uid],
     );
     assert.equal((await team.get('Secret', 'files')).metadata.ownerReferences, undefined);
-    assert.match(await team.kubectl('events'), /Warning +SecretMissing[^]*Normal +Applying/);
+    // An Event's time is in whole seconds, so two may be listed in either order.
+    const events = await team.kubectl('events');
+    for (const event of [/Warning +SecretMissing/, /Normal +Applying/]) assert.match(events, event);
   });
 
   it('takes a snapshot for an EtcdSnapshot', async () => {
