@@ -42,10 +42,9 @@ describe('an EtcdRestore with `only`', function () {
     assert.deepEqual(await lab.dump(), { '/app/new': 'later' });
   });
 
-  it('is refused, and restores nothing, when a template has left `only` empty', async () => {
-    await team.create(restoreOf('blank', MAIN, { snapshot: 'base', only: null, ...confirming(MAIN) }));
-    await team.when('EtcdRestore', 'blank', ({ status }) => status.operation?.outcome === 'refused');
-    assert.deepEqual(await lab.dump(), { '/app/new': 'later' });
+  it('is refused by the API server when a template has left `only` empty', async () => {
+    const manifest = restoreOf('blank', MAIN, { snapshot: 'base', only: null, ...confirming(MAIN) });
+    await assert.rejects(team.create(manifest), /only is empty/);
   });
 
   it('is refused by the API server when `overwrite` comes without it', async () => {

@@ -134,6 +134,8 @@ export const CRD_RULES: Record<ResourceKind, CrdRules> = {
       spec: validations({
         'cannot be changed: create another EtcdRestore': 'self == oldSelf',
         ...exactlyOne('snapshot', 'fromMember'),
+        // To CEL a null field is absent, and yet makes its object unequal to itself.
+        'only is empty: say what to restore, or remove it to restore everything': 'self == self',
         'only needs a snapshot': '!has(self.only) || has(self.snapshot)',
         'overwrite goes with only': '!has(self.overwrite) || has(self.only)',
         'confirm.cluster must be the name in clusterRef':

@@ -6885,6 +6885,8 @@ spec:
                   message: "cannot be changed: create another EtcdRestore"
                 - rule: has(self.snapshot) != has(self.fromMember)
                   message: must have exactly one of snapshot and fromMember
+                - rule: self == self
+                  message: "only is empty: say what to restore, or remove it to restore everything"
                 - rule: "!has(self.only) || has(self.snapshot)"
                   message: only needs a snapshot
                 - rule: "!has(self.overwrite) || has(self.only)"
