@@ -90,7 +90,7 @@ async function pruneAfter(operation: Save, manifest: Manifest): Promise<Conclusi
   operation.phase('prune');
   operation.failure = { ...adding('Old snapshots could not be pruned.'), outcome: 'failed' };
   // Streaming can take long enough for a restore to begin, or for someone to apply a longer retention.
-  const { objections } = await lookBeforePruning(operation, 'check that it is safe to prune');
+  const { objections } = await lookBeforePruning(operation, 'check that it is safe to prune', { standsBack: true });
   const busy = objections.find(({ code }) => code === 'OPERATION_IN_PROGRESS');
   if (busy) return adding(`Pruning is left for the next time. ${busy.message}`);
   refuseIfAny(objections);

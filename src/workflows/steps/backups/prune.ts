@@ -39,6 +39,7 @@ function objectionsToPruning(operation: Operation, { busy, record }: Glance): Fi
 export async function lookBeforePruning(
   operation: Operation,
   title: string,
+  { standsBack = false } = {},
 ): Promise<{ clusterId?: string; objections: Finding[] }> {
   if (operation.target.hosted) {
     const tenancy = new Tenancy(operation);
@@ -46,7 +47,8 @@ export async function lookBeforePruning(
     return { clusterId: tenancy.found?.clusterId, objections };
   }
   const seen = await glance(operation, title);
-  if (seen.busy.length === 0) requireSight(operation, seen);
+  // A caller that stands back for another operation need not see any more than that one.
+  if (!standsBack || seen.busy.length === 0) requireSight(operation, seen);
   return { clusterId: seen.record?.clusterId, objections: objectionsToPruning(operation, seen) };
 }
 
