@@ -5,7 +5,7 @@ import { appendFile, truncate, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { entriesOf } from '../../src/activities/contents/entries.js';
+import { entriesOf } from '../../src/activities/snapshots/entries.js';
 import { decodeMeta, encodeMeta } from '../../src/activities/snapshots/bolt-format.js';
 import { inspectSnapshot } from '../../src/activities/snapshots/inspect.js';
 import { plainSnapshot } from '../../src/activities/snapshots/unpack.js';

@@ -3,7 +3,7 @@ import { Tally, type Changes, type Effect } from '../../model/contents/changes.j
 import type { Sieve } from '../../model/contents/filter.js';
 import type { Catalog, Item } from '../../model/contents/items.js';
 import { LiveKeys } from '../snapshots/live-keys.js';
-import { itemOf, type Entries, type Entry } from './entries.js';
+import { itemOf, type Entries, type Entry } from '../snapshots/entries.js';
 
 /** Stands for a key together with its content. */
 type Stamp = (entry: Entry) => Buffer;

@@ -11,7 +11,7 @@ import { surveyHosts, surveyOf } from '../hosts/survey.js';
 import { inspectSnapshot } from '../snapshots/inspect.js';
 import { PartFile } from '../snapshots/part-file.js';
 import type { SshPool } from '../ssh/pool.js';
-import type { Entries } from './entries.js';
+import type { Entries } from '../snapshots/entries.js';
 import { makeFolder } from './guarded.js';
 
 /** A snapshot of the cluster as it is now, in `scratchDir`. */

@@ -1,7 +1,8 @@
 import { parseDocument } from 'yaml';
 import { quoted } from '../../model/documents/suggest.js';
 import { nameOf, type ObjectName } from '../../model/contents/items.js';
-import { groupOf, rootOf, type KubeObject } from '../../model/contents/objects.js';
+import { groupOf, type KubeObject } from '../../model/contents/objects.js';
+import { apiRootOf } from '../../model/kube-object.js';
 import { RefloatError, type Finding } from '../../model/errors.js';
 import { listOf } from '../../model/units.js';
 import { openSealed, parseRules, type Rules } from '../backups/encryption/configuration.js';
@@ -132,10 +133,10 @@ export class ObjectReader {
     const name = `refloat-${this.count++}`;
     const key = ['/registry', resource.folder, namespace && 'refloat', name].filter(Boolean).join('/');
     const tail = [namespace && 'namespaces/refloat', resource.plural, name].filter(Boolean).join('/');
-    let reply = await api.read(key, value, `${rootOf(type.apiVersion)}/${tail}`);
+    let reply = await api.read(key, value, `${apiRootOf(type.apiVersion)}/${tail}`);
     if (reply.status === 404 && group !== '') {
       const preferred = await preferredVersionOf(api, group);
-      if (preferred) reply = await api.read(key, value, `${rootOf(preferred)}/${tail}`);
+      if (preferred) reply = await api.read(key, value, `${apiRootOf(preferred)}/${tail}`);
     }
     if (reply.status === 404) return `of a kind that the scratch API server does not serve (${type.apiVersion})`;
     // The server's own message may quote the value.

@@ -7,7 +7,7 @@ import { reach } from '../members/reach.js';
 import { plainSnapshot } from '../snapshots/unpack.js';
 import type { SshPool } from '../ssh/pool.js';
 import { byRevision, byValue, compare } from './compare.js';
-import { catalogOf, entriesOf, type Entry } from './entries.js';
+import { catalogOf, entriesOf, type Entry } from '../snapshots/entries.js';
 import { keysOf } from './live.js';
 import { tenantEntries, type Tenant } from './tenant.js';
 

@@ -1,7 +1,7 @@
 import type { Catalog, Item } from '../../model/contents/items.js';
 import { RefloatError } from '../../model/errors.js';
 import { formatBytes } from '../../model/units.js';
-import { itemOf, type Entries, type Entry } from './entries.js';
+import { itemOf, type Entries, type Entry } from '../snapshots/entries.js';
 
 /** Decoded, they take several times as much. */
 const MAX_BYTES = 128 * 1024 ** 2;

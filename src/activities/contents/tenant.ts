@@ -11,7 +11,7 @@ import { inspectSnapshot } from '../snapshots/inspect.js';
 import { DEFAULT_PREFIX } from '../snapshots/kubernetes-keys.js';
 import { writeSnapshot } from '../snapshots/snapshot-writer.js';
 import type { SshPool } from '../ssh/pool.js';
-import type { Entries, Entry } from './entries.js';
+import type { Entries, Entry } from '../snapshots/entries.js';
 import { makeFolder } from './guarded.js';
 
 export type Tenant = Tenancy & { record: HostedRecord };

@@ -12,13 +12,10 @@ import type { SnapshotSource } from '../../model/source.js';
 import type { LiveCluster } from '../../model/survey.js';
 import { formatBytes } from '../../model/units.js';
 import { scratchFolder } from '../backups/scratch.js';
+import { entriesOf } from '../snapshots/entries.js';
 import { REQUEST_MS, type MemberConnection } from '../etcd/connection.js';
 import { says } from '../etcd/failures.js';
-import { HEADER_BYTES, readHeader } from '../snapshots/bolt-header.js';
-import { BoltReader } from '../snapshots/bolt-reader.js';
-import { isLeased, isTombstone, keyOfRecord, valueOfRecord } from '../snapshots/etcd-schema.js';
-import { DEFAULT_PREFIX } from '../snapshots/kubernetes-keys.js';
-import { SnapshotFile } from '../snapshots/snapshot-file.js';
+import { DEFAULT_PREFIX, hasAt } from '../snapshots/kubernetes-keys.js';
 import { writeSnapshot } from '../snapshots/snapshot-writer.js';
 import type { Transfer } from '../snapshots/transfer.js';
 import type { SshPool } from '../ssh/pool.js';
@@ -115,41 +112,29 @@ export async function saveTenant(
   }
 }
 
-/** Newest revisions first, so that the first sight of a key is the one that counts. Gives how many it passed on. */
-function readLiveKeys(
-  { path, name, facts }: SnapshotSource,
+/** Passes the cluster's keys on without their prefix, a few megabytes at a time. Gives how many there were. */
+async function readLiveKeys(
+  { path, facts }: SnapshotSource,
   take: (pairs: Pair[]) => Promise<void>,
   signal?: AbortSignal,
 ): Promise<number> {
   const from = `${facts.kubernetes?.etcdPrefix ?? DEFAULT_PREFIX}/`;
-  return SnapshotFile.with(path, name, async (file) => {
-    const seen = new Set<string>();
-    let [held, bytes, count]: [Pair[], number, number] = [[], 0, 0];
-    const flush = async (): Promise<void> => {
-      signal?.throwIfAborted();
-      const pairs = held;
-      [held, bytes, count] = [[], 0, count + pairs.length];
-      await take(pairs);
-    };
-    const reader = new BoltReader(
-      file,
-      readHeader(name, file.head(HEADER_BYTES)),
-      () => (bytes > HELD_BYTES ? flush() : undefined),
-      'backwards',
-    );
-    const keys = (await reader.buckets()).find(({ key }) => key.toString() === 'key')!;
-    await reader.walk(keys, ({ key: revision, value: record }) => {
-      const key = keyOfRecord(record)!.toString('latin1');
-      if (!key.startsWith(from) || seen.has(key)) return;
-      seen.add(key);
-      if (isTombstone(revision) || isLeased(record)) return;
-      const value = Buffer.from(valueOfRecord(record));
-      held.push({ key: Buffer.from(key.slice(from.length), 'latin1'), value });
-      bytes += value.length;
-    });
-    await flush();
-    return count;
+  let [held, bytes, count]: [Pair[], number, number] = [[], 0, 0];
+  const flush = async (): Promise<void> => {
+    signal?.throwIfAborted();
+    const pairs = held;
+    [held, bytes, count] = [[], 0, count + pairs.length];
+    await take(pairs);
+  };
+  const entries = entriesOf(path, () => (bytes > HELD_BYTES ? flush() : undefined));
+  await entries((entry) => {
+    if (!hasAt(entry.key, 0, from) || entry.isLeased) return;
+    const value = Buffer.from(entry.value);
+    held.push({ key: moved(entry.key, from, ''), value });
+    bytes += value.length;
   });
+  await flush();
+  return count;
 }
 
 /** Deletes the prefixes that the record does not name: expired ones, and what a restore that failed has left. */

@@ -3,7 +3,7 @@ import { Sieve, type Filter } from '../../model/contents/filter.js';
 import { nameOf, type Catalog, type Item } from '../../model/contents/items.js';
 import { emptyTally, enter, type Listing } from '../../model/contents/part-tally.js';
 import { refuseIfAny } from '../../model/errors.js';
-import type { Entries } from '../contents/entries.js';
+import type { Entries } from '../snapshots/entries.js';
 import { unreadFindings, type ObjectReader } from '../contents/object-reader.js';
 import { select } from '../contents/select.js';
 

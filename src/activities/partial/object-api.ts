@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { rootOf, type KubeObject, type OwnerReference } from '../../model/contents/objects.js';
+import type { KubeObject, OwnerReference } from '../../model/contents/objects.js';
+import { apiRootOf } from '../../model/kube-object.js';
 import { reasonIn, type Answer, type KubernetesApi, type Method } from '../kubernetes/api.js';
 
 /** For a kind whose definition is a moment old, a busy server, and a webhook that is coming back. */
@@ -21,7 +22,7 @@ export interface Reply {
 
 function collectionOf({ plural, object: { apiVersion, metadata } }: Address): string {
   const namespace = metadata.namespace ? `/namespaces/${encodeURIComponent(metadata.namespace)}` : '';
-  return `${rootOf(apiVersion)}${namespace}/${encodeURIComponent(plural)}`;
+  return `${apiRootOf(apiVersion)}${namespace}/${encodeURIComponent(plural)}`;
 }
 
 const pathOf = (address: Address): string =>
@@ -73,7 +74,7 @@ export class ObjectApi {
   }
 
   private async discover(apiVersion: string): Promise<Served[]> {
-    const body = await this.api.send('GET', rootOf(apiVersion));
+    const body = await this.api.send('GET', apiRootOf(apiVersion));
     return (JSON.parse(body ?? '{}') as { resources?: Served[] }).resources ?? [];
   }
 

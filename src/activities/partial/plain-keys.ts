@@ -2,7 +2,7 @@ import { labelOf } from '../../model/contents/changes.js';
 import { matches, type Filter } from '../../model/contents/filter.js';
 import { folderOfKey, type Catalog } from '../../model/contents/items.js';
 import { enter, type Fate, type PartTally } from '../../model/contents/part-tally.js';
-import { entriesOf, type Entry } from '../contents/entries.js';
+import { entriesOf, type Entry } from '../snapshots/entries.js';
 import type { MemberKeys, Pair } from '../etcd/keys.js';
 import { inParallel } from '../store/in-parallel.js';
 

@@ -9,7 +9,7 @@ import { digestOf } from '../../model/digest.js';
 import { refuseIfAny } from '../../model/errors.js';
 import { parseRules, type Rules } from '../backups/encryption/configuration.js';
 import { scratchFolder } from '../backups/scratch.js';
-import { catalogOf, entriesOf } from '../contents/entries.js';
+import { catalogOf, entriesOf } from '../snapshots/entries.js';
 import { ObjectReader, rulesIn } from '../contents/object-reader.js';
 import { readHostFiles } from '../etcd/certificates.js';
 import { hostedApi } from '../hosted/reach.js';

@@ -30,7 +30,6 @@ export function encodeRevision(main: bigint): Buffer {
 const WIRE_TYPE = { varint: 0, bytes: 2 };
 const KEY_FIELD = 1;
 const VALUE_FIELD = 5;
-const LEASE_FIELD = 6;
 const EMPTY = Buffer.alloc(0);
 
 /**
@@ -44,8 +43,6 @@ export function keyOfRecord(record: Buffer): Buffer | undefined {
 export function valueOfRecord(record: Buffer): Buffer {
   return fieldOfRecord(record, VALUE_FIELD) ?? EMPTY;
 }
-
-export const isLeased = (record: Buffer): boolean => fieldOfRecord(record, LEASE_FIELD) === record;
 
 function encodeVarint(number: bigint): number[] {
   return number < 128n ? [Number(number)] : [Number(number & 127n) | 128, ...encodeVarint(number >> 7n)];
@@ -62,7 +59,7 @@ export function encodeRecord(key: Buffer, value: Buffer, revision: bigint): Buff
   return Buffer.concat([headOf(KEY_FIELD, key), key, Buffer.from(counts), headOf(VALUE_FIELD, value), value]);
 }
 
-/** This runs for every revision in a file, so it decodes no field. For a number that is set, it gives the record. */
+/** This runs for every revision in a file, so it steps over fields and decodes none. */
 function fieldOfRecord(record: Buffer, field: number): Buffer | undefined {
   let at = 0;
   const varint = (): number => {
@@ -79,10 +76,7 @@ function fieldOfRecord(record: Buffer, field: number): Buffer | undefined {
     const tag = varint();
     const number = varint();
     if (Number.isNaN(number) || tag < 8) return undefined;
-    if (tag % 8 === WIRE_TYPE.varint) {
-      if (tag >>> 3 === field && number !== 0) found = record;
-      continue;
-    }
+    if (tag % 8 === WIRE_TYPE.varint) continue;
     if (tag % 8 !== WIRE_TYPE.bytes || at + number > record.length) return undefined;
     if (tag >>> 3 === field) found = record.subarray(at, at + number);
     at += number;

@@ -1,4 +1,5 @@
 import { canonicalJson } from '../digest.js';
+import { isRecord } from '../documents/problem.js';
 import { HARMLESS_NOTES, HIDDEN } from './portable.js';
 
 /** A side is absent where it lacks the field. */
@@ -12,9 +13,6 @@ export interface FieldChange {
 
 /** They change with every write, and say nothing that the other fields do not. */
 const NOISE = ['metadata.resourceVersion', 'metadata.managedFields', 'metadata.generation'];
-
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function pathTo(path: string, field: string): string {
   if (!/^[A-Za-z_][\w-]*$/.test(field)) return `${path}[${JSON.stringify(field)}]`;

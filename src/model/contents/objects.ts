@@ -47,8 +47,6 @@ const OWN_GROUPS = new Map([...BUILT_IN_KINDS.values()].map(({ kind, group }) =>
 
 export const groupOf = (apiVersion: string): string => apiVersion.split('/').at(-2) ?? '';
 
-export const rootOf = (apiVersion: string): string => `/${groupOf(apiVersion) === '' ? 'api' : 'apis'}/${apiVersion}`;
-
 /** The kind alone for Kubernetes' own, and KIND.GROUP for any other, which may have taken the same name. */
 export function typeOf({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string {
   const group = groupOf(apiVersion);

@@ -1,4 +1,4 @@
-import { catalogOf, entriesOf, itemOf } from '../../../../activities/contents/entries.js';
+import { catalogOf, entriesOf, itemOf } from '../../../../activities/snapshots/entries.js';
 import { withGuardedFolder } from '../../../../activities/contents/guarded.js';
 import { nameOf } from '../../../../model/contents/items.js';
 import { Search } from '../../../../model/contents/search.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { byValue, compare } from '../../../../activities/contents/compare.js';
-import { entriesOf } from '../../../../activities/contents/entries.js';
+import { entriesOf } from '../../../../activities/snapshots/entries.js';
 import { fieldDiff, type ItemFields } from '../../../../activities/contents/field-diff.js';
 import { withGuardedFolder } from '../../../../activities/contents/guarded.js';
 import { ObjectReader } from '../../../../activities/contents/object-reader.js';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { stringify } from 'yaml';
 import type { Rules } from '../../../../activities/backups/encryption/configuration.js';
-import { entriesOf, itemOf } from '../../../../activities/contents/entries.js';
+import { entriesOf, itemOf } from '../../../../activities/snapshots/entries.js';
 import { withGuardedFolder } from '../../../../activities/contents/guarded.js';
 import { describeSeal, ObjectReader, unreadFindings } from '../../../../activities/contents/object-reader.js';
 import { select, type Stored } from '../../../../activities/contents/select.js';

@@ -1,6 +1,6 @@
 // What the commands that look inside a snapshot share.
 import type { Rules } from '../../../../activities/backups/encryption/configuration.js';
-import { catalogOf } from '../../../../activities/contents/entries.js';
+import { catalogOf } from '../../../../activities/snapshots/entries.js';
 import { rulesIn, type ReaderSettings } from '../../../../activities/contents/object-reader.js';
 import { resolveReference } from '../../../../activities/local/references.js';
 import type { Filter } from '../../../../model/contents/filter.js';

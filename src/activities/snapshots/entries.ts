@@ -1,14 +1,14 @@
 import { Catalog, type Item } from '../../model/contents/items.js';
 import { groupOf } from '../../model/contents/objects.js';
 import type { SnapshotFacts } from '../../model/snapshot.js';
-import { HEADER_BYTES, readHeader } from '../snapshots/bolt-header.js';
-import { BoltReader } from '../snapshots/bolt-reader.js';
-import { isTombstone, keyOfRecord, valueOfRecord } from '../snapshots/etcd-schema.js';
-import { DEFAULT_PREFIX } from '../snapshots/kubernetes-keys.js';
-import { typeOfObject } from '../snapshots/kubernetes-objects.js';
-import { LiveKeys } from '../snapshots/live-keys.js';
-import { numberAt } from '../snapshots/protobuf.js';
-import { SnapshotFile } from '../snapshots/snapshot-file.js';
+import { HEADER_BYTES, readHeader } from './bolt-header.js';
+import { BoltReader } from './bolt-reader.js';
+import { isTombstone, keyOfRecord, valueOfRecord } from './etcd-schema.js';
+import { DEFAULT_PREFIX } from './kubernetes-keys.js';
+import { typeOfObject } from './kubernetes-objects.js';
+import { LiveKeys } from './live-keys.js';
+import { numberAt } from './protobuf.js';
+import { SnapshotFile } from './snapshot-file.js';
 
 /** Of etcd's KeyValue message. */
 const FIELD = { modRevision: 3, lease: 6 };
