@@ -2,15 +2,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { startLoopbackLab } from '../lab/index.js';
-import { readProc } from '../lab/processes.js';
 import { whenUp } from '../support/operator.js';
+import { memoryOf, processorMsOf } from './memory.js';
 import { row } from './sampling.js';
 
 const { HEALTH_CLUSTERS = 100, HEALTH_SECONDS = 10, HEALTH_CHECKS = 30 } = process.env;
 const [CLUSTERS, INTERVAL_SECONDS, CHECKS] = [HEALTH_CLUSTERS, HEALTH_SECONDS, HEALTH_CHECKS].map(Number);
 /** By then every cluster has been surveyed, and the worker's heap has its size. */
 const WARM_CHECKS = Math.ceil(CHECKS / 3);
-const TICK_MS = 10;
 
 function inputFor(lab, index) {
   const documents = lab.documents();
@@ -29,13 +28,12 @@ async function standing(handles, pid) {
   const restarted = runs.filter(({ runId }, index) => runId !== handles[index].firstExecutionRunId);
   if (restarted.length > 0) throw new Error(`${restarted.length} healthy clusters were reported as changed.`);
   const checks = runs.map(({ raw }) => (raw.pendingActivities[0]?.attempt ?? 1) - 1);
-  const [user, system] = readProc(pid, 'stat').split(') ')[1].split(' ').slice(11, 13).map(Number);
   return {
     fewestChecks: Math.min(...checks),
     checks: sum(checks),
     events: sum(runs.map(({ historyLength }) => historyLength)),
-    memory: (Number(/^VmRSS:\s+(\d+)/m.exec(readProc(pid, 'status'))[1]) * 1024) / 1e6,
-    processorMs: (user + system) * TICK_MS,
+    memory: memoryOf(pid, 'VmRSS'),
+    processorMs: processorMsOf(pid),
   };
 }
 

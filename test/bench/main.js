@@ -20,6 +20,7 @@ const OWN_FILES = [
   'controller',
   'hosted',
   'inside',
+  'fleet',
 ];
 const ALL_MEASURES = ['restore', 'save', 'memory', 'startup', 'kubeadm', ...OWN_FILES];
 const SMALL_MIB = 100;
