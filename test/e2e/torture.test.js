@@ -3,7 +3,7 @@ import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { needsSystemdLab, scratchDir } from '../lab/index.js';
 import { checkout } from '../lab/tools.js';
-import { planOf, play } from '../torture/campaign.js';
+import { violationsOf } from '../torture/campaign.js';
 
 const [JOURNAL, STEP] = ['journal', 'step'].map((name) => `activities/planner/${name}.sh`);
 
@@ -48,12 +48,6 @@ function builtWith(edits) {
   return join(root, 'dist/starter/cli/main.js');
 }
 
-async function violationsOf(plan) {
-  const found = [];
-  for await (const { violations } of play(plan)) found.push(...violations);
-  return found;
-}
-
 describe('the torture campaign', function () {
   this.timeout(900_000);
   const creation = { number: 0, operation: 'create', fault: 'kill the CLI', moment: { count: 0 }, victim: 0 };
@@ -74,7 +68,4 @@ describe('the torture campaign', function () {
   it('passes the real one under those same faults', async () => {
     assert.deepEqual(await violationsOf(planWith(...Object.values(GUARDS).map(({ round }) => round))), []);
   });
-
-  for (const seed of [1, 2])
-    it(`passes seed ${seed}`, async () => assert.deepEqual(await violationsOf(planOf(seed, 6)), []));
 });

@@ -5,6 +5,7 @@ import { existsSync, openSync, readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { claimSubnet } from './loopback/addresses.js';
+import { killProcesses } from './processes.js';
 import { ensurePackage } from './tools.js';
 import { until } from './until.js';
 import { makeWorkspace } from './workspace.js';
@@ -72,7 +73,9 @@ export async function startS3({ bucket: Bucket = 'backups', address } = {}) {
   const args = ['server', ...Object.entries(flags).map(([flag, value]) => `-${flag}=${value}`)];
   // In its first 15 s it makes only one volume, and an upload would wait for the other six.
   const env = { ...mark, HOME: dir, TMPDIR: dir, WEED_MASTER_VOLUME_GROWTH_COPY_1: '1' };
-  spawn(weed, args, { cwd: dir, env, stdio: ['ignore', log, log] }).unref();
+  const launch = () => spawn(weed, args, { cwd: dir, env, stdio: ['ignore', log, log] });
+  let server = launch();
+  server.unref();
 
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   const { S3, paginateListObjectsV2 } = await import('@aws-sdk/client-s3');
@@ -113,6 +116,14 @@ export async function startS3({ bucket: Bucket = 'backups', address } = {}) {
       bytes[bytes.length >> 1] ^= 0xff;
       await s3.put(key, bytes);
     },
+    /** Kills the server, and starts it again on the same data once `action` is over. */
+    async whileStopped(action) {
+      await killProcesses([server]);
+      await action();
+      server = launch();
+      server.unref();
+      await awaitWritable();
+    },
     async down() {
       client.destroy();
       await remove();
@@ -120,10 +131,14 @@ export async function startS3({ bucket: Bucket = 'backups', address } = {}) {
     },
   };
 
+  async function awaitWritable() {
+    await until(() => s3.put('ready', 'ready'), { timeout: 60_000, what: 'SeaweedFS to take an object' });
+    await s3.remove('ready');
+  }
+
   try {
     await until(() => client.createBucket({ Bucket }), { timeout: 60_000, what: 'SeaweedFS to make a bucket' });
-    await until(() => s3.put('ready', 'ready'), { what: 'SeaweedFS to take an object' });
-    await s3.remove('ready');
+    await awaitWritable();
     return s3;
   } catch (error) {
     error.message += `\n${readFileSync(join(dir, 'log'), 'utf8').slice(-3000)}`;

@@ -12,7 +12,7 @@ const OPTIONS = {
 };
 
 /** Writes one new key after another, to each of the hosts in turn, until `stop`. */
-export async function startWriter(lab, hosts = lab.hosts) {
+export async function startWriter(lab, hosts = lab.hosts, pauseMs = PAUSE_MS) {
   const clients = await Promise.all(hosts.map((host) => connect(lab, host, OPTIONS)));
   const prefix = `written/${process.hrtime.bigint()}/`;
   const acknowledged = [];
@@ -30,7 +30,7 @@ export async function startWriter(lab, hosts = lab.hosts) {
         longestStallMs = Math.max(longestStallMs, performance.now() - (last ?? Infinity));
         last = performance.now();
       }
-      if (answer || turn % clients.length === 0) await sleep(PAUSE_MS);
+      if (answer || turn % clients.length === 0) await sleep(pauseMs);
     }
   }
   const writing = write();

@@ -91,6 +91,7 @@ function secretsKept({ lab, output }) {
     'PRIVATE KEY',
     'AGE-SECRET-KEY-1',
     readFileSync(lab.privateKey, 'utf8').split('\n')[3],
+    ...(lab.s3 ? [lab.s3.keys.secretAccessKey] : []),
   ];
   return [
     !histories.some((text) => text.includes(lab.privateKey)) && 'the histories cannot be searched',

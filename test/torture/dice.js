@@ -4,5 +4,13 @@ import { createHash } from 'node:crypto';
 export function makeDice(seed) {
   let throws = 0;
   const below = (limit) => createHash('sha256').update(`${seed} ${throws++}`).digest().readUInt32BE() % limit;
-  return { below, pick: (items) => items[below(items.length)] };
+  /** Gives a function that deals every item once before any comes again. */
+  function deck(items) {
+    let left = [];
+    return () => {
+      if (left.length === 0) left = [...items];
+      return left.splice(below(left.length), 1)[0];
+    };
+  }
+  return { below, deck, pick: (items) => items[below(items.length)] };
 }

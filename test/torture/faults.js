@@ -71,7 +71,8 @@ export const FAULTS = {
     await scene.victim.sh(`rm ${ballast}`);
   },
   async 'stop the store'(scene) {
-    const { store } = scene.lab;
+    const { store, s3 } = scene.lab;
+    if (s3) return s3.whileStopped(() => outage(scene));
     renameSync(store, `${store}.away`);
     writeFileSync(store, 'not a folder');
     await outage(scene);
@@ -84,4 +85,6 @@ export const FAULTS = {
 };
 
 /** A rival restores, for which there must be a cluster and a snapshot. */
-export const NEED_A_CLUSTER = ['start a rival', 'take over'];
+export const FAULTS_OF_A_CREATION = Object.keys(FAULTS).filter(
+  (name) => !['start a rival', 'take over'].includes(name),
+);

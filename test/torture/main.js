@@ -8,14 +8,17 @@ const numberIn = (name, fallback) => {
   console.error(`torture: ${name} must be a whole number, and is "${text}".`);
   process.exit(2);
 };
-const [first, seeds, rounds] = [numberIn('SEED', randomInt(1e6)), numberIn('SEEDS', 30), numberIn('ROUNDS', 8)];
+const [first, seeds, rounds] = [numberIn('SEED', randomInt(1e6)), numberIn('SEEDS', 20), numberIn('ROUNDS', 11)];
 
 const results = [];
 for (let seed = first; seed < first + seeds; seed++) {
   for await (const result of play(planOf(seed, rounds))) {
-    const { number, operation, fault, step, outcome, code, violations, output } = result;
+    const { number, operation, fault, moment, step, steps, outcome, code, violations, output } = result;
     results.push(result);
-    const struck = step === undefined ? 'ended before its fault' : `${fault}, at "${step}"`;
+    const struck =
+      step === undefined
+        ? `ended after ${steps} steps, before its fault`
+        : `${fault}, at step ${moment.count + 1} of ${steps}, "${step}"`;
     console.log(`seed ${seed} round ${number}: ${operation}: ${struck}: ${outcome} (${code})`);
     if (violations.length === 0) continue;
     console.log([output, ...violations.map((violation) => `VIOLATION: ${violation}`)].join('\n'));

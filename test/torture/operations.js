@@ -8,7 +8,7 @@ export const START = ['start', '--yes', ...PATIENT];
 export const OPERATIONS = {
   create: { steps: 25, args: APPLY, prepare: (lab) => lab.describe({ version: lab.newer, replicas: 3 }) },
   restore: { steps: 45, args: RESTORE },
-  undo: { steps: 60, args: ['undo', '--yes', ...PATIENT] },
+  undo: { steps: 55, args: ['undo', '--yes', ...PATIENT] },
   rollout: {
     steps: 35,
     args: APPLY,

@@ -9,6 +9,7 @@ import { FAULTS, HARMLESS } from './faults.js';
 import { APPLY, OPERATIONS, START } from './operations.js';
 
 const LIMIT_MS = 200_000;
+const WRITE_EVERY_MS = 40;
 const announcedBy = ({ output }) => [...output.stderr.matchAll(/^started +(.*)$/gm)].map(([, step]) => step);
 
 /** `moment` counts announced steps, or is a step at which the victim is made to wait. Gives the step, if it was reached. */
@@ -78,7 +79,7 @@ export async function playRound(lab, memory, round) {
   await resetTraps(lab);
   OPERATIONS[operation].prepare?.(lab, number);
   scene.before = operation === 'create' ? undefined : await observe(lab);
-  const writer = scene.before && (await startWriter(lab));
+  const writer = scene.before && (await startWriter(lab, lab.hosts, WRITE_EVERY_MS));
   const violations = [];
   let step, report;
   try {
@@ -106,5 +107,6 @@ export async function playRound(lab, memory, round) {
     memory.undone = mayLoseMore ? undefined : new Set([...before.keys, ...written]);
   }
   const output = scene.output + (rival ? `\nThe rival:\n${rival.stderr}${rival.stdout}` : '');
-  return { ...round, step, outcome: report?.outcome, code: report?.code, violations, output };
+  const steps = announcedBy(scene.command).length;
+  return { ...round, step, steps, outcome: report?.outcome, code: report?.code, violations, output };
 }
