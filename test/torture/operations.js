@@ -1,4 +1,4 @@
-// What the campaign asks of Refloat. `steps` is about how many each announces, so that a fault can hit any of them.
+// What the campaign asks of Refloat. `steps` is just under how many each announces, so that every fault hits.
 const PATIENT = ['--timeout', 'heartbeat=3s', '--timeout', 'start=90s', '-o', 'json'];
 
 export const APPLY = ['apply', '--yes', ...PATIENT];
@@ -6,11 +6,11 @@ export const RESTORE = ['restore', '--snapshot', 'base', '--yes', ...PATIENT];
 export const START = ['start', '--yes', ...PATIENT];
 
 export const OPERATIONS = {
-  create: { steps: 25, args: APPLY, prepare: (lab) => lab.describe({ version: lab.newer, replicas: 3 }) },
-  restore: { steps: 45, args: RESTORE },
-  undo: { steps: 55, args: ['undo', '--yes', ...PATIENT] },
+  create: { steps: 29, args: APPLY, prepare: (lab) => lab.describe({ version: lab.newer, replicas: 3 }) },
+  restore: { steps: 38, args: RESTORE },
+  undo: { steps: 48, args: ['undo', '--yes', ...PATIENT] },
   rollout: {
-    steps: 35,
+    steps: 29,
     args: APPLY,
     prepare: (lab, round) => lab.describe({ extraArgs: { 'snapshot-count': String(10_000 + round) } }),
   },
