@@ -1,6 +1,9 @@
+import assert from 'node:assert/strict';
 import { startRancherLab } from '../lab/index.js';
-import { inKubernetesLab, saveMarked } from '../support/kubernetes.js';
-import { restoresInOrder } from '../support/rancher-restore.js';
+import { expectExit } from '../support/cluster.js';
+import { RESTORE } from '../support/faults.js';
+import { inKubernetesLab, markLater, saveMarked } from '../support/kubernetes.js';
+import { assertWhole, restoresInOrder } from '../support/rancher-restore.js';
 
 inKubernetesLab(
   'RKE2 on two servers and an agent',
@@ -9,5 +12,18 @@ inKubernetesLab(
     before(() => saveMarked(lab()));
 
     it("is restored in the order that the hosts' journals show", () => restoresInOrder(lab()));
+
+    it('is restored on a server that has a disk of its own for server/db, which stays mounted @e2e', async () => {
+      const [seed] = lab().servers;
+      const db = `${seed.rancherDir}/server/db`;
+      await seed.killAll();
+      await seed.mountDisk(db, 1024 ** 3);
+      await seed.start();
+      await lab().awaitHealthy();
+      await markLater(lab());
+      await expectExit(lab(), 0, ...RESTORE);
+      assert.equal(await seed.sh(`findmnt --noheadings --output TARGET --target '${db}/etcd'`), `${db}\n`);
+      await assertWhole(lab(), ['mark-saved']);
+    });
   },
 );

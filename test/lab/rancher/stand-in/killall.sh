@@ -7,23 +7,31 @@ if [ "$(id -u)" != 0 ]; then
 fi
 
 if [ "$program" = rke2 ]; then
-  data_dir=${RKE2_DATA_DIR:-/var/lib/rancher/rke2}
+  NODE_DATA_DIR=${RKE2_DATA_DIR:-/var/lib/rancher/rke2}
   units='rke2-server.service rke2-agent.service'
 else
-  data_dir=${K3S_DATA_DIR:-/var/lib/rancher/k3s}
+  NODE_DATA_DIR=${K3S_DATA_DIR:-/var/lib/rancher/k3s}
   units=$(find /etc/systemd/system -maxdepth 1 -name 'k3s*.service' -printf '%f\n')
 fi
 
+do_unmount_and_remove() {
+  for point in $(findmnt --raw --noheadings --output TARGET | grep "^$1" | sort -r); do
+    umount "$point" && rm -rf "$point"
+  done
+}
+
 set -x
 for unit in $units; do systemctl stop "$unit"; done
-for shim in $(pgrep -f "$data_dir/data/[^/]*/bin/containerd-shim"); do
+for shim in $(pgrep -f "$NODE_DATA_DIR/data/[^/]*/bin/containerd-shim"); do
   # shellcheck disable=SC2046
   kill -9 "$shim" $(pgrep -P "$shim")
 done
+# As on a host that was installed before August 2024.
+do_unmount_and_remove "$NODE_DATA_DIR"
 for link in cni0 flannel.1 kube-ipvs0; do ip link delete "$link"; done
 if [ "$program" = rke2 ]; then
   for pod in etcd kube-apiserver kube-controller-manager cloud-controller-manager kube-scheduler kube-proxy; do
-    rm -f "$data_dir/agent/pod-manifests/$pod.yaml"
+    rm -f "$NODE_DATA_DIR/agent/pod-manifests/$pod.yaml"
   done
 fi
 exit 0
