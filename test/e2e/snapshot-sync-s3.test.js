@@ -65,6 +65,15 @@ describe("k3s's snapshots in S3", function () {
     assert.deepEqual(places(await list()), [url]);
   });
 
+  it('are found when that Secret names a ConfigMap for the CA', async () => {
+    await lab.kubectl(['-n', 'kube-system', 'create', 'configmap', 's3-ca', '--from-file=/root/s3-ca.pem']);
+    const options = { ...settings, ...keys(), 'endpoint-ca': '', 'endpoint-ca-name': 's3-ca' };
+    const literals = flagsOf(options).map(([key, value]) => `--from-literal=${key}=${value}`);
+    await lab.kubectl(['-n', 'kube-system', 'create', 'secret', 'generic', 's3-named-ca', ...literals]);
+    await configure({ 'config-secret': 's3-named-ca' });
+    assert.deepEqual(places(await list()), [url]);
+  });
+
   it("are read with the store's keys where the servers have none, and otherwise that is said", async () => {
     await configure(settings);
     const { snapshots, problems } = await list();

@@ -14,6 +14,9 @@ const KEY_VARIABLES = {
 /** The `etcd-s3-*` settings without that beginning, and with the CA as PEM. It holds secrets. */
 export type S3Options = Partial<Record<string, string>>;
 
+/** Of a Secret or a ConfigMap. */
+export type Contents = Partial<Record<'data' | 'binaryData', Record<string, string>>>;
+
 /** Where a server uploads its snapshots. It holds secrets. */
 export interface ServerS3 {
   bucket: string;
@@ -54,6 +57,13 @@ export function optionsInSecret(data: Record<string, string>): S3Options {
   return Object.fromEntries(
     Object.entries(data).map(([key, value]) => [key.replace(PREFIX, ''), Buffer.from(value, 'base64').toString()]),
   );
+}
+
+/** Adds every value of the ConfigMap that the Secret's `etcd-s3-endpoint-ca-name` names, whatever its key. */
+export function withAuthoritiesIn({ data = {}, binaryData = {} }: Contents, options: S3Options): S3Options {
+  const decoded = Object.values(binaryData).map((value) => Buffer.from(value, 'base64').toString());
+  const bundles = [options['endpoint-ca'], ...Object.values(data), ...decoded];
+  return { ...options, 'endpoint-ca': bundles.filter(Boolean).join('\n') };
 }
 
 export function serverS3From(options: S3Options): ServerS3 | undefined {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { accessTo } from '../../../src/activities/backups/sync/buckets.js';
-import { optionsInSecret, serverS3From } from '../../../src/distributions/rancher/s3.js';
+import { optionsInSecret, serverS3From, withAuthoritiesIn } from '../../../src/distributions/rancher/s3.js';
 import { backupSpec } from '../../../src/model/spec/backup.js';
 import { parseStoreUrl } from '../../../src/model/store-url.js';
 import { refusal } from '../../support/refusal.js';
@@ -58,6 +58,13 @@ describe('the S3 settings of RKE2 and k3s', () => {
     const byName = { bucket: 'b', endpoint: 'minio', 'bucket-lookup-type': 'DNS' };
     assert.deepEqual(place(serverS3From(byName)), ['https://minio', 'us-east-1', false]);
     assert.equal(serverS3From({ endpoint: 'minio' }), undefined);
+  });
+
+  it("trust the Secret's own CA and every value of the ConfigMap that it names", () => {
+    const configMap = { data: { 'a.pem': 'text' }, binaryData: { b: btoa('binary') } };
+    const options = withAuthoritiesIn(configMap, { bucket: 'b', 'endpoint-ca': 'own' });
+    assert.equal(serverS3From(options).ca, 'own\ntext\nbinary');
+    assert.equal(serverS3From(withAuthoritiesIn({}, { bucket: 'b' })).ca, undefined);
   });
 
   it("borrow the store's keys for the same endpoint, and for no other", async () => {

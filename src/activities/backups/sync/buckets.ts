@@ -1,5 +1,13 @@
 // The bucket to which RKE2 or k3s uploads. Its keys are read here, and go into no result.
-import { optionsInSecret, readS3Options, serverS3From, type ServerS3 } from '../../../distributions/rancher/s3.js';
+import {
+  optionsInSecret,
+  readS3Options,
+  serverS3From,
+  withAuthoritiesIn,
+  type Contents,
+  type S3Options,
+  type ServerS3,
+} from '../../../distributions/rancher/s3.js';
 import { RefloatError } from '../../../model/errors.js';
 import { snapshotInBucket, type HostSnapshot } from '../../../model/host-snapshot.js';
 import type { Layout } from '../../../model/kubernetes.js';
@@ -15,11 +23,17 @@ import { API_WAIT_MS, within } from './within.js';
 
 const SETTINGS = "the servers' etcd-s3 settings";
 
-async function secretOn(shell: HostShell, host: Host, layout: Layout, name: string): Promise<Record<string, string>> {
+async function secretOn(shell: HostShell, host: Host, layout: Layout, name: string): Promise<S3Options> {
   const api = (await discoverServer(shell, host, layout)).kubernetes?.api;
-  const path = `/api/v1/namespaces/kube-system/secrets/${encodeURIComponent(name)}`;
-  const body = api && (await within(new KubernetesApi(shell, api).send('GET', path), API_WAIT_MS, api.url));
-  return (JSON.parse(body ?? '{}') as { data?: Record<string, string> }).data ?? {};
+  if (api === undefined) return {};
+  const client = new KubernetesApi(shell, api);
+  const read = async (kind: string, object: string): Promise<Contents> => {
+    const path = `/api/v1/namespaces/kube-system/${kind}/${encodeURIComponent(object)}`;
+    return JSON.parse((await within(client.send('GET', path), API_WAIT_MS, api.url)) ?? '{}') as Contents;
+  };
+  const options = optionsInSecret((await read('secrets', name)).data ?? {});
+  const configMap = options['endpoint-ca-name'];
+  return configMap ? withAuthoritiesIn(await read('configmaps', configMap).catch(() => ({})), options) : options;
 }
 
 /** Undefined if the server uploads nowhere, or if only a Secret says where and the API is down. */
@@ -29,7 +43,7 @@ export async function s3On(shell: HostShell, host: Host, layout: Layout): Promis
   const options = await withProbe(shell, (probe) => readS3Options(distribution, probe));
   const secret = options?.['config-secret'];
   if (options?.bucket || secret === undefined) return options && serverS3From(options);
-  return serverS3From(optionsInSecret(await secretOn(shell, host, layout, secret).catch(() => ({}))));
+  return serverS3From(await secretOn(shell, host, layout, secret).catch(() => ({})));
 }
 
 const originOf = (endpoint: string | undefined): string | undefined =>
