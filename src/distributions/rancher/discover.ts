@@ -122,16 +122,20 @@ export async function discover(product: Product, probe: Probe, host: Host): Prom
   if (lastOf(options, 'datastore-endpoint') !== undefined) {
     throw notEtcd('It keeps its data in an external datastore.', "Use that datastore's own backups.");
   }
-  // A server that joins another never opens a state.db that an earlier start has left.
-  if (wal.length === 0 && sqlite.length > 0 && lastOf(options, 'server') === undefined) {
+  // A server that joins another never opens a state.db that an earlier start has left. RKE2 opens one only if told to.
+  const isAlone = lastOf(options, 'server') === undefined;
+  const lacksEtcd = isOn(lastOf(options, 'disable-etcd'));
+  const isRke2 = product.name === 'rke2';
+  if (isAlone && (isRke2 ? lacksEtcd : wal.length === 0 && sqlite.length > 0)) {
+    const moving = isRke2 ? '' : ` To move it to etcd, set \`cluster-init: true\` and restart ${install.unit}.`;
     throw notEtcd(
       `It keeps its data in SQLite, in ${db}/state.db.`,
-      `Back it up by copying ${db} and the token. To move it to etcd, set \`cluster-init: true\` and restart ${install.unit}.`,
+      `Back it up by copying ${db} and the token.${moving}`,
     );
   }
   return {
     kubernetes: kubernetesFrom(product, install, version?.body ?? '', killall),
-    etcd: isOn(lastOf(options, 'disable-etcd')) ? undefined : etcdFrom(install, written, host.spec.address),
+    etcd: lacksEtcd ? undefined : etcdFrom(install, written, host.spec.address),
   };
 }
 

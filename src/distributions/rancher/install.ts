@@ -1,6 +1,7 @@
 import { RefloatError } from '../../model/errors.js';
 import type { Role } from '../distribution.js';
 import { isOn } from '../etcd/discovery/etcd-options.js';
+import { CannotFollow } from '../host/failures.js';
 import { listFlags } from '../host/flags.js';
 import { factsFrom, findPaths, readFiles, type HostFile, type Probe } from '../host/probe.js';
 import { UnitCatalog } from '../host/unit-catalog.js';
@@ -13,6 +14,8 @@ export interface Product {
   name: 'rke2' | 'k3s';
   /** Absent when the supervisor shares the API's port. */
   supervisorPort?: string;
+  /** Flags that only the other has. A config file may hold them, to no effect. */
+  lacks?: string[];
   /** Patterns of the manifests that the server writes anew at each start. */
   packagedManifests: string[];
 }
@@ -38,24 +41,31 @@ export interface Install {
   sources: string[];
 }
 
+const NODE_USER = 'system:node:';
 const SUBCOMMANDS: Record<Role, string> = { server: 'server', worker: 'agent' };
 const SHORT_FLAGS = new Map(
   Object.entries({ c: 'config', d: 'data-dir', s: 'server', t: 'token', i: 'node-ip', o: 'write-kubeconfig' }),
 );
+const NAMED_AS_THEIR_VARIABLE = [
+  ...['token', 'token-file', 'agent-token-file', 'node-name', 'data-dir', 'datastore-endpoint', 'resolv-conf'],
+  ...['vpn-auth-file', 'audit-policy-file', 'pod-security-admission-config-file'],
+  ...['cloud-provider-name', 'cloud-provider-config', 'node-name-from-cloud-provider-metadata'],
+];
 const FLAG_VARIABLES = {
   server: 'URL',
-  token: 'TOKEN',
-  'token-file': 'TOKEN_FILE',
-  'node-name': 'NODE_NAME',
-  'data-dir': 'DATA_DIR',
-  'datastore-endpoint': 'DATASTORE_ENDPOINT',
   'write-kubeconfig': 'KUBECONFIG_OUTPUT',
+  ...Object.fromEntries(NAMED_AS_THEIR_VARIABLE.map((flag) => [flag, flag.toUpperCase().replaceAll('-', '_')])),
 };
 
 export const lastOf = (options: Options, flag: string): string | undefined => options.get(flag)?.at(-1) || undefined;
 
 /** Variables are defaults. Of the files a later one replaces a key, or with `key+` adds to it. Flags come last. */
-export function mergeOptions({ name }: Product, variables: Variables, files: HostFile[], args: string[]): Options {
+export function mergeOptions(
+  { name, lacks = [] }: Product,
+  variables: Variables,
+  files: HostFile[],
+  args: string[],
+): Options {
   const options: Options = new Map();
   const put = (key: string, values: string[], adds: boolean): void => {
     const flag = SHORT_FLAGS.get(key) ?? key;
@@ -69,6 +79,7 @@ export function mergeOptions({ name }: Product, variables: Variables, files: Hos
     const value = variables.get(`${name.toUpperCase()}_${suffix}`);
     if (!options.get(flag)?.length && isKnown(value)) options.set(flag, [value]);
   }
+  for (const flag of lacks) options.delete(flag);
   return options;
 }
 
@@ -84,7 +95,20 @@ async function readConfigFiles(probe: Probe, configFile: string): Promise<HostFi
   return [...main, ...dropIns.filter(({ path }) => !folders.includes(`${path}/`))];
 }
 
-async function readNodeName(probe: Probe, options: Options, hostname: string): Promise<string> {
+/** The name that the kubelet last had. In its certificate, the subject's name follows a byte that gives its length. */
+async function nameInCertificate(probe: Probe, dataDir: string): Promise<string | undefined> {
+  const [file] = (await readFiles(probe, [`${dataDir}/agent/client-kubelet.crt`])).flat();
+  const bytes = Buffer.from(/BEGIN CERTIFICATE-----([^-]+)/.exec(file?.text ?? '')?.[1] ?? '', 'base64');
+  const at = bytes.indexOf(NODE_USER);
+  return at < 1 ? undefined : bytes.toString('latin1', at + NODE_USER.length, at + bytes[at - 1]!);
+}
+
+async function readNodeName(probe: Probe, options: Options, dataDir: string, hostname: string): Promise<string> {
+  // RKE2 then asks the cloud for a name, which outranks `node-name` and is in no setting.
+  const isFromCloud =
+    isOn(lastOf(options, 'node-name-from-cloud-provider-metadata')) || lastOf(options, 'cloud-provider-name') === 'aws';
+  const given = isFromCloud && (await nameInCertificate(probe, dataDir));
+  if (given) return given;
   const [id] = (await readFiles(probe, isOn(lastOf(options, 'with-node-id')) ? ['/etc/rancher/node/id'] : [])).flat();
   return [lastOf(options, 'node-name') ?? hostname, id?.text?.trim() ?? []].flat().join('-').toLowerCase();
 }
@@ -102,6 +126,11 @@ async function readInstall(
   const args = command.slice(1);
   const word = args.find((arg) => Object.values(SUBCOMMANDS).includes(arg));
   if (word === undefined) return undefined;
+  // A cluster reset has to be run with the very same words.
+  const ownValues = [...variables].flatMap(([key, value]) => (key.startsWith(`${name.toUpperCase()}_`) ? value : []));
+  if (![...command, ...ownValues].every(isKnown)) {
+    throw new CannotFollow('an argument or variable has a specifier or $HOME, whose value Refloat does not know');
+  }
   const named =
     variables.get(`${name.toUpperCase()}_CONFIG_FILE`) || lastOf(mergeOptions(product, new Map(), [], args), 'config');
   const configFile = resolvePath(unit.workingDirectory, named ?? `/etc/rancher/${name}/config.yaml`);
@@ -109,18 +138,28 @@ async function readInstall(
   const files = await readConfigFiles(probe, configFile);
   const own = files.filter(({ path }) => !baseName(path).startsWith(OWN_DROP_IN));
   const options = mergeOptions(product, variables, files, args);
+  const dataDir = resolvePath(unit.workingDirectory, lastOf(options, 'data-dir') ?? `/var/lib/rancher/${name}`);
   return {
     role: word === SUBCOMMANDS.server ? 'server' : 'worker',
     unit: unit.name,
-    nodeName: await readNodeName(probe, options, hostname),
+    nodeName: await readNodeName(probe, options, dataDir, hostname),
     command,
     variables,
     configFile,
     options,
     ownOptions: mergeOptions(product, variables, own, args),
-    dataDir: resolvePath(unit.workingDirectory, lastOf(options, 'data-dir') ?? `/var/lib/rancher/${name}`),
+    dataDir,
     sources: [...unit.sources, ...sources, ...own.map(({ path }) => path)],
   };
+}
+
+function explained(error: unknown, { name }: UnitService): never {
+  if (!(error instanceof CannotFollow)) throw error;
+  throw new RefloatError({
+    code: 'ETCD_SETTING_UNKNOWN',
+    message: `Refloat cannot tell how ${name} is started: ${error.message}.`,
+    remedy: 'Write the value out in the unit, or in a drop-in of it.',
+  });
 }
 
 /** RKE2's tarball installs both units on every host. The one in use is enabled, or else has left its files. */
@@ -157,7 +196,7 @@ export async function findInstall(product: Product, probe: Probe): Promise<Insta
     const unit = new UnitService({ ...found, files }, facts);
     const [program = ''] = unit.command(new Map());
     if (baseName(program) !== product.name || unit.isOneShot) continue;
-    installs.push(readInstall(product, probe, unit, facts.hostname));
+    installs.push(readInstall(product, probe, unit, facts.hostname).catch((error: unknown) => explained(error, unit)));
   }
   return inUse(
     probe,

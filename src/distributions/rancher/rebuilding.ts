@@ -4,11 +4,34 @@ import { findPaths } from '../host/probe.js';
 import { formatUrl } from '../host/urls.js';
 import { folderOf } from '../host/values.js';
 import { textIn, unitFiles, type Rebuilding } from '../rebuilding.js';
-import { findInstall, lastOf, requireInstall, type Product } from './install.js';
+import { findInstall, lastOf, requireInstall, type Install, type Product } from './install.js';
 
 /** The node's password and id, by which the servers know it again. */
 const NODE_FOLDER = '/etc/rancher/node';
 const FILE_FLAGS = ['token-file', 'agent-token-file', 'private-registry', 'audit-policy-file'];
+const COMPONENT_FILE_FLAGS = [
+  ...['pod-security-admission-config-file', 'cloud-provider-config', 'image-credential-provider-config'],
+  ...['resolv-conf', 'flannel-conf', 'flannel-cni-conf', 'vpn-auth-file', 'etcd-s3-endpoint-ca'],
+];
+/** Such as `audit-policy-file=/PATH`, in `kube-apiserver-arg`. */
+const NAMES_A_FILE = /^(?!-*log-file=)[^=]*(?:file|config)=(\/.*)$/s;
+/** A new host has its own. */
+const OF_THE_MACHINE = /^\/run\/|^\/etc\/resolv\.conf$|\/ca-(certificates|bundle)\.(crt|pem)$/;
+
+/** The operator's files that the server or a component is told to read. Few of them start without. */
+function namedFiles({ options, dataDir }: Install): string[] {
+  const args = [...options].flatMap(([flag, values]) => (flag.endsWith('-arg') ? values : []));
+  const ofComponents = [
+    ...COMPONENT_FILE_FLAGS.flatMap((flag) => lastOf(options, flag) ?? []),
+    ...args.flatMap((arg) => NAMES_A_FILE.exec(arg)?.[1] ?? []),
+  ];
+  const isInSnapshot = (path: string): boolean =>
+    ['tls', 'cred'].some((folder) => path.startsWith(`${dataDir}/server/${folder}/`));
+  return [
+    ...FILE_FLAGS.flatMap((flag) => lastOf(options, flag) ?? []),
+    ...ofComponents.filter((path) => path.startsWith('/') && !OF_THE_MACHINE.test(path) && !isInSnapshot(path)),
+  ];
+}
 
 const serverFolder = ({ variables }: KubernetesSettings): string => `${variables.RANCHER_DIR}/server`;
 
@@ -27,11 +50,12 @@ export function rancherRebuilding(product: Product): Rebuilding {
     secrets: () => 'the server token and the configuration',
 
     async keeps({ kubernetes }, probe) {
-      const { sources, unit, options, configFile } = await requireInstall(product, probe, 'server');
+      const install = await requireInstall(product, probe, 'server');
+      const { sources, unit, configFile } = install;
       const tokens = ['token', 'agent-token'].map((file) => `${serverFolder(kubernetes!)}/${file}`);
       return [
         ...[...sources, `${configFile}.d`, ...unitFiles(unit), `${usualFolder}/registries.yaml`, NODE_FOLDER],
-        ...[...tokens, kubernetes!.caFile, ...FILE_FLAGS.flatMap((flag) => lastOf(options, flag) ?? [])],
+        ...[...tokens, kubernetes!.caFile, ...namedFiles(install)],
       ];
     },
 

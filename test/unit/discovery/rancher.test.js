@@ -3,6 +3,7 @@ import { recogniseAll } from '../../../src/distributions/index.js';
 import { k3s } from '../../../src/distributions/k3s/index.js';
 import { findInstall } from '../../../src/distributions/rancher/install.js';
 import { rke2 } from '../../../src/distributions/rke2/index.js';
+import { run, scratchDir } from '../../lab/index.js';
 import { diskWith, HOST } from './disk.js';
 
 const CONFIG = '/etc/rancher/k3s/config.yaml';
@@ -36,6 +37,9 @@ function rke2Units(bin = '/usr/local/bin', folder = '/usr/local/lib/systemd/syst
   };
 }
 const enabled = (unit) => ({ [`/etc/systemd/system/multi-user.target.wants/${unit}.service`]: '' });
+
+const RKE2_CONFIG = '/etc/rancher/rke2/config.yaml';
+const rke2Server = (files) => diskWith({ ...rke2Units(), ...enabled('rke2-server'), ...files });
 
 describe("RKE2's and k3s's settings", () => {
   it('applies drop-ins in the byte order of their names, where key+ adds and a plain key replaces', async () => {
@@ -176,6 +180,41 @@ describe('finding RKE2 and k3s on a host', () => {
     assert.equal((await k3s.discover(probe, HOST)).kubernetes.nodeName, 'node-1-0a1b2c3d');
   });
 
+  it("takes the name that RKE2 had from the cloud out of the kubelet's certificate", async () => {
+    const name = 'ip-10-0-0-1.eu-west-1.compute.internal';
+    const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1', '-nodes', '-keyout', `${scratchDir()}/k`];
+    const pem = await run('openssl', ['req', '-x509', ...key, '-subj', `/O=system:nodes/CN=system:node:${name}`]);
+    const certificate = { '/var/lib/rancher/rke2/agent/client-kubelet.crt': pem };
+    const nameWith = async (files) => (await rke2.discover(rke2Server(files), HOST)).kubernetes.nodeName;
+    for (const settings of [
+      { [RKE2_CONFIG]: 'node-name: outranked\nnode-name-from-cloud-provider-metadata: true' },
+      { [RKE2_CONFIG]: 'cloud-provider-name: aws' },
+      { '/etc/default/rke2-server': 'RKE2_NODE_NAME_FROM_CLOUD_PROVIDER_METADATA=true' },
+    ]) {
+      assert.equal(await nameWith({ ...settings, ...certificate }), name);
+    }
+    assert.equal(await nameWith({ [RKE2_CONFIG]: 'cloud-provider-name: aws' }), 'node-1');
+    assert.equal(await nameWith({ [RKE2_CONFIG]: 'cloud-provider-name: external', ...certificate }), 'node-1');
+  });
+
+  it("passes over ports in RKE2's config, which only k3s can move", async () => {
+    const text = 'https-listen-port: 7443\nsupervisor-port: 7345';
+    const portsOf = ({ kubernetes }) => [new URL(kubernetes.api.url).port, kubernetes.variables.SUPERVISOR_PORT];
+    assert.deepEqual(portsOf(await rke2.discover(rke2Server({ [RKE2_CONFIG]: text }), HOST)), ['6443', '9345']);
+    assert.deepEqual(portsOf(await k3s.discover(k3sServer({ [CONFIG]: text }), HOST)), ['7443', '7345']);
+  });
+
+  for (const line of [
+    'EnvironmentFile=-/etc/k3s-%a.env',
+    'Environment=K3S_NODE_NAME=%b',
+    'ExecStart=\nExecStart=/bin/k3s server -d /%a',
+  ]) {
+    it(`names the unit and a remedy when it cannot work out ${line.split('\n').at(-1)}`, async () => {
+      const probe = k3sServer({ '/etc/systemd/system/k3s.service.d/own.conf': `[Service]\n${line}\n` });
+      await assert.rejects(k3s.discover(probe, HOST), /ETCD_SETTING_UNKNOWN.*k3s.service.*specifier.*Write the value/s);
+    });
+  }
+
   it("works out etcd's addresses from the first node-ip, in either family", async () => {
     const urlsWith = async (list) => {
       const { etcd } = await k3s.discover(k3sServer({ [CONFIG]: `node-ip: ${list}` }), HOST);
@@ -199,6 +238,18 @@ describe('finding RKE2 and k3s on a host', () => {
     await assert.rejects(k3s.discover(k3sServer(sqlite), HOST), /DATASTORE_NOT_ETCD.*SQLite.*cluster-init/);
     assert.ok((await k3s.discover(k3sServer({ ...sqlite, [`${DB}/etcd/member/wal/0.wal`]: '' }), HOST)).etcd);
     assert.ok((await k3s.discover(k3sServer(sqlite, '--server', 'https://10.0.0.1:6443'), HOST)).etcd);
+  });
+
+  it('takes RKE2 to be on SQLite only when it has no etcd and joins no server', async () => {
+    const db = '/var/lib/rancher/rke2/server/db';
+    const discoverWith = (text, file) =>
+      rke2.discover(rke2Server({ [RKE2_CONFIG]: text, [`${db}/${file}`]: '' }), HOST);
+    await assert.rejects(
+      discoverWith('disable-etcd: true', 'etcd/member/wal/0.wal'),
+      ({ message }) => /DATASTORE_NOT_ETCD.*SQLite/.test(message) && !/cluster-init/.test(message),
+    );
+    assert.ok((await discoverWith('', 'state.db')).etcd);
+    assert.equal((await discoverWith('disable-etcd: true\nserver: https://a:9345', 'state.db')).etcd, undefined);
   });
 
   it('refuses an external datastore without showing its password', async () => {
@@ -229,5 +280,34 @@ describe('what the files of RKE2 and k3s lead to', () => {
     };
     assert.deepEqual(await endpointWith('a.test,api.test'), { host: 'api.test', port: '6443' });
     assert.equal(await endpointWith('a.test'), undefined);
+  });
+});
+
+describe('what a backup keeps of RKE2 and k3s', () => {
+  async function keptBeyondTheUsual(distribution, serverWith, files) {
+    const keptOn = async (probe) => distribution.rebuilding.keeps(await distribution.discover(probe, HOST), probe);
+    const usual = [...(await keptOn(serverWith({}))), ...Object.keys(files)];
+    return (await keptOn(serverWith(files))).filter((path) => !usual.includes(path)).sort();
+  }
+
+  it('is also each file that a setting or a variable names', async () => {
+    const files = {
+      [RKE2_CONFIG]: 'pod-security-admission-config-file: /etc/psa.yaml\ncloud-provider-config: /etc/cloud.conf',
+      '/etc/default/rke2-server': 'RKE2_AGENT_TOKEN_FILE=/etc/agent-token',
+    };
+    const kept = await keptBeyondTheUsual(rke2, rke2Server, files);
+    assert.deepEqual(kept, ['/etc/agent-token', '/etc/cloud.conf', '/etc/psa.yaml']);
+  });
+
+  it("is also each file that a component reads, but no log, no file of the machine's and none in the snapshot", async () => {
+    const settings = {
+      'kube-apiserver-arg': ['admission-control-config-file=/etc/psa.yaml', 'audit-log-path=/var/log/audit'],
+      'kube-controller-manager-arg': 'root-ca-file=/var/lib/rancher/k3s/server/tls/server-ca.crt',
+      'kubelet-arg': ['--config=/etc/kubelet.yaml', 'log-file=/var/log/kubelet'],
+      'resolv-conf': '/run/systemd/resolve/resolv.conf',
+      'etcd-s3-endpoint-ca': '/etc/ssl/certs/ca-certificates.crt',
+    };
+    const kept = await keptBeyondTheUsual(k3s, k3sServer, { [CONFIG]: JSON.stringify(settings) });
+    assert.deepEqual(kept, ['/etc/kubelet.yaml', '/etc/psa.yaml']);
   });
 });
