@@ -9,7 +9,7 @@ import type { Bucket } from './bucket.js';
 import { download, readObject } from './download.js';
 import { ifAbsent } from './failures.js';
 import { inParts } from './upload.js';
-import { checkReceipt, md5, unlessTaken } from './writes.js';
+import { checkReceipt, md5, throughConflicts, unlessTaken } from './writes.js';
 
 const DRAFT_TAG = 'refloat-draft';
 const SIGN_OF_LIFE_MS = 300_000;
@@ -71,7 +71,7 @@ export class S3Shelf implements Shelf {
   create(file: string, Body: Buffer): Promise<boolean> {
     const content = { ...this.bucket.encryption, Body, ContentMD5: md5(Body) };
     return this.on('write', file, (s3, object) =>
-      unlessTaken((condition) => s3.putObject({ ...object, ...content, ...condition })),
+      unlessTaken((condition) => throughConflicts(() => s3.putObject({ ...object, ...content, ...condition }))),
     );
   }
 

@@ -1,10 +1,26 @@
 import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { UploadPartOutput } from '@aws-sdk/client-s3';
 import { RefloatError } from '../../../model/errors.js';
 import { statusOf } from './failures.js';
 
+const CONFLICT_PAUSES_MS = [100, 400, 1500];
+
 /** Most servers check it, and a bucket with Object Lock demands it. */
 export const md5 = (content: Buffer): string => createHash('md5').update(content).digest('base64');
+
+/** While another request for the key is under way, S3 answers with a conflict, and the key may not exist yet. */
+export async function throughConflicts<T>(put: () => Promise<T>): Promise<T> {
+  for (const pauseMs of CONFLICT_PAUSES_MS) {
+    try {
+      return await put();
+    } catch (error) {
+      if (statusOf(error) !== 409) throw error;
+      await sleep(pauseMs);
+    }
+  }
+  return put();
+}
 
 /** False if the name is taken. On a server that cannot refuse that, the look taken earlier has to do. */
 export async function unlessTaken(
