@@ -24,6 +24,14 @@ interface Source {
   optional: boolean;
 }
 
+/** One reading of the files. A `Match final` asks for a second, in which `Host` lines meet the real host name. */
+interface Pass {
+  alias: string;
+  options: Options;
+  isFinal: boolean;
+  wantsFinal?: boolean;
+}
+
 const MAX_INCLUDE_DEPTH = 16;
 const CUMULATIVE = ['identityfile', 'certificatefile'];
 const WORD = /(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.?|[^\s"'\\])+|["']/g;
@@ -48,14 +56,21 @@ export async function readOptions({ alias, user, port, configFile }: Destination
   if (port !== undefined) options.set('port', [String(port)]);
 
   const own = { base: join(homedir(), '.ssh'), depth: 0, optional: configFile === undefined };
-  await applyFile({ ...own, file: configFile ?? join(own.base, 'config') }, alias, options);
-  if (configFile === undefined) {
-    await applyFile({ ...own, file: '/etc/ssh/ssh_config', base: '/etc/ssh' }, alias, options);
-  }
+  const sources = [{ ...own, file: configFile ?? join(own.base, 'config') }];
+  if (configFile === undefined) sources.push({ ...own, file: '/etc/ssh/ssh_config', base: '/etc/ssh' });
+
+  const first: Pass = { alias, options, isFinal: false };
+  for (const source of sources) await applyFile(source, first);
+  if (!first.wantsFinal) return options;
+  // The second reading cannot change the host name.
+  if (!options.has('hostname')) options.set('hostname', ['%h']);
+  for (const source of sources) await applyFile(source, { alias, options, isFinal: true });
   return options;
 }
 
-async function applyFile(source: Source, alias: string, options: Options): Promise<void> {
+async function applyFile(source: Source, pass: Pass): Promise<void> {
+  const { alias, options } = pass;
+  const host = pass.isFinal ? hostnameOf(alias, options) : alias;
   let applies = true;
   for (const [index, line] of (await readLines(source)).entries()) {
     const [, name, rest = ''] = /^([^\s=#][^\s=]*)\s*=?\s*(.*)$/s.exec(line.trim()) ?? [];
@@ -65,10 +80,11 @@ async function applyFile(source: Source, alias: string, options: Options): Promi
     const words = keyword.endsWith('command') ? [rest] : splitWords(rest, where);
     if (!words[0] && rest === '') throw invalidConfig(`${where}: ${name} has no value.`);
 
-    if (keyword === 'host') applies = matchesPatterns(alias, words);
-    else if (keyword === 'match') applies = matchApplies(words, alias, options);
+    if (keyword === 'match' && words.some((word) => word.toLowerCase() === 'final')) pass.wantsFinal = true;
+    if (keyword === 'host') applies = matchesPatterns(host, words);
+    else if (keyword === 'match') applies = matchApplies(words, pass);
     else if (!applies) continue;
-    else if (keyword === 'include') await include(words, source, where, alias, options);
+    else if (keyword === 'include') await include(words, source, where, pass);
     else if (keyword === 'port' && !isPort(words[0])) throw invalidConfig(`${where}: ${rest} is not a port.`);
     else setOption(options, keyword, words);
   }
@@ -105,7 +121,7 @@ export function isPort(text = ''): boolean {
 function setOption(options: Options, keyword: string, words: string[]): void {
   // ProxyJump and ProxyCommand compete: whichever comes first shuts out the other.
   const rivals = ['proxyjump', 'proxycommand'].includes(keyword) ? ['proxyjump', 'proxycommand'] : [keyword];
-  if (CUMULATIVE.includes(keyword)) options.set(keyword, [...(options.get(keyword) ?? []), ...words]);
+  if (CUMULATIVE.includes(keyword)) options.set(keyword, [...new Set([...(options.get(keyword) ?? []), ...words])]);
   else if (!rivals.some((rival) => options.has(rival))) options.set(keyword, words);
 }
 
@@ -114,14 +130,14 @@ export function hostnameOf(alias: string, options: Options): string {
   return (hostname ?? alias).toLowerCase();
 }
 
-function matchApplies(words: string[], alias: string, options: Options): boolean {
+function matchApplies(words: string[], { alias, options, isFinal }: Pass): boolean {
   const subjects = new Map([
     ['host', hostnameOf(alias, options)],
     ['originalhost', alias.toLowerCase()],
     ['user', options.get('user')?.[0] ?? localUser()],
     ['localuser', localUser()],
   ]);
-  const rest = [...words];
+  const rest = words.flatMap((word) => /^(!?\w+)=(.*)$/s.exec(word)?.slice(1) ?? word);
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
     const criterion = word.replace(/^!/, '').toLowerCase();
     const subject = subjects.get(criterion);
@@ -129,7 +145,9 @@ function matchApplies(words: string[], alias: string, options: Options): boolean
     if (subject !== undefined) {
       const patterns = rest.shift() ?? '';
       holds = matchesPatterns(subject, (criterion.endsWith('host') ? patterns.toLowerCase() : patterns).split(','));
-    } else if (criterion !== 'all' && criterion !== 'final') {
+    } else if (criterion === 'final' || criterion === 'canonical') {
+      holds = isFinal;
+    } else if (criterion !== 'all') {
       return false;
     }
     if (holds === word.startsWith('!')) return false;
@@ -137,11 +155,11 @@ function matchApplies(words: string[], alias: string, options: Options): boolean
   return true;
 }
 
-async function include(globs: string[], from: Source, where: string, alias: string, options: Options): Promise<void> {
+async function include(globs: string[], from: Source, where: string, pass: Pass): Promise<void> {
   if (from.depth >= MAX_INCLUDE_DEPTH) throw invalidConfig(`${where}: Include goes round in a circle.`);
   for (const glob of globs) {
     for (const file of await expandGlob(resolve(from.base, expandHome(glob)))) {
-      await applyFile({ file, base: from.base, depth: from.depth + 1, optional: true }, alias, options);
+      await applyFile({ file, base: from.base, depth: from.depth + 1, optional: true }, pass);
     }
   }
 }

@@ -27,6 +27,7 @@ export interface Hop extends Pick<Login, 'privateKey' | 'passphrase' | 'password
   acceptNewKey: boolean;
   hashKnownHosts: boolean;
   proxyCommand?: string;
+  revokedHostKeys?: string;
   hasCertificate: boolean;
   ciphers?: string;
   timeoutMs: number;
@@ -131,6 +132,7 @@ function hopOf(login: Login, options: Options): Omit<Hop, 'isJump'> {
     acceptNewKey: !login.knownHosts && isOneOf('stricthostkeychecking', 'accept-new', 'no', 'off', 'false'),
     hashKnownHosts: !login.knownHosts && isOneOf('hashknownhosts', 'yes', 'true'),
     proxyCommand: valueOf(options, 'proxycommand'),
+    revokedHostKeys: valueOf(options, 'revokedhostkeys'),
     hasCertificate: valueOf(options, 'certificatefile') !== undefined,
     ciphers: valueOf(options, 'ciphers'),
     timeoutMs: 1000 * (secondsOf(valueOf(options, 'connecttimeout')) || DEFAULT_TIMEOUT_SECONDS),

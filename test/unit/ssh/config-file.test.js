@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { builtinTransport } from '../../../src/activities/ssh/builtin/transport.js';
 import { readOptions } from '../../../src/activities/ssh/config-file.js';
 import { resolveRoute } from '../../../src/activities/ssh/route.js';
 import { readOptions as askOpenSsh } from '../../../src/activities/ssh/system/options.js';
@@ -42,6 +43,34 @@ describe('reading ssh_config', () => {
         assert.deepEqual(JSON.parse(comparable(await ours)), JSON.parse(comparable(await theirs)));
       }
     }
+  });
+
+  const BY_ADDRESS = 'Host db\n HostName 10.0.0.1\n IdentityFile ~/a\nHost 10.*\n User ops\n ProxyJump gate\n';
+  const WITH_FINAL = {
+    "applies the blocks of a host's real name after `Match final`": [`${BY_ADDRESS}Match final all\n Port 2`, 'ops'],
+    'leaves them out otherwise': [`${BY_ADDRESS}Match canonical all\n Port 2\nHost *\n User plain`, 'plain'],
+    'lets a later block outrank `Match final`': ['Match final all\n User last\nHost *\n User first', 'first'],
+    'takes no host name from `Match final`': [
+      'Match final all\n HostName other\n User last\nHost *\n IdentityFile ~/a',
+      'last',
+    ],
+  };
+  for (const [title, [text, user]] of Object.entries(WITH_FINAL)) {
+    it(`${title}, as OpenSSH does`, async () => {
+      const [ours, theirs] = [await routeTo('db', text), await routeTo('db', text, {}, askOpenSsh)];
+      assert.equal(ours.hop.user, user);
+      assert.deepEqual(JSON.parse(comparable(ours)), JSON.parse(comparable(theirs)));
+    });
+  }
+
+  it('reads a criterion that is joined to its patterns by =', async () => {
+    const { hop } = await routeTo('db', 'Match host=other\n Port 1\nMatch host=d*,x !user=nobody\n Port 2');
+    assert.equal(hop.port, 2);
+  });
+
+  it('does not connect with the builtin transport where a list of revoked host keys applies', async () => {
+    const { hop } = await routeTo('127.0.0.1', 'RevokedHostKeys /etc/ssh/revoked');
+    assertMentions(await assertFails(builtinTransport.connect(hop), 'SSH_NEEDS_OPENSSH'), '/etc/ssh/revoked');
   });
 
   it('lets the Host win, and expands tokens with what it says', async () => {

@@ -38,6 +38,11 @@ async function connect(hop: Hop, via: BuiltinLink | undefined, options: ConnectO
       `The SSH configuration reaches ${hop.alias} by a ProxyCommand, which only OpenSSH runs.`,
     );
   }
+  if (hop.revokedHostKeys !== undefined) {
+    throw needsSystemTransport(
+      `The SSH configuration checks ${hop.alias} against RevokedHostKeys ${hop.revokedHostKeys}, which only OpenSSH reads.`,
+    );
+  }
   const [hostKeys, login] = await Promise.all([HostKeys.load(hop), Login.prepare(hop)]);
   const socket = via
     ? await via.reach(hop)
