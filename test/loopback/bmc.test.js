@@ -80,6 +80,17 @@ describe('a BMC', () => {
       await until(() => lines().length === 0, { timeout: 2000 });
     });
 
+    it('that has no free session is not said to refuse the account or the cipher suite', async () => {
+      const [{ PATH }, folder] = [process.env, scratchDir()];
+      const host = hostOf({ spec: { url: 'ipmi://127.0.0.1', username: 'operator' } });
+      for (const stage of ['Error in open session response message', 'RAKP 2 message indicates an error']) {
+        const script = `#!/bin/sh\necho '${stage} : insufficient resources for session' >&2\nexit 1\n`;
+        writeFileSync(join(folder, 'ipmitool'), script, { mode: 0o755 });
+        process.env.PATH = folder;
+        await assert.rejects(readPower(host), /BMC_FAILED.*is busy/).finally(() => (process.env.PATH = PATH));
+      }
+    });
+
     it('names a cipher suite that it lacks, a password that is too long, and a missing ipmitool', async () => {
       const bmc = await kept(startIpmi());
       await assert.rejects(readPower(hostOf(bmc, { cipherSuite: 17 })), /BMC_FAILED.*bmc.cipherSuite/);
@@ -145,6 +156,14 @@ describe('a BMC', () => {
       assert.equal(requests, 0);
       answer = { body: '<html>' };
       await assert.rejects(readPower(host), /BMC_FAILED.*is not Redfish/);
+    });
+
+    it('that is busy for a while after it has accepted an action is waited for', async () => {
+      let refusals = 0;
+      const intercept = () => (bmc.actions().length > 0 && refusals++ < 2 ? { status: 503, body: {} } : undefined);
+      const bmc = await kept(startRedfish({ intercept }));
+      assert.deepEqual(await setPower(hostOf(bmc), 'off'), { before: 'on', after: 'off', sent: 'off' });
+      assert.deepEqual(bmc.actions(), ['ForceOff']);
     });
 
     it('that accepts an action and does nothing is not believed', async () => {

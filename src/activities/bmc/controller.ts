@@ -42,3 +42,9 @@ export function loginRefused({ host, url, username = '' }: Bmc, cause: string): 
 export function failed({ host, url }: Bmc, problem: string, remedy = "Look at the BMC's own log."): RefloatError {
   return new RefloatError({ code: 'BMC_FAILED', host, message: `The BMC at ${url} ${problem}.`, remedy });
 }
+
+export function busy({ host, url }: Bmc, cause: string): RefloatError {
+  const message = `The BMC at ${url} is busy: ${cause}.`;
+  const remedy = 'Try again in a minute. If it stays so, end its other sessions or restart the BMC.';
+  return new RefloatError({ code: 'BMC_FAILED', host, message, remedy }, { transient: true });
+}

@@ -1,11 +1,13 @@
 import { execFile } from 'node:child_process';
 import { RefloatError } from '../../model/errors.js';
-import { type Bmc, type Controller, failed, loginRefused, unreachable } from './controller.js';
+import { type Bmc, busy, type Controller, failed, loginRefused, unreachable } from './controller.js';
 
 /** SHA-256, then the SHA-1 that older controllers have. Left to choose, ipmitool waits long on those. */
 const CIPHER_SUITES = [17, 3];
 const LONGEST = { username: 16, password: 20 };
 
+/** It comes in the same lines as a refused account or cipher suite. */
+const NO_FREE_SESSION = /insufficient resources for (session|role)/i;
 const REFUSED =
   /RAKP \d (HMAC is invalid|message indicates an error)|unauthorized name|Insufficient privilege|Set Session Privilege Level/i;
 const OTHER_SUITE = /Error in open session response message|Unsupported cipher suite/i;
@@ -54,7 +56,8 @@ function ipmitool(bmc: Bmc, suite: number, verb: string, signal?: AbortSignal): 
 function failure(bmc: Bmc, { stderr }: Said): RefloatError {
   const lines = stderr.split('\n').flatMap((line) => line.replace(/^[>\s]+|[.!\s]+$/g, '') || []);
   const lineWith = (pattern: RegExp): string | undefined => lines.find((line) => pattern.test(line));
-  const [refusal, suite, silence] = [REFUSED, OTHER_SUITE, SILENT].map(lineWith);
+  const [full, refusal, suite, silence] = [NO_FREE_SESSION, REFUSED, OTHER_SUITE, SILENT].map(lineWith);
+  if (full) return busy(bmc, full);
   if (refusal) return loginRefused(bmc, refusal);
   if (suite) return failed(bmc, `opened no session: ${suite}`, 'Set bmc.cipherSuite to one that the BMC allows.');
   return silence ? unreachable(bmc, silence) : failed(bmc, `failed: ${lines.at(-1) ?? 'ipmitool gave no reason'}`);
@@ -78,7 +81,8 @@ export function ipmiController(bmc: Bmc, signal?: AbortSignal): Controller {
     const said = await ipmitool(bmc, suite!, verb, signal);
     if (said.ok) return said.stdout;
     // No session was opened, so nothing was sent in it.
-    if (others.length === 0 || !OTHER_SUITE.test(said.stderr)) throw failure(bmc, said);
+    const lacksSuite = OTHER_SUITE.test(said.stderr) && !NO_FREE_SESSION.test(said.stderr);
+    if (others.length === 0 || !lacksSuite) throw failure(bmc, said);
     suites = others;
     return power(verb);
   }

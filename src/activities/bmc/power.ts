@@ -77,7 +77,7 @@ export function setPower(host: Host, action: PowerAction, signal?: AbortSignal):
     const deadline = Date.now() + 3 * bmc.timeoutMs;
     for (;;) {
       const after = await controller.read().catch((error: unknown): PowerState => {
-        // A BMC that shares the machine's network port drops out as the power changes.
+        // A BMC that shares the machine's network port drops out as the power changes, and others are busy for a while.
         if (error instanceof RefloatError && error.transient) return 'unknown';
         throw error;
       });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { RefloatError } from '../../model/errors.js';
-import { type Bmc, failed, loginRefused } from './controller.js';
+import { type Bmc, busy, failed, loginRefused } from './controller.js';
 import { type Answer, type Call, exchange } from './https.js';
 
 const ROOT = '/redfish/v1/';
@@ -107,6 +107,7 @@ export class RedfishClient {
     const safe = this.bmc.password === '' ? said : said?.replaceAll(this.bmc.password, '***');
     const reason = `HTTP ${status}${safe ? ` (${safe.slice(0, 300).replace(/\.$/, '')})` : ''}`;
     if (status === 401 || status === 403) return loginRefused(this.bmc, reason);
+    if (status === 503) return busy(this.bmc, `it answered ${what} with ${reason}`);
     return failed(this.bmc, `answered ${what} with ${reason}`);
   }
 }
