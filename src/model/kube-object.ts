@@ -12,35 +12,48 @@ export interface KubeObject {
     resourceVersion?: string;
     creationTimestamp?: string;
     deletionTimestamp?: string;
+    finalizers?: string[];
+    ownerReferences?: OwnerReference[];
   };
   [field: string]: unknown;
+}
+
+export type Kind = Pick<KubeObject, 'apiVersion' | 'kind'>;
+
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+  controller?: boolean;
 }
 
 export const FIELD_MANAGER = 'refloat';
 
 export const nameWithKind = ({ kind, metadata }: KubeObject): string => `${kind} ${metadata.name}`;
 
+export const groupOf = (apiVersion: string): string => apiVersion.split('/').at(-2) ?? '';
+
 export const apiRootOf = (apiVersion: string): string => `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
 
 /** The default plural fits every built-in kind that Refloat itself writes. */
 export function collectionOf(
-  {
-    apiVersion,
-    kind,
-    metadata: { namespace },
-  }: Pick<KubeObject, 'apiVersion' | 'kind'> & { metadata: { namespace?: string } },
+  { apiVersion, kind, metadata: { namespace } }: Kind & { metadata: { namespace?: string } },
   plural = `${kind.toLowerCase()}s`,
 ): string {
-  return `${apiRootOf(apiVersion)}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${plural}`;
+  return `${apiRootOf(apiVersion)}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${encodeURIComponent(plural)}`;
 }
 
 export const pathOfObject = (object: KubeObject, plural?: string): string =>
   `${collectionOf(object, plural)}/${encodeURIComponent(object.metadata.name)}`;
 
-export function isReadyPod({ metadata, status }: KubeObject): boolean {
-  const { conditions = [] } = (status ?? {}) as { conditions?: { type: string; status: string }[] };
-  return !metadata.deletionTimestamp && conditions.some((one) => one.type === 'Ready' && one.status === 'True');
+/** Whether any of these conditions is true. */
+export function hasCondition(object: object, ...types: string[]): boolean {
+  const { status } = object as { status?: { conditions?: { type: string; status: string }[] } };
+  return status?.conditions?.some((one) => types.includes(one.type) && one.status === 'True') ?? false;
 }
+
+export const isReadyPod = (pod: KubeObject): boolean => !pod.metadata.deletionTimestamp && hasCondition(pod, 'Ready');
 
 /** The kubelet would otherwise read `$(NAME)` in a container's arguments and variables. */
 export const literally = (text: string): string => text.replaceAll('$', () => '$$');

@@ -1,7 +1,7 @@
 // What a hosted control plane is made of. Everything here is pure: activities do the applying and the waiting.
 import type { Problem } from '../model/documents/problem.js';
 import type { HostedRecord, Site } from '../model/hosted/record.js';
-import type { KubeObject } from '../model/kube-object.js';
+import type { Kind, KubeObject } from '../model/kube-object.js';
 import type { HostedCluster } from '../model/resources.js';
 
 export type Spec = HostedCluster['spec'];
@@ -97,5 +97,5 @@ export interface Module {
   learn?(live: Live, plane: Plane): Partial<Facts>;
   status?(live: Live): ComponentStatus;
   /** The kinds of which it may have objects, its own or made for it, in the order in which they are deleted. */
-  cleanUp?: Pick<KubeObject, 'apiVersion' | 'kind'>[];
+  cleanUp?: Kind[];
 }

@@ -1,9 +1,7 @@
 import type { Problem } from '../model/documents/problem.js';
 import type { Site } from '../model/hosted/record.js';
-import type { KubeObject } from '../model/kube-object.js';
+import type { Kind, KubeObject } from '../model/kube-object.js';
 import { LABELS } from '../model/management/names.js';
-
-type Kind = Pick<KubeObject, 'apiVersion' | 'kind'>;
 
 const kindIn = (apiVersion: string, kind: string): Kind => ({ apiVersion, kind });
 const RBAC = 'rbac.authorization.k8s.io/v1';

@@ -1,8 +1,8 @@
 import { parseDocument } from 'yaml';
 import { quoted } from '../../model/documents/suggest.js';
 import { nameOf, type ObjectName } from '../../model/contents/items.js';
-import { groupOf, type KubeObject } from '../../model/contents/objects.js';
-import { apiRootOf } from '../../model/kube-object.js';
+import type { DecodedObject } from '../../model/contents/objects.js';
+import { apiRootOf, groupOf } from '../../model/kube-object.js';
 import { RefloatError, type Finding } from '../../model/errors.js';
 import { listOf } from '../../model/units.js';
 import { openSealed, parseRules, type Rules } from '../backups/encryption/configuration.js';
@@ -22,7 +22,7 @@ export interface Unread {
   reason: string;
 }
 
-export type Reading = Stored & ({ object: KubeObject; unread?: undefined } | { object?: undefined; unread: Unread });
+export type Reading = Stored & ({ object: DecodedObject; unread?: undefined } | { object?: undefined; unread: Unread });
 
 export interface ReaderSettings {
   configurations: Rules[];
@@ -76,9 +76,9 @@ export function unreadFindings(readings: Reading[]): Finding[] {
   });
 }
 
-function objectIn(json: string): KubeObject | undefined {
-  const object = JSON.parse(json) as Partial<KubeObject>;
-  return typeof object.metadata?.name === 'string' ? (object as KubeObject) : undefined;
+function objectIn(json: string): DecodedObject | undefined {
+  const object = JSON.parse(json) as Partial<DecodedObject>;
+  return typeof object.metadata?.name === 'string' ? (object as DecodedObject) : undefined;
 }
 
 /** Turns stored values into objects. It starts a scratch API server when the first one needs it. */
@@ -113,7 +113,7 @@ export class ObjectReader {
   }
 
   /** A string says why not. */
-  private async decode({ resource, namespace }: ObjectName, value: Buffer): Promise<KubeObject | string> {
+  private async decode({ resource, namespace }: ObjectName, value: Buffer): Promise<DecodedObject | string> {
     const noObject = 'not stored as a Kubernetes object';
     const type = typeOfObject(value);
     if (!type) return noObject;

@@ -15,12 +15,13 @@ import { scratchFolder } from '../backups/scratch.js';
 import { entriesOf } from '../snapshots/entries.js';
 import { REQUEST_MS, type MemberConnection } from '../etcd/connection.js';
 import { says } from '../etcd/failures.js';
+import type { Pair } from '../etcd/keys.js';
 import { DEFAULT_PREFIX, hasAt } from '../snapshots/kubernetes-keys.js';
 import { writeSnapshot } from '../snapshots/snapshot-writer.js';
 import type { Transfer } from '../snapshots/transfer.js';
 import type { SshPool } from '../ssh/pool.js';
 import { requireStore } from '../store/store-of.js';
-import { countUnder, deleteUnder, foldersUnder, pagesUnder, putAll, type Pair } from './keys.js';
+import { countUnder, deleteUnder, foldersUnder, pagesUnder, putAll } from './keys.js';
 import { memberOf, withTenantEtcd, type Tenancy } from './reach.js';
 
 export interface DataRequest extends Tenancy {

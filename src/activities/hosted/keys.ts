@@ -1,16 +1,13 @@
 // The keys under one prefix of an etcd.
 import type { IKeyValue, IRangeResponse } from 'etcd3';
+import { batchesOf } from '../etcd/batches.js';
 import { REQUEST_MS, SCAN_MS, type MemberConnection } from '../etcd/connection.js';
+import type { Pair } from '../etcd/keys.js';
 
 /** A page of the largest values that etcd takes stays under 100 MB. */
 const PAGE_KEYS = 64;
 /** Within etcd's usual limits on one transaction. */
 const BATCH = { keys: 100, bytes: 512 * 1024 };
-
-export interface Pair {
-  key: Buffer;
-  value: Buffer;
-}
 
 /** `prefix` ends in a slash, and the next character is a zero. */
 export function rangeOf(prefix: string): { key: Buffer; range_end: Buffer } {
@@ -63,11 +60,8 @@ export async function foldersUnder(connection: MemberConnection, prefix: string)
 }
 
 export async function putAll(connection: MemberConnection, pairs: Pair[]): Promise<void> {
-  for (let start = 0, end = 0; start < pairs.length; start = end) {
-    let bytes = 0;
-    do bytes += pairs[end++]!.value.length;
-    while (end < pairs.length && end - start < BATCH.keys && bytes + pairs[end]!.value.length < BATCH.bytes);
-    const success = pairs.slice(start, end).map((pair) => ({ request_put: pair }));
+  for (const batch of batchesOf(pairs, BATCH)) {
+    const success = batch.map((pair) => ({ request_put: pair }));
     await connection.call({ action: 'write keys', deadlineMs: REQUEST_MS }, ({ kv }, options) =>
       kv.txn({ success }, options),
     );

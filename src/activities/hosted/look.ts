@@ -2,7 +2,7 @@
 import { findingsOf, type Finding } from '../../model/errors.js';
 import { dataLost, type HostedRecord, type Site } from '../../model/hosted/record.js';
 import { siteOf } from '../../model/hosted/target.js';
-import { nameWithKind, type KubeObject } from '../../model/kube-object.js';
+import { nameWithKind, type Kind, type KubeObject } from '../../model/kube-object.js';
 import { LABELS } from '../../model/management/names.js';
 import type { Permit } from '../../model/permit.js';
 import type { HostedCluster, Target } from '../../model/resources.js';
@@ -10,7 +10,7 @@ import type { ComponentStatus, Module, Plane } from '../../modules/module.js';
 import { KINDS, urlOf } from '../../modules/objects.js';
 import { AUTHORITIES } from '../../modules/pki.js';
 import { isOn, modulesOf, objectsOf, planeOf } from '../../modules/plane.js';
-import type { Kind, ObjectApi } from '../kubernetes/objects.js';
+import type { ObjectApi } from '../kubernetes/objects.js';
 import { management } from '../management-api/connection.js';
 import { diagnose, podsWith } from '../management-api/pods.js';
 import { SshPool } from '../ssh/pool.js';

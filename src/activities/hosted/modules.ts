@@ -3,7 +3,7 @@ import { lookup } from 'node:dns/promises';
 import { valueAt } from '../../model/documents/problem.js';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import type { HostedSeat, Site } from '../../model/hosted/record.js';
-import { nameWithKind, pathOfObject, satisfies, type KubeObject } from '../../model/kube-object.js';
+import { hasCondition, nameWithKind, pathOfObject, satisfies, type KubeObject } from '../../model/kube-object.js';
 import { LABELS } from '../../model/management/names.js';
 import type { Target } from '../../model/resources.js';
 import { formatAge } from '../../model/units.js';
@@ -41,10 +41,7 @@ const seatOf = ({ operation, plane: { namespace, name } }: ModuleRequest): Hoste
 });
 
 async function nodeAddresses(): Promise<string[]> {
-  type NodeStatus = {
-    addresses?: { type: string; address: string }[];
-    conditions?: { type: string; status: string }[];
-  };
+  type NodeStatus = { addresses?: { type: string; address: string }[] };
   const nodes = await management.list({ apiVersion: 'v1', kind: 'Node' }, undefined).catch((error: unknown) => {
     if (!hasStatus(error, 403)) throw error;
     const message = 'spec.apiServer.address is missing, and the controller may not list Nodes to find one.';
@@ -55,8 +52,8 @@ async function nodeAddresses(): Promise<string[]> {
     });
   });
   return nodes
+    .filter((node) => hasCondition(node, 'Ready'))
     .map(({ status }) => status as NodeStatus)
-    .filter(({ conditions }) => conditions?.some(({ type, status }) => type === 'Ready' && status === 'True'))
     .flatMap(({ addresses }) => addresses?.find(({ type }) => type === 'InternalIP')?.address ?? []);
 }
 

@@ -7,7 +7,7 @@ import {
   type HostedSeat,
   type Site,
 } from '../../model/hosted/record.js';
-import { collectionOf, nameWithKind, pathOfObject, type KubeObject } from '../../model/kube-object.js';
+import { nameWithKind, type KubeObject } from '../../model/kube-object.js';
 import { ANNOTATIONS, LABELS } from '../../model/management/names.js';
 import { busyFinding, permitSchema, type Permit } from '../../model/permit.js';
 import { KINDS, labelsOf, managed } from '../../modules/objects.js';
@@ -85,8 +85,7 @@ async function update(site: Site, change: (ledger: Ledger) => Ledger | undefined
       data,
     };
     try {
-      if (await management.send(stored ? 'PUT' : 'POST', stored ? pathOfObject(object) : collectionOf(object), object))
-        return;
+      if (await (stored ? management.replace(object) : management.create(object))) return;
     } catch (error) {
       if (!hasStatus(error, 409)) throw error;
     }

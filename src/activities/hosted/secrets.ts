@@ -16,9 +16,8 @@ import { clientCredentials } from '../certificates/credentials.js';
 import { endOf } from '../certificates/leaves.js';
 import { ignoring } from '../management-api/api.js';
 import { management } from '../management-api/connection.js';
+import { dataOf, renewalOf, type Texts } from '../management-api/issued-secrets.js';
 import { requireOurs } from './record.js';
-
-export type Texts = Record<string, string>;
 
 const SIGNERS = { ca: 'kubernetes', 'front-proxy-ca': 'front-proxy-ca', 'etcd-ca': 'etcd-ca' };
 /** A certificate that ends with its CA cannot be made to last, and is not issued again and again for that. */
@@ -36,10 +35,7 @@ export const digestOfTexts = (texts: Texts): string =>
 
 function filled(site: Site, module: string, part: string, texts: Texts, annotations?: Texts): KubeObject {
   const { metadata, ...rest } = secretOf(site, part);
-  const data = Object.fromEntries(
-    Object.entries(texts).map(([key, text]) => [key, Buffer.from(text).toString('base64')]),
-  );
-  return { ...rest, metadata: { ...metadata, labels: labelsOf(site, module), annotations }, data };
+  return { ...rest, metadata: { ...metadata, labels: labelsOf(site, module), annotations }, data: dataOf(texts) };
 }
 
 async function newAuthorities(): Promise<Texts> {
@@ -70,8 +66,7 @@ export async function ensureAuthorities(plane: Plane): Promise<Texts> {
     if (plane.record.hasAuthority && !plane.spec.certificates?.replaceLostAuthority)
       throw authorityLost(plane, 'is gone');
     const secret = { ...filled(plane, 'pki', AUTHORITIES, await newAuthorities()), immutable: true };
-    const path = `/api/v1/namespaces/${plane.namespace}/secrets`;
-    const created = (await management.send('POST', path, secret).catch(ignoring(409))) as KubeObject | undefined;
+    const created = await management.create(secret).catch(ignoring(409));
     return created ? textsIn(created) : ensureAuthorities(plane);
   }
   requireOurs(plane, found);
@@ -161,11 +156,10 @@ export async function ensureSecret(
     const files = { [`${stem}.crt`]: issued.cert, [`${stem}.key`]: issued.key, [`${stem}-ca.crt`]: issued.ca };
     Object.assign(texts, wanted.kubeconfig ? { value: kubeconfigOf(plane, wanted.kubeconfig, issued) } : files);
   }
-  const renewAt = new Date(Date.now() + Math.max(((end - Date.now()) * 2) / 3, SOONEST_RENEWAL_MS)).toISOString();
+  const renewAt = renewalOf(end, SOONEST_RENEWAL_MS);
   const annotations = { [ANNOTATIONS.issuedFor]: purposeOf(plane, wanted, texts), [ANNOTATIONS.renewAt]: renewAt };
   const secret = filled(plane, module, wanted.part, texts, annotations);
   // Whole, since an apply would leave a key that someone has added, and the Secret due for ever.
-  const path = `/api/v1/namespaces/${plane.namespace}/secrets`;
-  await management.send(found ? 'PUT' : 'POST', found ? `${path}/${secret.metadata.name}` : path, secret);
+  await (found ? management.replace(secret) : management.create(secret));
   return digestOfTexts(texts);
 }

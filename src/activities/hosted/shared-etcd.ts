@@ -1,4 +1,5 @@
 // A tenant's account in an EtcdCluster.
+import { COMPACTION_KEY } from '../../model/contents/items.js';
 import { RefloatError } from '../../model/errors.js';
 import { etcdUserOf, TENANTS_PREFIX, tenantPrefixOf, type HostedRecord, type Site } from '../../model/hosted/record.js';
 import type { Target } from '../../model/resources.js';
@@ -18,9 +19,6 @@ export interface Account {
 }
 
 type Request = Parameters<MemberConnection['call']>[1];
-
-/** API servers read it to learn of compactions. It tells nothing of any tenant. */
-const COMPACTION_KEY = Buffer.from('compact_rev_key');
 
 /** A member that is down is among them, or the API servers would restart for every reboot. */
 export async function clientUrlsOf(connection: MemberConnection): Promise<string[]> {
@@ -116,7 +114,8 @@ export async function openAccount(pool: SshPool, { site, record, etcd }: Account
     await addUser(root, name);
     for (const perm of [
       { permType: 'Readwrite', ...rangeOf(prefix) },
-      { permType: 'Read', key: COMPACTION_KEY, range_end: Buffer.alloc(0) },
+      // API servers read it to learn of compactions. It tells nothing of any tenant.
+      { permType: 'Read', key: Buffer.from(COMPACTION_KEY), range_end: Buffer.alloc(0) },
     ] as const)
       await settle(root, `give ${name} its keys`, ({ auth }, options) =>
         auth.roleGrantPermission({ name, perm }, options),

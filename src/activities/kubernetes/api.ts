@@ -3,12 +3,13 @@ import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { messageOf, RefloatError } from '../../model/errors.js';
+import { hasCondition } from '../../model/kube-object.js';
 import type { ApiEndpoint, ClusterNode } from '../../model/kubernetes.js';
 import { hasCode } from '../etcd/failures.js';
 import { addressOf } from '../etcd/tls.js';
 import type { HostShell } from '../ssh/shell.js';
 import { readKubeconfig, type Credentials } from './kubeconfig.js';
-import { ObjectApi } from './objects.js';
+import { ObjectApi, type Method } from './objects.js';
 
 const REQUEST_MS = 15_000;
 const PAGE_SIZE = 500;
@@ -17,8 +18,6 @@ const BODY_TYPES: Record<string, string> = {
   APPLY: 'application/apply-patch+yaml',
 };
 
-export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'APPLY' | 'DELETE';
-
 export interface Answer {
   status: number;
   answer: string;
@@ -26,7 +25,7 @@ export interface Answer {
 
 interface NodeObject {
   metadata: { name: string; labels?: Record<string, string> };
-  status?: { addresses?: { address: string }[]; conditions?: { type: string; status: string }[] };
+  status?: { addresses?: { address: string }[] };
 }
 
 /** One server's Kubernetes API, through that host's SSH connection and as its administrator. */
@@ -112,7 +111,7 @@ export class KubernetesApi {
       name: metadata.name,
       addresses: status?.addresses?.map(({ address }) => address) ?? [],
       labels: metadata.labels ?? {},
-      ready: status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false,
+      ready: hasCondition({ status }, 'Ready'),
     }));
   }
 

@@ -1,12 +1,18 @@
 // Reads and writes whole objects, the same way in the management cluster and in any other.
 import { canonicalJson } from '../../model/digest.js';
-import { collectionOf, FIELD_MANAGER, pathOfObject, satisfies, type KubeObject } from '../../model/kube-object.js';
+import {
+  collectionOf,
+  FIELD_MANAGER,
+  pathOfObject,
+  satisfies,
+  type Kind,
+  type KubeObject,
+} from '../../model/kube-object.js';
 
-export type Kind = Pick<KubeObject, 'apiVersion' | 'kind'>;
-export type Verb = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'APPLY' | 'DELETE';
+export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'APPLY' | 'DELETE';
 
 /** Gives the answer, or nothing for a 404. */
-export type Exchange = (verb: Verb, path: string, body?: object) => Promise<unknown>;
+export type Exchange = (method: Method, path: string, body?: object) => Promise<unknown>;
 
 export class ObjectApi {
   constructor(readonly send: Exchange) {}
@@ -30,6 +36,15 @@ export class ObjectApi {
     const path = `${collectionOf({ ...kind, metadata: { namespace } })}?${new URLSearchParams({ labelSelector }).toString()}`;
     const answer = (await this.send('GET', path)) as { items?: KubeObject[] } | undefined;
     return (answer?.items ?? []).map((item) => ({ ...item, ...kind }));
+  }
+
+  async create(object: KubeObject): Promise<KubeObject | undefined> {
+    return (await this.send('POST', collectionOf(object), object)) as KubeObject | undefined;
+  }
+
+  /** Whole. Nothing means that it is gone. */
+  async replace(object: KubeObject): Promise<KubeObject | undefined> {
+    return (await this.send('PUT', pathOfObject(object), object)) as KubeObject | undefined;
   }
 
   /** Server-side, taking back the fields that others have changed. Nothing means that its namespace or kind is missing. */

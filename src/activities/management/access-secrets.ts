@@ -9,6 +9,7 @@ import { toMilliseconds } from '../../model/units.js';
 import { adminKubeconfig } from '../certificates/admin-kubeconfig.js';
 import { clientCredentials } from '../certificates/credentials.js';
 import type { ClusterStatus } from '../cluster-status.js';
+import { dataOf, renewalOf } from '../management-api/issued-secrets.js';
 import type { Resources } from './resources.js';
 
 const CLIENT = { commonName: 'root', lifetime: '365d' };
@@ -27,13 +28,6 @@ async function issue(target: Target): Promise<Issued> {
   const { endpoints, ca, client } = await clientCredentials(target, CLIENT);
   const texts = { endpoints: endpoints.join(','), 'ca.crt': ca, 'tls.crt': client?.cert, 'tls.key': client?.key };
   return { texts, notAfter: client?.notAfter };
-}
-
-/** With a third of its life left. */
-function renewalOf(notAfter: string | undefined): string | undefined {
-  if (notAfter === undefined) return undefined;
-  const waitMs = Math.max(((Date.parse(notAfter) - Date.now()) * 2) / 3, SOONEST_RENEWAL_MS);
-  return new Date(Date.now() + waitMs).toISOString();
 }
 
 /** One that an earlier resource of this name has left is taken over. */
@@ -73,12 +67,11 @@ export async function keepAccessSecret(
   const { texts, notAfter } = await issue(target);
   const present = (entries: Issued['texts']): Record<string, string> =>
     JSON.parse(JSON.stringify(entries)) as Record<string, string>;
-  const data = Object.fromEntries(
-    Object.entries(present(texts)).map(([key, text]) => [key, Buffer.from(text).toString('base64')]),
-  );
+  const data = dataOf(present(texts));
+  const renewAt = notAfter && renewalOf(Date.parse(notAfter), SOONEST_RENEWAL_MS);
   const metadata = {
     labels: { [LABELS.cluster]: owner },
-    annotations: present({ [ANNOTATIONS.issuedFor]: issuedFor, [ANNOTATIONS.renewAt]: renewalOf(notAfter) }),
+    annotations: present({ [ANNOTATIONS.issuedFor]: issuedFor, [ANNOTATIONS.renewAt]: renewAt }),
     ownerReferences: ownedBy(cluster),
   };
   if (known === undefined) {

@@ -1,8 +1,9 @@
 import { labelOf } from '../../model/contents/changes.js';
 import { matches, type Filter } from '../../model/contents/filter.js';
-import { folderOfKey, type Catalog } from '../../model/contents/items.js';
+import { COMPACTION_KEY, folderOfKey, type Catalog } from '../../model/contents/items.js';
 import { enter, type Fate, type PartTally } from '../../model/contents/part-tally.js';
 import { entriesOf, type Entry } from '../snapshots/entries.js';
+import { batchesOf } from '../etcd/batches.js';
 import type { MemberKeys, Pair } from '../etcd/keys.js';
 import { inParallel } from '../store/in-parallel.js';
 
@@ -26,22 +27,8 @@ function whySkipped({ prefix }: Catalog, key: string, entry: Entry): string | un
   // Without its lease it would never expire, and a lock would be held for ever.
   if (entry.isLeased) return 'keys held by a lease';
   const isOwn =
-    prefix !== undefined && [`${prefix}/`, '/bootstrap/', 'compact_rev_key'].some((start) => key.startsWith(start));
+    prefix !== undefined && [`${prefix}/`, '/bootstrap/', COMPACTION_KEY].some((start) => key.startsWith(start));
   return isOwn ? "Kubernetes' own records" : undefined;
-}
-
-function* batchesOf(pairs: Pair[]): Generator<Pair[]> {
-  let [batch, bytes] = [[] as Pair[], 0];
-  for (const pair of pairs) {
-    const size = 2 * pair.key.length + pair.value.length;
-    if (batch.length === BATCH.keys || (batch.length > 0 && bytes + size > BATCH.bytes)) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(pair);
-    bytes += size;
-  }
-  if (batch.length > 0) yield batch;
 }
 
 async function settle({ keys, overwrite, since }: KeyWork, batch: Pair[]): Promise<Fate[]> {
@@ -71,7 +58,7 @@ async function settle({ keys, overwrite, since }: KeyWork, batch: Pair[]): Promi
 export async function restoreKeys(work: KeyWork, tally: PartTally): Promise<void> {
   const waiting: Pair[] = [];
   async function drain(): Promise<void> {
-    for (const batch of batchesOf(waiting.splice(0))) {
+    for (const batch of batchesOf(waiting.splice(0), BATCH)) {
       await work.onPause();
       for (const [index, fate] of (await settle(work, batch)).entries()) {
         const { key } = batch[index]!;

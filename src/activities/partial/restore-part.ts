@@ -21,9 +21,9 @@ import { journalOf } from '../planner/activities.js';
 import { plainSnapshot } from '../snapshots/unpack.js';
 import type { SshPool } from '../ssh/pool.js';
 import { findCandidates, type Found } from './candidates.js';
-import { ObjectApi } from './object-api.js';
 import { restoreKeys } from './plain-keys.js';
 import type { PartRequest } from './request.js';
+import { RestoringApi } from './restoring-api.js';
 import { ObjectWriter, withLive } from './write-objects.js';
 
 const CONFIRM_EVERY_MS = 2000;
@@ -123,7 +123,7 @@ export async function restorePart(
 
   if (candidates.length > 0) {
     const ready = await firstReady(pool, way);
-    const api = new ObjectApi(ready.api, signal);
+    const api = new RestoringApi(ready.api, signal);
     host = ready.host;
     const seen = await withLive(api, candidates);
     refuseIfAny(checkNoneIsGoing(seen));

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bodyOf, comesWithNamespace, isDoneBy, type Candidate, type Choice } from '../../model/contents/choices.js';
-import { hasCondition, typeOf, type KubeObject, type OwnerReference } from '../../model/contents/objects.js';
+import { typeOf, type DecodedObject } from '../../model/contents/objects.js';
 import { fillsGaps, inWaves } from '../../model/contents/order.js';
 import { enterChoice, enterFailure, remark, type PartTally } from '../../model/contents/part-tally.js';
 import { MARKS } from '../../model/contents/portable.js';
+import { hasCondition, type OwnerReference } from '../../model/kube-object.js';
 import { inParallel } from '../store/in-parallel.js';
-import type { Address, ObjectApi, Reply } from './object-api.js';
+import type { Address, RestoringApi, Reply } from './restoring-api.js';
 
 /** Few enough to leave the API server to its other clients. */
 const AT_ONCE = 6;
@@ -14,7 +15,7 @@ const CONFLICT_TRIES = 5;
 const ESTABLISH_POLLS = 150;
 const POLL_MS = 200;
 
-export function withLive(api: ObjectApi, candidates: Candidate[]): Promise<Candidate[]> {
+export function withLive(api: RestoringApi, candidates: Candidate[]): Promise<Candidate[]> {
   return inParallel(candidates, async (one) => ({ ...one, live: await api.get(one) }), AT_ONCE);
 }
 
@@ -26,7 +27,7 @@ export class ObjectWriter {
   private readonly gaps = new Map<string | undefined, string>();
 
   constructor(
-    private readonly api: ObjectApi,
+    private readonly api: RestoringApi,
     private readonly operation: string,
     private readonly tally: PartTally,
   ) {}
@@ -81,12 +82,15 @@ export class ObjectWriter {
   }
 
   /** A volume whose claim was deleted still names that claim's uid, and so binds to no other. */
-  private freeVolume({ spec, metadata: { name, namespace } }: KubeObject): Promise<Reply> {
+  private freeVolume({ spec, metadata: { name, namespace } }: DecodedObject): Promise<Reply> {
     const volume = {
       plural: 'persistentvolumes',
-      object: { apiVersion: 'v1', metadata: { name: spec?.volumeName ?? '' } },
+      object: { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name: spec?.volumeName ?? '' } },
     };
-    const claim = { plural: 'persistentvolumeclaims', object: { apiVersion: 'v1', metadata: { name, namespace } } };
+    const claim = {
+      plural: 'persistentvolumeclaims',
+      object: { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name, namespace } },
+    };
     return this.update(volume, async (live) => {
       const holder = live.spec?.claimRef;
       if (holder && (holder.name !== name || holder.namespace !== namespace))
@@ -131,7 +135,7 @@ export class ObjectWriter {
   }
 
   /** Controllers write to the same objects, so a change is made again on what they wrote. */
-  private async update(address: Address, change: (live: KubeObject) => Promise<Reply>): Promise<Reply> {
+  private async update(address: Address, change: (live: DecodedObject) => Promise<Reply>): Promise<Reply> {
     for (let tries = 1; ; tries++) {
       const live = await this.api.get(address);
       if (!live) return { status: 404, reason: `${address.object.metadata.name} has just been deleted` };

@@ -1,7 +1,7 @@
 // What each plugin has put into a cluster. It is kept in that cluster, so a restore rewinds it with the rest.
 import { z } from 'zod';
 import { RefloatError } from '../../model/errors.js';
-import type { KubeObject } from '../../model/kube-object.js';
+import { groupOf, type KubeObject } from '../../model/kube-object.js';
 import { LABELS } from '../../model/management/names.js';
 import type { ObjectApi } from '../kubernetes/objects.js';
 
@@ -30,7 +30,7 @@ export type Inventory = z.infer<typeof inventorySchema>;
 
 /** An object is the same in every version of its API. */
 export const keyOfItem = ({ apiVersion, kind, namespace, name }: Item): string =>
-  JSON.stringify([apiVersion.replace(/\/?v[^/]*$/, ''), kind, namespace, name]);
+  JSON.stringify([groupOf(apiVersion), kind, namespace, name]);
 
 const configMapOf = (plugin: string): KubeObject => ({
   ...CONFIG_MAP,

@@ -1,6 +1,6 @@
 import { valueAt } from '../../model/documents/problem.js';
 import { RefloatError } from '../../model/errors.js';
-import { collectionOf, nameWithKind, type KubeObject } from '../../model/kube-object.js';
+import { hasCondition, nameWithKind, type KubeObject } from '../../model/kube-object.js';
 import { timeoutOf } from '../../model/plugins/helm.js';
 import { hiding } from '../../model/plugins/hiding.js';
 import { jobFilesOf, jobLabelsOf, jobNameOf, jobOf, type JobRequest } from '../../model/plugins/job.js';
@@ -55,10 +55,7 @@ async function filesOf(request: JobRequest): Promise<{ data: Record<string, stri
 
 function endingOf(job: KubeObject | undefined): 'Complete' | 'Failed' | undefined {
   if (job === undefined || valueAt(job, ['status', 'failed'])) return 'Failed';
-  const conditions = (valueAt(job, ['status', 'conditions']) ?? []) as { type: string; status: string }[];
-  return (['Complete', 'Failed'] as const).find((ending) =>
-    conditions.some(({ type, status }) => type === ending && status === 'True'),
-  );
+  return (['Complete', 'Failed'] as const).find((ending) => hasCondition(job, ending));
 }
 
 /** A Job that fails stays for its log, and one that succeeds until `sweepJobs`, so that a lost worker runs neither again. */
@@ -68,7 +65,7 @@ export async function runJob(request: JobRequest, signal: AbortSignal): Promise<
   const { data, secrets } = await filesOf(request);
   const secret = { ...SECRET, metadata: job.metadata, data };
   await endEarlier(request, signal);
-  for (const object of [secret, job]) await management.send('POST', collectionOf(object), object).catch(ignoring(409));
+  for (const object of [secret, job]) await management.create(object).catch(ignoring(409));
 
   const waitMs = timeoutOf(request.plugin);
   await lackAfter(waitMs, signal, async () => (endingOf(await management.get(job)) ? undefined : 'it runs'));

@@ -1,22 +1,17 @@
 // Puts a plugin's objects into a cluster, and takes them out.
 import { RefloatError } from '../../model/errors.js';
-import { apiRootOf, FIELD_MANAGER, nameWithKind, type KubeObject } from '../../model/kube-object.js';
+import { FIELD_MANAGER, nameWithKind, type Kind, type KubeObject } from '../../model/kube-object.js';
 import { inApplyOrder, manifestsFault, objectsIn } from '../../model/plugins/manifests.js';
 import type { Plugin } from '../../model/resources.js';
 import { formatAge } from '../../model/units.js';
 import type { ObjectApi } from '../kubernetes/objects.js';
+import { ServedKinds } from '../kubernetes/served-kinds.js';
 import { resolveReference } from '../local/references.js';
 import { lackAfter } from '../patience.js';
 import { keyOfItem, type Item } from './inventory.js';
 
 /** A new definition's kind is served within a second or two. */
 const NEW_KIND_MS = 20_000;
-
-interface Resource {
-  name: string;
-  kind: string;
-  namespaced: boolean;
-}
 
 export async function manifestsOf({
   metadata,
@@ -40,7 +35,7 @@ const objectOf = ({ apiVersion, kind, namespace, name }: Item): KubeObject => ({
 });
 
 export class Installer {
-  private readonly served = new Map<string, Resource[]>();
+  private readonly kinds = new ServedKinds((path) => this.api.send('GET', path));
 
   constructor(
     private readonly api: ObjectApi,
@@ -52,8 +47,8 @@ export class Installer {
   async itemsOf(objects: KubeObject[], known: Item[]): Promise<Item[]> {
     const items: Item[] = [];
     for (const { apiVersion, kind, metadata } of objects) {
-      const resource = await this.resourceOf({ apiVersion, kind });
-      const isNamespaced = resource?.namespaced ?? this.scopeIn(objects, { apiVersion, kind });
+      const served = await this.kinds.find({ apiVersion, kind });
+      const isNamespaced = served?.isNamespaced ?? this.scopeIn(objects, { apiVersion, kind });
       const item = {
         apiVersion,
         kind,
@@ -63,7 +58,7 @@ export class Installer {
       const earlier = known.find((one) => keyOfItem(one) === keyOfItem(item));
       const wasThere = earlier
         ? earlier.wasThere
-        : resource && (await this.api.get(objectOf(item), resource.name)) && true;
+        : served && (await this.api.get(objectOf(item), served.plural)) && true;
       items.push({ ...item, wasThere });
     }
     return items;
@@ -72,7 +67,7 @@ export class Installer {
   async apply(object: KubeObject, { namespace }: Item): Promise<void> {
     const placed = { ...object, metadata: { ...object.metadata, namespace } };
     const lack = await lackAfter(NEW_KIND_MS, this.signal, async () => {
-      const plural = (await this.resourceOf(object))?.name;
+      const plural = (await this.kinds.find(object))?.plural;
       const applied =
         plural && (await this.api.apply(placed, { plural, manager: `${FIELD_MANAGER}-plugin-${this.plugin}` }));
       if (plural && !applied) throw this.misplaced(object, `There is no namespace ${namespace}`);
@@ -85,7 +80,7 @@ export class Installer {
   async remove(items: Item[], waitMs: number): Promise<void> {
     const deadline = Date.now() + waitMs;
     for (const object of items.toReversed().map(objectOf)) {
-      const plural = (await this.resourceOf(object))?.name;
+      const plural = (await this.kinds.find(object))?.plural;
       if (plural === undefined) continue;
       await this.api.remove(object, plural);
       const isThere = async (): Promise<string | undefined> =>
@@ -101,7 +96,7 @@ export class Installer {
     }
   }
 
-  private scopeIn(objects: KubeObject[], { apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): boolean {
+  private scopeIn(objects: KubeObject[], { apiVersion, kind }: Kind): boolean {
     type Definition = { group?: string; scope?: string; names?: { kind?: string } } | undefined;
     const definitions = objects
       .filter((one) => one.kind === 'CustomResourceDefinition')
@@ -114,20 +109,6 @@ export class Installer {
       message: `The cluster serves no ${kind} in ${apiVersion}.`,
       remedy,
     });
-  }
-
-  private async resourceOf({
-    apiVersion,
-    kind,
-  }: Pick<KubeObject, 'apiVersion' | 'kind'>): Promise<Resource | undefined> {
-    const find = (): Resource | undefined =>
-      this.served.get(apiVersion)?.find((one) => one.kind === kind && !one.name.includes('/'));
-    if (find() === undefined) {
-      const answer = (await this.api.send('GET', encodeURI(apiRootOf(apiVersion)))) as
-        { resources?: Resource[] } | undefined;
-      this.served.set(apiVersion, answer?.resources ?? []);
-    }
-    return find();
   }
 
   private misplaced(object: KubeObject, fault: string): RefloatError {

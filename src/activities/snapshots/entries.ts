@@ -1,5 +1,5 @@
 import { Catalog, type Item } from '../../model/contents/items.js';
-import { groupOf } from '../../model/contents/objects.js';
+import { groupOf } from '../../model/kube-object.js';
 import type { SnapshotFacts } from '../../model/snapshot.js';
 import { HEADER_BYTES, readHeader } from './bolt-header.js';
 import { BoltReader } from './bolt-reader.js';

@@ -1,8 +1,9 @@
 // What a partial restore does with each object, given how the cluster stands.
 import { canonicalJson } from '../digest.js';
 import type { Finding } from '../errors.js';
+import { hasCondition } from '../kube-object.js';
 import type { Resource } from './items.js';
-import { hasCondition, typeOf, type KubeObject } from './objects.js';
+import { typeOf, type DecodedObject } from './objects.js';
 import { MARKS, portable } from './portable.js';
 
 export interface Candidate {
@@ -10,10 +11,10 @@ export interface Candidate {
   name: string;
   plural: string;
   /** As the snapshot has it. */
-  object: KubeObject;
+  object: DecodedObject;
   /** Not chosen, but needed by something that was: a Namespace, a definition or a volume. */
   isDependency?: boolean;
-  live?: KubeObject;
+  live?: DecodedObject;
 }
 
 export interface Choice extends Candidate {
@@ -43,10 +44,10 @@ export function describesThePresent({ kind = '', folder }: Resource): boolean {
   return NEVER_RESTORED.includes(kind) && !folder.includes('.');
 }
 
-const controllerOf = ({ metadata }: KubeObject): string | undefined =>
+const controllerOf = ({ metadata }: DecodedObject): string | undefined =>
   metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
 
-function whySkipped(object: KubeObject): string | undefined {
+function whySkipped(object: DecodedObject): string | undefined {
   const { name, namespace, deletionTimestamp, labels = {} } = object.metadata;
   const type = typeOf(object);
   if (deletionTimestamp) return 'already being deleted in the snapshot';
@@ -62,7 +63,7 @@ function whySkipped(object: KubeObject): string | undefined {
 }
 
 /** An earlier attempt's work counts as this one's, so that a repeat chooses and reports the same. */
-export function isDoneBy(operation: string, live: KubeObject | undefined): boolean {
+export function isDoneBy(operation: string, live: DecodedObject | undefined): boolean {
   return [MARKS.created, MARKS.overwritten].some((mark) => live?.metadata.annotations?.[mark] === operation);
 }
 
@@ -82,12 +83,12 @@ function chooseAlone(candidate: Candidate, { operation, overwrite }: Intent, isI
 }
 
 /** Kubernetes makes a blank one with each namespace, which must not stand in the way of the saved one. */
-export function comesWithNamespace(object: KubeObject): boolean {
+export function comesWithNamespace(object: DecodedObject): boolean {
   return typeOf(object) === 'ServiceAccount' && object.metadata.name === 'default';
 }
 
 /** Its provisioner deletes the disk before the object, so the object would come back with nothing behind it. */
-function wentWithItsClaim({ spec, metadata }: KubeObject): boolean {
+function wentWithItsClaim({ spec, metadata }: DecodedObject): boolean {
   const isProvisioned = metadata.annotations?.['pv.kubernetes.io/provisioned-by'] !== undefined;
   return isProvisioned && spec?.persistentVolumeReclaimPolicy === 'Delete';
 }
@@ -168,7 +169,7 @@ export function checkNoneIsGoing(candidates: Candidate[]): Finding[] {
 }
 
 /** What is sent to the API server. Owners are linked afterwards, once all have their new uids. */
-export function bodyOf({ object, volume, action }: Choice, operation: string, replaces?: KubeObject): KubeObject {
+export function bodyOf({ object, volume, action }: Choice, operation: string, replaces?: DecodedObject): DecodedObject {
   const body = portable(object);
   if (volume === 'lost') delete body.spec?.volumeName;
   body.metadata.annotations = {

@@ -27,7 +27,7 @@ export interface Item {
 /** The API server's own records, which are no objects. */
 const BOOKKEEPING = ['masterleases', 'peerserverleases', 'ranges'];
 const CHURNING_KINDS = ['Event', 'Lease', 'LeaseCandidate'];
-const COMPACTION_KEY = 'compact_rev_key';
+export const COMPACTION_KEY = 'compact_rev_key';
 /** Some other program's keys may look like objects, each of a kind of its own. */
 const MAX_RESOURCES = 5000;
 

@@ -1,4 +1,4 @@
-import { typeOf, type KubeObject } from './objects.js';
+import { typeOf, type DecodedObject } from './objects.js';
 
 const OTHERS = '*';
 
@@ -15,14 +15,14 @@ const STAGES = [
   'MutatingWebhookConfiguration ValidatingWebhookConfiguration MutatingAdmissionPolicyBinding ValidatingAdmissionPolicyBinding',
 ].map((types) => types.split(' '));
 
-function stageOf(object: KubeObject): number {
+function stageOf(object: DecodedObject): number {
   const among = (type: string): number => STAGES.findIndex((types) => types.includes(type));
   const own = among(typeOf(object));
   return own === -1 ? among(OTHERS) : own;
 }
 
 /** Its controller would make a blank claim or a new password in place of one that is missing. */
-export function fillsGaps(object: KubeObject): boolean {
+export function fillsGaps(object: DecodedObject): boolean {
   const stage = STAGES[stageOf(object)]!;
   return ['Pod', 'Deployment', OTHERS].some((type) => stage.includes(type));
 }
@@ -31,10 +31,10 @@ export function fillsGaps(object: KubeObject): boolean {
  * Waves of objects, each of which may be created at once. Within a stage, what is owned comes before its owner: an owner
  * that came first would have its controller make new ones, such as a Secret with another password.
  */
-export function inWaves<Holder extends { object: KubeObject }>(holders: Holder[]): Holder[][] {
+export function inWaves<Holder extends { object: DecodedObject }>(holders: Holder[]): Holder[][] {
   const byUid = new Map(holders.map(({ object }) => [object.metadata.uid, object]));
-  const depths = new Map<KubeObject, number>();
-  const depthOf = (object: KubeObject): number => {
+  const depths = new Map<DecodedObject, number>();
+  const depthOf = (object: DecodedObject): number => {
     if (!depths.has(object)) {
       // Owners may form a ring.
       depths.set(object, 0);
@@ -55,6 +55,6 @@ export function inWaves<Holder extends { object: KubeObject }>(holders: Holder[]
   return waves;
 }
 
-export function byDependency<Holder extends { object: KubeObject }>(holders: Holder[]): Holder[] {
+export function byDependency<Holder extends { object: DecodedObject }>(holders: Holder[]): Holder[] {
   return inWaves(holders).flat();
 }

@@ -1,5 +1,5 @@
 // Turns an object as it was stored into one that an API server takes as new.
-import { copyOf, typeOf, type KubeObject } from './objects.js';
+import { copyOf, typeOf, type DecodedObject } from './objects.js';
 
 const SERVER_METADATA = [
   'uid',
@@ -30,7 +30,7 @@ function drop(from: object | undefined, ...fields: string[]): void {
 }
 
 /** What the server or a controller fills in, for each kind that has any. */
-const CLEARERS: Record<string, ((object: KubeObject) => void) | undefined> = {
+const CLEARERS: Record<string, ((object: DecodedObject) => void) | undefined> = {
   Service({ spec }) {
     if (spec?.clusterIP !== 'None') drop(spec, 'clusterIP', 'clusterIPs');
     drop(spec, 'healthCheckNodePort');
@@ -56,7 +56,7 @@ const CLEARERS: Record<string, ((object: KubeObject) => void) | undefined> = {
   },
 };
 
-export function portable(stored: KubeObject): KubeObject {
+export function portable(stored: DecodedObject): DecodedObject {
   const object = copyOf(stored);
   drop(object, 'status');
   drop(object.metadata, ...SERVER_METADATA);
@@ -69,7 +69,7 @@ export function portable(stored: KubeObject): KubeObject {
 /** It is not base64, so that applying a hidden Secret fails, and does not wipe the real one. */
 export const HIDDEN = '<hidden>';
 
-export function withSecretsHidden(object: KubeObject): KubeObject {
+export function withSecretsHidden(object: DecodedObject): DecodedObject {
   if (typeOf(object) !== 'Secret') return object;
   const secret = copyOf(object);
   for (const name of Object.keys(secret.data ?? {})) secret.data![name] = HIDDEN;

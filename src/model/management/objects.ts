@@ -1,15 +1,9 @@
 // Resources as the API server holds them. Its schema has been met, and Refloat's finer rules perhaps not.
+import type { OwnerReference } from '../kube-object.js';
 import type { Cluster, ClusterPlugin, EtcdCluster, Host, HostedCluster, MultiClusterPlugin } from '../resources.js';
 import { ANNOTATIONS, CLUSTER_KINDS, LABELS } from './names.js';
 import type { EtcdRestore, EtcdSnapshot } from './requests.js';
 import type { ClusterResourceStatus, CommonStatus, PluginStatus, SnapshotStatus } from './status.js';
-
-export interface OwnerReference {
-  apiVersion: string;
-  kind: string;
-  name: string;
-  uid: string;
-}
 
 export interface ObjectMeta {
   name: string;

@@ -2,7 +2,7 @@ import { LineCounter, parseAllDocuments } from 'yaml';
 import { isRecord, valueAt } from '../documents/problem.js';
 import type { KubeObject } from '../kube-object.js';
 
-/** What others live in or need goes first, and what could refuse others goes last. */
+/** What others live in or need goes first, and what could refuse others goes last. The rest keep their author's order. */
 const EARLY = ['Namespace', 'CustomResourceDefinition', 'ServiceAccount', 'Secret', 'ConfigMap', 'PriorityClass'];
 const LATE = ['APIService', 'MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'];
 
