@@ -9,7 +9,7 @@ import { readYaml, type YamlSource } from '../../model/documents/yaml-source.js'
 import { RefloatError, refuseIfAny, type Finding } from '../../model/errors.js';
 import type { Document, Target } from '../../model/resources.js';
 import { readDocumentFile } from './document-file.js';
-import { resourceSource, type ResourceSource } from './trust.js';
+import { resourceSource, type ResourceSource } from './resource-source.js';
 
 export interface LoadedFile {
   documents: Document[];

@@ -24,21 +24,3 @@ export function refuseIfConfined(fault: string, remedy: string): void {
   const message = `${fault}, and a worker that serves Kubernetes resources lends them nothing of its own.`;
   throw new RefloatError({ code: 'NOT_ALLOWED_IN_RESOURCE', message, remedy });
 }
-
-/** Where a command reads its documents, when not from a file. */
-export interface ResourceSource extends Confinement {
-  context?: string;
-  namespace?: string;
-}
-
-// In the environment, because a detached runner inherits that.
-const SOURCE_VARIABLE = 'REFLOAT_RESOURCE_SOURCE';
-
-export function readResourcesFrom(source: ResourceSource): void {
-  process.env[SOURCE_VARIABLE] = JSON.stringify(source);
-}
-
-export function resourceSource(): ResourceSource | undefined {
-  const text = process.env[SOURCE_VARIABLE];
-  return text ? (JSON.parse(text) as ResourceSource) : undefined;
-}

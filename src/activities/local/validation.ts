@@ -6,7 +6,7 @@ import { quoted } from '../../model/documents/suggest.js';
 import type { Finding } from '../../model/errors.js';
 import type { Document, Reference } from '../../model/resources.js';
 import { loadFile } from './documents.js';
-import { resourceSource } from './trust.js';
+import { resourceSource } from './resource-source.js';
 
 export interface Validation {
   documents: Document[];

@@ -1,7 +1,7 @@
 // The management cluster, for activities that work in it.
 import { RefloatError } from '../../model/errors.js';
 import { ObjectApi } from '../kubernetes/objects.js';
-import { resourceSource } from '../local/trust.js';
+import { resourceSource } from '../local/resource-source.js';
 import { ignoring, ManagementApi } from './api.js';
 
 let connection: Promise<ManagementApi> | undefined;

@@ -5,7 +5,7 @@ import { checkConfined } from '../../model/management/confinement.js';
 import { claimedBy } from '../../model/management/family.js';
 import type { MonitorRequest } from '../../model/management/monitor.js';
 import { LABELS } from '../../model/management/names.js';
-import { isDeleted, type ClusterObject } from '../../model/management/objects.js';
+import { isBeingDeleted, type ClusterObject } from '../../model/management/objects.js';
 import type { Observation } from '../../model/management/status.js';
 import { lookAtCluster, type ClusterStatus } from '../cluster-status.js';
 import type { HostedSight } from '../hosted/look.js';
@@ -75,7 +75,7 @@ export async function publishCluster(
 ): Promise<void> {
   const current = (): ClusterObject | undefined => {
     const cluster = resources.cache.get(resource);
-    const isCurrent = cluster?.metadata.uid === resource.uid && !isDeleted(cluster);
+    const isCurrent = cluster?.metadata.uid === resource.uid && !isBeingDeleted(cluster);
     return isCurrent && (cluster.status?.observedAfter ?? '') <= after ? cluster : undefined;
   };
   if (current() === undefined) return;

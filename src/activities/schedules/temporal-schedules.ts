@@ -1,11 +1,4 @@
-import {
-  type Client,
-  type ScheduleDescription,
-  ScheduleNotFoundError,
-  type ScheduleOptions,
-  type WorkflowHandle,
-  WorkflowNotFoundError,
-} from '@temporalio/client';
+import type { Client, ScheduleDescription, ScheduleOptions, WorkflowHandle } from '@temporalio/client';
 import {
   behaviourDigest,
   scheduleIdOf,
@@ -17,17 +10,13 @@ import {
 import { toCalendar, valuesFrom } from '../../model/cron.js';
 import { toMilliseconds } from '../../model/units.js';
 import { SCHEDULE_PURPOSES, type SchedulePurpose } from '../../model/wanted-schedule.js';
+import { unlessGone } from '../temporal/gone.js';
 import { isPolled } from '../temporal/pollers.js';
 
 /** However long Temporal was away, the first missed time runs, and the rest are skipped as overlaps. */
 const CATCH_UP_MS = toMilliseconds('366d');
 
 const PAUSED_WITH_RESOURCE = 'Its resource is paused.';
-
-function unlessGone(error: unknown): undefined {
-  if (error instanceof ScheduleNotFoundError || error instanceof WorkflowNotFoundError) return undefined;
-  throw error;
-}
 
 function describe(client: Client, id: string): Promise<ScheduleDescription | undefined> {
   return client.schedule.getHandle(id).describe().catch(unlessGone);

@@ -2,14 +2,19 @@
 import { isSelected, selectorsOf } from '../documents/selection.js';
 import { quoted } from '../documents/suggest.js';
 import type { Finding } from '../errors.js';
+import { isPlugin } from '../plugins/plugins.js';
 import {
   claimOn,
   clustersNamed,
   hasPauseMark,
-  isDeleted,
+  isBeingDeleted,
+  isCluster,
+  keyOf,
+  refOf,
   type ClusterObject,
   type NamespaceView,
   type Objects,
+  type Reconciled,
 } from './objects.js';
 import type { ClusterResourceStatus } from './status.js';
 
@@ -36,9 +41,15 @@ export function familyOf(cluster: ClusterObject, view: NamespaceView): ClusterOb
   return [externalEtcdOf(cluster, view) ?? [], cluster, usersOfEtcd(cluster, view)].flat();
 }
 
-/** The same for all that share one etcd, and so must take turns. */
-export function familyKeyOf({ kind, metadata, spec }: ClusterObject): string {
-  return `${metadata.namespace}/${(kind === 'Cluster' && spec.etcdRef?.name) || metadata.name}`;
+/** The same for all whose operations concern one etcd, and so must take turns. */
+export function familyKeyOf(resource: Reconciled, view: NamespaceView): string {
+  const { namespace, name } = resource.metadata;
+  if (isPlugin(resource)) return keyOf(refOf(resource));
+  if (isCluster(resource))
+    return `${namespace}/${(resource.kind === 'Cluster' && resource.spec.etcdRef?.name) || name}`;
+  const { clusterRef } = resource.spec;
+  const cluster = view.get(clusterRef.kind, clusterRef.name);
+  return cluster ? familyKeyOf(cluster, view) : `${namespace}/${clusterRef.name}`;
 }
 
 /** The cluster itself, or a Cluster that keeps its data in it. */
@@ -71,7 +82,7 @@ export function selects(cluster: ClusterObject, host: HostObject): boolean {
 }
 
 /** A claim lapses with the cluster that made it. */
-export function ownerOf(host: HostObject, view: NamespaceView): string | undefined {
+export function claimantOf(host: HostObject, view: NamespaceView): string | undefined {
   const name = claimOn(host);
   return name !== undefined && clustersNamed(name, view).length > 0 ? name : undefined;
 }
@@ -82,7 +93,8 @@ export function claimedBy({ metadata }: ClusterObject, view: NamespaceView): Hos
 
 /** A Host that is being deleted stays with the cluster that has it. A cluster that is being deleted takes no more. */
 export function hostsOf(cluster: ClusterObject, view: NamespaceView): HostObject[] {
-  const isWanted = (host: HostObject): boolean => !isDeleted(host) && !isDeleted(cluster) && selects(cluster, host);
+  const isWanted = (host: HostObject): boolean =>
+    !isBeingDeleted(host) && !isBeingDeleted(cluster) && selects(cluster, host);
   return view.list('Host').filter((host) => claimOn(host) === cluster.metadata.name || isWanted(host));
 }
 
@@ -98,7 +110,7 @@ export function checkClaims(cluster: ClusterObject, view: NamespaceView): Findin
   const { name } = cluster.metadata;
   const users = usersOfEtcd(cluster, view).map(({ metadata }) => metadata.name);
   return wantedBy(cluster, view).flatMap((host) => {
-    const owner = ownerOf(host, view);
+    const owner = claimantOf(host, view);
     if (owner === undefined || owner === name || users.includes(owner)) return [];
     return {
       code: 'HOST_CLAIMED',
@@ -115,5 +127,5 @@ export function needlessTo(cluster: ClusterObject, view: NamespaceView): HostObj
   const { health, members = [] } = cluster.status ?? {};
   const isSpare = ({ metadata }: HostObject): boolean =>
     cluster.kind === 'EtcdCluster' && health === 'healthy' && !members.some(({ host }) => host === metadata.name);
-  return claimedBy(cluster, view).filter((host) => !selects(cluster, host) || (isDeleted(host) && isSpare(host)));
+  return claimedBy(cluster, view).filter((host) => !selects(cluster, host) || (isBeingDeleted(host) && isSpare(host)));
 }

@@ -3,7 +3,7 @@ import { digestOf } from '../digest.js';
 import { quoted } from '../documents/suggest.js';
 import type { Finding } from '../errors.js';
 import { LONGEST_NAME } from './names.js';
-import { isDeleted, type Objects } from './objects.js';
+import { isBeingDeleted, type Objects } from './objects.js';
 import type { SnapshotStatus } from './status.js';
 
 type SnapshotObject = Objects['EtcdSnapshot'];
@@ -66,7 +66,7 @@ export function planMirrors(
     update: [],
     remove: [],
   };
-  for (const snapshot of snapshots.filter((one) => !isDeleted(one))) {
+  for (const snapshot of snapshots.filter((one) => !isBeingDeleted(one))) {
     const name = storedNameOf(snapshot);
     const stored = byName.get(name);
     const problem = damaged.find((one) => one.name === name)?.problem;

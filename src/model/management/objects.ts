@@ -66,7 +66,7 @@ export function refOf<One extends AnyObject>({ kind, metadata }: One): ObjectRef
 
 export const keyOf = ({ kind, namespace, name }: ObjectRef): string => `${kind} ${namespace}/${name}`;
 
-export const isDeleted = ({ metadata }: AnyObject): boolean => metadata.deletionTimestamp !== undefined;
+export const isBeingDeleted = ({ metadata }: AnyObject): boolean => metadata.deletionTimestamp !== undefined;
 
 export const claimOn = ({ metadata }: Objects['Host']): string | undefined => metadata.labels?.[LABELS.cluster];
 

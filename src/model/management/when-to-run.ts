@@ -1,7 +1,8 @@
 // When the controller starts a workflow, and when it approves one.
 import { digestOf } from '../digest.js';
 import { toMilliseconds } from '../units.js';
-import type { Objects } from './objects.js';
+import { ANNOTATIONS } from './names.js';
+import type { Objects, Reconciled } from './objects.js';
 import type { ClusterResourceStatus, Run } from './status.js';
 
 type Restore = Objects['EtcdRestore'];
@@ -15,7 +16,14 @@ const STILL_MISSING = ['SNAPSHOT_NOT_FOUND', 'STORE_EMPTY', 'STORE_NOT_SET', 'RE
 /** When to run again, in milliseconds since 1970. Zero is at once, and undefined is never. */
 export type Due = number | undefined;
 
+export type DueRule = (last: Run | undefined, inputs: string, backoffMs: number) => Due;
+
 const OUT_OF_REACH = ['API_DOWN', 'HOST_UNREACHABLE', 'POD_UNREACHABLE', 'MANAGEMENT_UNREACHABLE', 'ETCD_DOWN'];
+
+/** The digest that a run is marked with: of what it depends on, and of the annotation that asks for another try. */
+export function inputsOf({ metadata }: Reconciled, ...parts: unknown[]): string {
+  return digestOf([...parts, metadata.annotations?.[ANNOTATIONS.retry]]);
+}
 
 function afterBackoff({ finishedAt, attempt }: Run, backoffMs: number): number {
   return Date.parse(finishedAt!) + Math.min(backoffMs * 2 ** (attempt - 1), LONGEST_BACKOFF_MS);

@@ -1,7 +1,13 @@
 // Where a plugin resource is installed, and where it is to be installed or uninstalled next.
 import { digestOf } from '../digest.js';
 import { conditionIn, fails, holds, type Verdict } from '../management/conditions.js';
-import { isDeleted, pluginsOf, type NamespaceView, type Objects, type PluginObject } from '../management/objects.js';
+import {
+  isBeingDeleted,
+  pluginsOf,
+  type NamespaceView,
+  type Objects,
+  type PluginObject,
+} from '../management/objects.js';
 import type { PluginStatus, Run } from '../management/status.js';
 import { countOf } from '../units.js';
 import { cycleProblems, isMeantFor, isTogether } from './plugins.js';
@@ -52,7 +58,7 @@ function entryIn({ status }: PluginObject, { metadata }: Kubernetes): PluginEntr
 function obstacleToInstall({ spec }: PluginObject, cluster: Kubernetes, view: NamespaceView): string | undefined {
   if (!isReady(cluster)) return 'The cluster is not Ready.';
   const isThere = (one: PluginObject): boolean =>
-    !isDeleted(one) &&
+    !isBeingDeleted(one) &&
     one.status?.observedGeneration === one.metadata.generation &&
     entryIn(one, cluster)?.state === 'Installed';
   const needed = spec.dependsOn?.find(
@@ -67,7 +73,7 @@ function obstacleToUninstall({ metadata }: PluginObject, cluster: Kubernetes, vi
     return 'The cluster is down. With deletionPolicy: Retain it need not be reached.';
   if (cluster.status?.findings) return `The cluster cannot be reached. ${cluster.status.findings[0]?.message}`;
   const goesFirst = (one: PluginObject): boolean =>
-    (isDeleted(one) || !isMeantFor(one, cluster)) &&
+    (isBeingDeleted(one) || !isMeantFor(one, cluster)) &&
     (one.spec.dependsOn?.includes(metadata.name) ?? false) &&
     (entryIn(one, cluster)?.touched ?? false) &&
     cycleProblems(one, pluginsOf(view)).length === 0;
@@ -84,11 +90,11 @@ export function planRollout(
   isRunning = false,
 ): Rollout {
   const { kind, spec } = plugin;
-  const present = [...view.list('Cluster'), ...view.list('HostedCluster')].filter((one) => !isDeleted(one));
+  const present = [...view.list('Cluster'), ...view.list('HostedCluster')].filter((one) => !isBeingDeleted(one));
   const entries: (PluginEntry & { wanted?: string })[] = present.flatMap((cluster) => {
     const { name, uid } = cluster.metadata;
     const { revision, touched, state } = known.find((one) => one.uid === uid) ?? {};
-    const isWanted = !isDeleted(plugin) && isMeantFor(plugin, cluster);
+    const isWanted = !isBeingDeleted(plugin) && isMeantFor(plugin, cluster);
     // A run that is open may be touching any cluster that was due.
     const mayHaveIt = touched ?? (isRunning && state === 'Pending');
     if (!isWanted && (!mayHaveIt || spec.deletionPolicy === 'Retain')) return [];
@@ -102,7 +108,7 @@ export function planRollout(
       state: state === 'Failed' ? state : message ? ('Waiting' as const) : ('Pending' as const),
     };
   });
-  const named = isDeleted(plugin) ? [] : kind === 'ClusterPlugin' ? [spec.clusterRef.name] : (spec.clusters ?? []);
+  const named = isBeingDeleted(plugin) ? [] : kind === 'ClusterPlugin' ? [spec.clusterRef.name] : (spec.clusters ?? []);
   for (const name of new Set(named.filter((one) => !entries.some((entry) => entry.name === one))))
     entries.push({
       name,

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { resolveReference } from '../../activities/local/references.js';
-import { resourceSource } from '../../activities/local/trust.js';
+import { resourceSource } from '../../activities/local/resource-source.js';
 import { loadResources } from '../../activities/management/source.js';
 import { mapWorkerPaths, nameOfReference, referencesIn } from '../../model/documents/references.js';
 import { clustersIn } from '../../model/documents/selection.js';

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { resolve } from 'node:path';
-import { readResourcesFrom } from '../../activities/local/trust.js';
+import { readResourcesFrom } from '../../activities/local/resource-source.js';
 import { notBlank } from './options.js';
 
 export interface ResourceFlags {

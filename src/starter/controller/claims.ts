@@ -1,7 +1,7 @@
 // A cluster claims its Hosts by a label, and by a finalizer that keeps a pruned Host from leaving it.
 import { checkClaims, wantedBy } from '../../model/management/family.js';
 import { LABELS } from '../../model/management/names.js';
-import { claimOn, isDeleted, type ClusterObject, type Objects } from '../../model/management/objects.js';
+import { claimOn, isBeingDeleted, type ClusterObject, type Objects } from '../../model/management/objects.js';
 import type { Context } from './context.js';
 import { finalizersOf, hasFinalizer } from './report.js';
 
@@ -13,7 +13,7 @@ export async function claimHosts({ resources }: Context, cluster: ClusterObject)
   const { namespace, name } = cluster.metadata;
   const view = resources.cache.view(namespace);
   const unclaimed = (): Objects['Host'][] =>
-    wantedBy(cluster, view).filter((host) => !isDeleted(host) && (claimOn(host) !== name || !hasFinalizer(host)));
+    wantedBy(cluster, view).filter((host) => !isBeingDeleted(host) && (claimOn(host) !== name || !hasFinalizer(host)));
   if (unclaimed().length === 0) return;
 
   const claim = async (): Promise<void> => {

@@ -1,29 +1,17 @@
 // A deleted cluster resource. Unless its policy says Delete, its machines or pods go on as they are. Its snapshots always stay.
-import { readLedger } from '../../activities/hosted/record.js';
 import { deleteSchedule } from '../../activities/schedules/temporal-schedules.js';
-import { digestOf } from '../../model/digest.js';
 import { fullNameOf } from '../../model/documents/selection.js';
-import { siteOf } from '../../model/hosted/target.js';
 import { assemble } from '../../model/management/assembly.js';
 import { fails, failsBy, isOpen, verdictOnRun, type Verdict } from '../../model/management/conditions.js';
-import {
-  claimedBy,
-  familyKeyOf,
-  isUntouched,
-  namesakeOf,
-  pausedBy,
-  tenantsOf,
-  usersOfEtcd,
-} from '../../model/management/family.js';
-import { ANNOTATIONS } from '../../model/management/names.js';
+import { claimedBy, isUntouched, namesakeOf, pausedBy, tenantsOf, usersOfEtcd } from '../../model/management/family.js';
 import { refOf, requestsFor, type ClusterObject } from '../../model/management/objects.js';
 import { pausedVerdict } from '../../model/management/readiness.js';
-import type { Run } from '../../model/management/status.js';
-import { dueAfter, hostedDueAfter } from '../../model/management/when-to-run.js';
+import { inputsOf } from '../../model/management/when-to-run.js';
 import { SCHEDULE_PURPOSES } from '../../model/wanted-schedule.js';
 import { releaseHosts } from './claims.js';
+import { rulesOf } from './cluster-kinds.js';
 import type { Context } from './context.js';
-import { cancelOpen, drive } from './drive.js';
+import { cancelOpen, drive, subjectOf } from './drive.js';
 import { hasFinalizer, report, setFinalizer, type Fields } from './report.js';
 
 type Obstacle = Fields & { verdict: Verdict };
@@ -33,12 +21,9 @@ const deleting = (message: string): Verdict => fails('Deleting', message);
 /** Nothing is left running that would use the resource's Hosts and Secrets. */
 async function endOperations(context: Context, cluster: ClusterObject): Promise<Obstacle | undefined> {
   const { operation, hardwareCheck } = cluster.status ?? {};
-  const subject = { resource: cluster, family: familyKeyOf(cluster) };
-  const checking = await cancelOpen(context, { ...subject, kind: 'hardwareCheck', known: hardwareCheck });
+  const checking = await cancelOpen(context, { resource: cluster, kind: 'hardwareCheck', known: hardwareCheck });
   const applying =
-    operation?.kind === 'deleteCluster'
-      ? undefined
-      : await cancelOpen(context, { ...subject, kind: 'apply', known: operation });
+    operation?.kind === 'deleteCluster' ? undefined : await cancelOpen(context, subjectOf(cluster, 'apply'));
   if (applying) return { verdict: deleting('Its apply is being cancelled.'), operation: applying };
   if (checking) return { verdict: deleting('Its hardware check is being cancelled.'), hardwareCheck: checking };
   const view = context.resources.cache.view(cluster.metadata.namespace);
@@ -47,7 +32,7 @@ async function endOperations(context: Context, cluster: ClusterObject): Promise<
 }
 
 async function takeDown(context: Context, cluster: ClusterObject): Promise<Obstacle | undefined> {
-  const { name, namespace, annotations } = cluster.metadata;
+  const { name, namespace } = cluster.metadata;
   const view = context.resources.cache.view(namespace);
   const known = cluster.status?.operation?.kind === 'deleteCluster' ? cluster.status.operation : undefined;
   if (
@@ -58,10 +43,9 @@ async function takeDown(context: Context, cluster: ClusterObject): Promise<Obsta
     return undefined;
 
   const { documents, digest, findings } = assemble(cluster, view, context.confinement);
-  // A namespace that is deleted takes the control plane, and with it the Secrets that the rest would need.
-  const isHosted = cluster.kind === 'HostedCluster';
-  if (isHosted && findings.length > 0 && !isOpen(known) && !(await readLedger(siteOf(cluster))).record)
-    return undefined;
+  const rules = rulesOf(cluster);
+  // A namespace that is deleted takes a hosted control plane, and with it the Secrets that the rest would need.
+  if (findings.length > 0 && !isOpen(known) && (await rules.hasVanished())) return undefined;
   const [user] = usersOfEtcd(cluster, view);
   const pauser = pausedBy(cluster, view);
   const held =
@@ -70,13 +54,11 @@ async function takeDown(context: Context, cluster: ClusterObject): Promise<Obsta
     (findings.length > 0
       ? failsBy(findings, 'It cannot be taken down. With deletionPolicy: Retain it need not be.')
       : undefined);
-  const inputs = digestOf([digest, annotations?.[ANNOTATIONS.retry]]);
-  const due = (last?: Run): number | undefined =>
-    isHosted ? hostedDueAfter(last, inputs, context.backoffMs, {}) : dueAfter(last, inputs, context.backoffMs);
-  const wish = { cluster: name, documents, options: { yes: true }, inputs, due } as const;
+  const inputs = inputsOf(cluster, digest);
+  const wish = { cluster: name, documents, options: { yes: true }, inputs, due: rules.deleteDue };
   const { run, waits } = await drive(
     context,
-    { resource: cluster, family: familyKeyOf(cluster), kind: 'deleteCluster', known },
+    { resource: cluster, kind: 'deleteCluster', known },
     held ? undefined : wish,
   );
   if (run === undefined) return { verdict: held ?? fails('Queued', waits ?? ''), findings };

@@ -5,16 +5,16 @@ import { fullNameOf } from '../../model/documents/selection.js';
 import { CONTROL_PLANE_PHASE } from '../../model/hosted/target.js';
 import { assemble, type Assembly } from '../../model/management/assembly.js';
 import { conditionIn, fails, holds, isOpen, verdictOnRun, type Verdict } from '../../model/management/conditions.js';
-import { externalEtcdOf, familyKeyOf, isUntouched, needlessTo, pausedBy } from '../../model/management/family.js';
+import { externalEtcdOf, isUntouched, needlessTo, pausedBy } from '../../model/management/family.js';
 import { ANNOTATIONS } from '../../model/management/names.js';
 import { refOf, requestsFor, type ClusterObject, type NamespaceView } from '../../model/management/objects.js';
 import { appliedVerdict, healthVerdict, pausedVerdict, readyVerdict } from '../../model/management/readiness.js';
 import type { Run } from '../../model/management/status.js';
-import { dueAfter, hostedDueAfter } from '../../model/management/when-to-run.js';
-import { checkHosted } from '../../modules/plane.js';
+import { inputsOf } from '../../model/management/when-to-run.js';
 import { claimHosts, releaseHosts } from './claims.js';
+import { rulesOf } from './cluster-kinds.js';
 import type { Context } from './context.js';
-import { drive, type Driven } from './drive.js';
+import { drive, subjectOf, type Driven } from './drive.js';
 import { report, setFinalizer } from './report.js';
 
 const NEVER = new Date(0).toISOString();
@@ -22,8 +22,6 @@ const NEVER = new Date(0).toISOString();
 function waitForEtcd(cluster: ClusterObject, view: NamespaceView): Verdict | undefined {
   const etcd = externalEtcdOf(cluster, view);
   const applied = conditionIn(etcd?.status, 'Applied');
-  // A tenant that runs must follow the etcd's members while they change.
-  if (cluster.kind === 'HostedCluster' && cluster.status?.appliedAt !== undefined) return undefined;
   if (etcd === undefined || (applied?.status === 'True' && applied.observedGeneration === etcd.metadata.generation))
     return undefined;
   return fails('WaitingForEtcd', `The EtcdCluster ${etcd.metadata.name} is applied first.`);
@@ -33,12 +31,7 @@ function waitForEtcd(cluster: ClusterObject, view: NamespaceView): Verdict | und
 function checkHardware(context: Context, cluster: ClusterObject, { documents }: Assembly): Promise<Driven> {
   const asked = cluster.metadata.annotations?.[ANNOTATIONS.checkHardware];
   const inputs = digestOf(asked ?? null);
-  const subject = {
-    resource: cluster,
-    family: familyKeyOf(cluster),
-    kind: 'hardwareCheck',
-    known: cluster.status?.hardwareCheck,
-  } as const;
+  const subject = { resource: cluster, kind: 'hardwareCheck', known: cluster.status?.hardwareCheck } as const;
   if ((asked ?? subject.known) === undefined) return Promise.resolve({});
   const due = (last?: Run): 0 | undefined => (last?.inputs === inputs ? undefined : 0);
   const wish = { cluster: cluster.metadata.name, documents, options: {}, inputs, due } as const;
@@ -55,35 +48,25 @@ function lastEnding(cluster: ClusterObject, run: Run | undefined, view: Namespac
 }
 
 export async function reconcileCluster(context: Context, found: ClusterObject): Promise<void> {
-  const { resources, runs, monitors, confinement, backoffMs } = context;
+  const { resources, runs, monitors, confinement } = context;
   const cluster = await setFinalizer(context, found, true);
-  const { name, namespace, annotations } = cluster.metadata;
+  const { name, namespace } = cluster.metadata;
   const view = resources.cache.view(namespace);
   const { status = {} } = cluster;
   await claimHosts(context, cluster);
   const assembly = assemble(cluster, view, confinement);
   const { documents } = assembly;
-  const isHosted = cluster.kind === 'HostedCluster';
-  const findings = [
-    ...assembly.findings,
-    ...assembly.lacking,
-    ...(isHosted && documents.length > 0 ? checkHosted(cluster) : []),
-  ];
+  const rules = rulesOf(cluster);
+  const findings = [...assembly.findings, ...assembly.lacking, ...(documents.length > 0 ? rules.check() : [])];
   const pauser = pausedBy(cluster, view);
   const hardware = await checkHardware(context, cluster, assembly);
 
-  const inputs = digestOf([
-    assembly.digest,
-    annotations?.[ANNOTATIONS.retry],
-    ...(isHosted && status.restoredBy ? [status.restoredBy] : []),
-  ]);
-  const held = pauser ? pausedVerdict(pauser) : waitForEtcd(cluster, view);
+  const inputs = inputsOf(cluster, assembly.digest, ...rules.moreInputs);
+  const awaited = rules.waitsForEtcd ? waitForEtcd(cluster, view) : undefined;
+  const held = pauser ? pausedVerdict(pauser) : awaited;
   const options = { yes: true, scheduleQueue: monitors.taskQueue, existed: status.appliedAt !== undefined };
-  const due = (last?: Run): number | undefined =>
-    isHosted ? hostedDueAfter(last, inputs, backoffMs, status) : dueAfter(last, inputs, backoffMs);
-  const wish = { cluster: name, documents, options, inputs, due } as const;
-  const subject = { resource: cluster, family: familyKeyOf(cluster), kind: 'apply', known: status.operation } as const;
-  const driven = await drive(context, subject, findings.length > 0 || held ? undefined : wish);
+  const wish = { cluster: name, documents, options, inputs, due: rules.applyDue };
+  const driven = await drive(context, subjectOf(cluster, 'apply'), findings.length > 0 || held ? undefined : wish);
   const run = driven.run && (await runs.setPaused(driven.run, pauser !== undefined));
   // Pods that cannot start would otherwise keep a corrected spec waiting.
   if (isOpen(run) && run.phase === CONTROL_PLANE_PHASE && run.inputs !== inputs && findings.length === 0)

@@ -1,17 +1,18 @@
 // Moves one resource's operation on by one step: follows it, finds it, or starts it.
 import { isOpen } from '../../model/management/conditions.js';
+import { familyKeyOf } from '../../model/management/family.js';
 import { keyOf, refOf, type Reconciled } from '../../model/management/objects.js';
 import type { Run } from '../../model/management/status.js';
-import type { Due } from '../../model/management/when-to-run.js';
+import { dueAfter, type DueRule } from '../../model/management/when-to-run.js';
 import type { OperationKind, OptionsOf } from '../../model/operation.js';
 import type { Document } from '../../model/resources.js';
 import type { Context } from './context.js';
 import { lost, workflowIdOf } from './runs.js';
+import type { Turn } from './turns.js';
 
 export interface Subject<Kind extends OperationKind = OperationKind> {
   kind: Kind;
   resource: Reconciled;
-  family: string;
   /** As the status has it. */
   known?: Run;
 }
@@ -21,7 +22,8 @@ export interface Wish<Kind extends OperationKind> {
   documents: Document[];
   options: OptionsOf<Kind>;
   inputs: string;
-  due: (last: Run | undefined) => Due;
+  /** By default, `dueAfter`. */
+  due?: DueRule;
 }
 
 export interface Driven {
@@ -30,9 +32,18 @@ export interface Driven {
   waits?: string;
 }
 
-function track({ runs, turns, wake }: Context, { resource, family }: Subject, run: Run): Run {
+export function subjectOf<Kind extends OperationKind>(resource: Reconciled, kind: Kind): Subject<Kind> {
+  return { kind, resource, known: resource.status?.operation };
+}
+
+export function turnOf({ resources }: Context, resource: Reconciled, { kind, waitingFor }: Omit<Turn, 'family'>): Turn {
+  return { family: familyKeyOf(resource, resources.cache.view(resource.metadata.namespace)), kind, waitingFor };
+}
+
+function track(context: Context, { resource }: Subject, run: Run): Run {
+  const { runs, turns, wake } = context;
   const key = keyOf(refOf(resource));
-  turns.note(run.workflowId, isOpen(run) ? { family, kind: run.kind, waitingFor: run.waitingFor } : undefined);
+  turns.note(run.workflowId, isOpen(run) ? turnOf(context, resource, run) : undefined);
   if (isOpen(run))
     runs.follow(
       run,
@@ -65,13 +76,13 @@ export async function drive<Kind extends OperationKind>(
   subject: Subject<Kind>,
   wish: Wish<Kind> | undefined,
 ): Promise<Driven> {
-  const { resource, family, kind, known } = subject;
+  const { resource, kind, known } = subject;
   if (isOpen(known)) return { run: await refresh(context, subject) };
   const unknown = await findUnknown(context, subject);
   if (unknown || wish === undefined) return { run: unknown ?? known };
   const { cluster, documents, inputs } = wish;
   const key = keyOf(refOf(resource));
-  const due = wish.due(known);
+  const due = (wish.due ?? dueAfter)(known, inputs, context.backoffMs);
   if (due === undefined) return { run: known };
   if (due > Date.now()) {
     context.wake(key, due - Date.now());
@@ -80,7 +91,7 @@ export async function drive<Kind extends OperationKind>(
 
   const workflowId = workflowIdOf(resource, kind);
   if (!context.mayAct(resource.metadata.namespace)) throw new Error('It no longer leads');
-  const waits = context.turns.take(workflowId, { family, kind }, key);
+  const waits = context.turns.take(workflowId, turnOf(context, resource, { kind }), key);
   if (waits) return { run: known, waits };
   const options = { ...wish.options, startedBy: `${key}, through ${context.identity}` };
   const attempt = known?.inputs === inputs ? known.attempt + 1 : 1;

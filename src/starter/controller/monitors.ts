@@ -1,7 +1,8 @@
+import { unlessGone } from '../../activities/temporal/gone.js';
 import { digestOf } from '../../model/digest.js';
 import { MONITOR_WORKFLOW, type MonitorRequest } from '../../model/management/monitor.js';
 import { refOf, type ClusterObject } from '../../model/management/objects.js';
-import { unlessGone, workflowIdOf, type Runs } from './runs.js';
+import { workflowIdOf, type Runs } from './runs.js';
 
 /** Keeps one monitor running for each cluster. A new one looks at once, so replacing it is how a look is asked for. */
 export class Monitors {

@@ -1,23 +1,22 @@
 // Reconciles a ClusterPlugin or a MultiClusterPlugin. Once it is deleted, it is meant for no cluster.
 import { sweepJobs } from '../../activities/plugins/job.js';
-import { digestOf } from '../../model/digest.js';
 import { fails, failsBy, isOpen, verdictOnRun, type Verdict } from '../../model/management/conditions.js';
-import { ANNOTATIONS, LABELS } from '../../model/management/names.js';
-import { hasPauseMark, isDeleted, keyOf, refOf, type PluginObject } from '../../model/management/objects.js';
+import { LABELS } from '../../model/management/names.js';
+import { hasPauseMark, isBeingDeleted, type PluginObject } from '../../model/management/objects.js';
 import { assemblePlugin, documentsToReach } from '../../model/management/plugin-assembly.js';
 import { pausedVerdict } from '../../model/management/readiness.js';
 import type { Run } from '../../model/management/status.js';
-import { pluginDueAfter } from '../../model/management/when-to-run.js';
+import { inputsOf, pluginDueAfter } from '../../model/management/when-to-run.js';
 import { hasJob } from '../../model/plugins/job.js';
 import { afterRun, planRollout, verdictOnEntries, type Rollout } from '../../model/plugins/rollout.js';
 import type { Context } from './context.js';
-import { drive, type Wish } from './drive.js';
+import { drive, subjectOf, type Wish } from './drive.js';
 import { hasFinalizer, report, setFinalizer } from './report.js';
 
 const hasFailures = ({ entries }: Rollout): boolean => entries.some(({ state }) => state === 'Failed');
 
 function judge(plugin: PluginObject, rollout: Rollout, run: Run | undefined, inputs: string): Verdict {
-  const reasons = { open: isDeleted(plugin) ? 'Deleting' : 'Installing', done: 'Installed' };
+  const reasons = { open: isBeingDeleted(plugin) ? 'Deleting' : 'Installing', done: 'Installed' };
   const standsFailed = run?.inputs === inputs && (hasFailures(rollout) || run.outcome === 'refused');
   return run && (isOpen(run) || (standsFailed && run.outcome !== 'done'))
     ? verdictOnRun(run, reasons)
@@ -26,10 +25,10 @@ function judge(plugin: PluginObject, rollout: Rollout, run: Run | undefined, inp
 
 export async function reconcilePlugin(context: Context, found: PluginObject): Promise<void> {
   const { resources, runs, confinement, backoffMs } = context;
-  const isGoing = isDeleted(found);
+  const isGoing = isBeingDeleted(found);
   if (isGoing && !hasFinalizer(found)) return;
   const plugin = await setFinalizer(context, found, true);
-  const { name, namespace, annotations } = plugin.metadata;
+  const { name, namespace } = plugin.metadata;
   const { operation: known, clusters: entries = [] } = plugin.status ?? {};
   const view = resources.cache.view(namespace);
   const assembly = assemblePlugin(plugin, view, confinement);
@@ -41,23 +40,15 @@ export async function reconcilePlugin(context: Context, found: PluginObject): Pr
   const names = [...uninstall, ...install.map((one) => one.name)];
   // These make no install out of date, and may mend one that has failed.
   const { uninstall: job, timeout, pullSecrets, dependsOn } = plugin.spec;
-  const inputs = digestOf([
-    assembly.digest,
-    isGoing,
-    job,
-    timeout,
-    pullSecrets,
-    dependsOn,
-    annotations?.[ANNOTATIONS.retry],
-  ]);
+  const inputs = inputsOf(plugin, assembly.digest, isGoing, job, timeout, pullSecrets, dependsOn);
   const wish = (): Wish<'pluginApply'> => ({
     cluster: name,
     documents: [...assembly.documents, ...documentsToReach(plugin, names, view, confinement)],
     options: { install, uninstall },
     inputs,
-    due: (last?: Run) => pluginDueAfter(last, inputs, hasFailures(planned), backoffMs),
+    due: (last) => pluginDueAfter(last, inputs, hasFailures(planned), backoffMs),
   });
-  const subject = { resource: plugin, family: keyOf(refOf(plugin)), kind: 'pluginApply', known } as const;
+  const subject = subjectOf(plugin, 'pluginApply');
   const driven = await drive(context, subject, held || names.length === 0 || isOpen(known) ? undefined : wish());
   const run = driven.run && (await runs.setPaused(driven.run, hasPauseMark(plugin)));
   const isNews = run !== undefined && !isOpen(run) && (isOpen(known) || known?.runId !== run.runId);

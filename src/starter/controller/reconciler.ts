@@ -7,32 +7,31 @@ import { messageOf } from '../../model/errors.js';
 import { isOpen } from '../../model/management/conditions.js';
 import type { Confinement } from '../../model/management/confinement.js';
 import { dependentsOf } from '../../model/management/dependents.js';
-import { familyKeyOf, ownerOf } from '../../model/management/family.js';
+import { claimantOf } from '../../model/management/family.js';
 import { CLUSTER_KINDS } from '../../model/management/names.js';
-import { isPlugin } from '../../model/plugins/plugins.js';
 import {
   isCluster,
-  isDeleted,
+  isBeingDeleted,
   keyOf,
   refOf,
   type AnyObject,
   type ObjectKind,
   type Reconciled,
 } from '../../model/management/objects.js';
+import { optionSchemas } from '../../model/operation.js';
 import { releaseHosts } from './claims.js';
 import { finalizeCluster } from './cluster-deletion.js';
 import { reconcileCluster } from './cluster.js';
 import type { Context } from './context.js';
+import { turnOf } from './drive.js';
 import { Monitors } from './monitors.js';
 import { reconcilePlugin } from './plugin.js';
 import { WorkQueue } from './queue.js';
 import { hasFinalizer } from './report.js';
-import { familyOfRequest } from './request-target.js';
 import { finalizeRestore, reconcileRestore } from './restore.js';
 import { Runs, workflowIdOf, type RunSettings } from './runs.js';
 import { finalizeSnapshot, reconcileSnapshot } from './snapshot.js';
 import { Turns } from './turns.js';
-import { optionSchemas } from '../../model/operation.js';
 
 const RECONCILED = ['EtcdRestore', ...CLUSTER_KINDS, 'EtcdSnapshot', 'ClusterPlugin', 'MultiClusterPlugin'] as const;
 /** For what no event tells of, such as a monitor that someone ended in Temporal. */
@@ -50,7 +49,7 @@ export interface ReconcilerSettings extends RunSettings, Pick<Context, 'identity
 }
 
 function reconcile(context: Context, object: AnyObject): Promise<void> | undefined {
-  const isGoing = isDeleted(object);
+  const isGoing = isBeingDeleted(object);
   switch (object.kind) {
     case 'EtcdCluster':
     case 'Cluster':
@@ -65,7 +64,7 @@ function reconcile(context: Context, object: AnyObject): Promise<void> | undefin
       return (isGoing ? finalizeRestore : reconcileRestore)(context, object);
     case 'Host': {
       // Its cluster went without its finalizer having run.
-      const isOrphan = ownerOf(object, context.resources.cache.view(object.metadata.namespace)) === undefined;
+      const isOrphan = claimantOf(object, context.resources.cache.view(object.metadata.namespace)) === undefined;
       return isGoing && isOrphan && hasFinalizer(object) ? releaseHosts(context, [object]) : undefined;
     }
     case 'Secret':
@@ -112,15 +111,10 @@ export class Reconciler {
     for (const kept of [turns, runs, monitors]) kept.forget();
     const all = this.all().filter(({ metadata }) => mayAct(metadata.namespace));
     for (const resource of all) {
-      const family = isCluster(resource)
-        ? familyKeyOf(resource)
-        : isPlugin(resource)
-          ? keyOf(refOf(resource))
-          : familyOfRequest(context, resource);
       const run = resource.status?.operation;
-      if (isOpen(run)) turns.note(run.workflowId, { family, kind: run.kind, waitingFor: run.waitingFor });
+      if (isOpen(run)) turns.note(run.workflowId, turnOf(context, resource, run));
     }
-    const objects = [...all, ...resources.cache.list('Host').filter(isDeleted)];
+    const objects = [...all, ...resources.cache.list('Host').filter(isBeingDeleted)];
     objects.forEach((object, index) => this.queue.wake(keyOf(refOf(object)), index * RESYNC_PACE_MS));
   }
 
@@ -133,7 +127,7 @@ export class Reconciler {
     const { namespace } = (now ?? before)!.metadata;
     if (!this.context.mayAct(namespace)) return;
     const view = this.context.resources.cache.view(namespace);
-    const host = now?.kind === 'Host' && isDeleted(now) ? [now] : [];
+    const host = now?.kind === 'Host' && isBeingDeleted(now) ? [now] : [];
     for (const object of [...dependentsOf(before, now, view), ...host]) this.queue.wake(keyOf(refOf(object)));
   }
 
@@ -142,7 +136,7 @@ export class Reconciler {
     if (gone.kind === 'Host' || gone.kind === 'Secret') return;
     const { turns, monitors, mayAct, warn } = this.context;
     for (const kind of Object.keys(optionSchemas)) turns.note(workflowIdOf(gone, kind), undefined);
-    if (isCluster(gone) && isDeleted(gone) && mayAct(gone.metadata.namespace))
+    if (isCluster(gone) && isBeingDeleted(gone) && mayAct(gone.metadata.namespace))
       monitors.end(gone).catch((error: unknown) => warn(`A monitor is left running: ${messageOf(error)}`));
   }
 

@@ -1,5 +1,4 @@
 // Reconciles an EtcdRestore. Its workflow always shows a plan and waits, and is approved from here.
-import { digestOf } from '../../model/digest.js';
 import { quoted } from '../../model/documents/suggest.js';
 import type { Finding } from '../../model/errors.js';
 import { checkSecret } from '../../model/management/assembly.js';
@@ -8,13 +7,19 @@ import { storedNameOf } from '../../model/management/mirrors.js';
 import { ANNOTATIONS } from '../../model/management/names.js';
 import { isFor, type NamespaceView, type Objects } from '../../model/management/objects.js';
 import type { Run } from '../../model/management/status.js';
-import { confirmFault, isRestoreOver, requestIdOf, restoreDueAfter } from '../../model/management/when-to-run.js';
+import {
+  confirmFault,
+  inputsOf,
+  isRestoreOver,
+  requestIdOf,
+  restoreDueAfter,
+} from '../../model/management/when-to-run.js';
 import type { OptionsOf } from '../../model/operation.js';
 import { LATEST } from '../../model/snapshot.js';
 import type { Context } from './context.js';
-import { cancelOpen, drive } from './drive.js';
+import { cancelOpen, drive, subjectOf } from './drive.js';
 import { hasFinalizer, report, setFinalizer } from './report.js';
-import { familyOfRequest, targetOf } from './request-target.js';
+import { targetOf } from './request-target.js';
 
 type Restore = Objects['EtcdRestore'];
 
@@ -77,24 +82,14 @@ export async function reconcileRestore(context: Context, found: Restore): Promis
     ...checkSecret(restore.spec.token ?? {}, 'spec.token', view),
   ];
   const held = findings.length > 0 ? failsBy(findings) : target.paused;
-  const inputs = digestOf([
-    target.digest,
-    source.snapshot,
-    source.isListed,
-    restore.metadata.annotations?.[ANNOTATIONS.retry],
-  ]);
   const wish = {
     cluster: restore.spec.clusterRef.name,
     documents: target.documents,
     options: optionsOf(restore, source),
-    inputs,
-    due: (last?: Run) => restoreDueAfter(last, inputs),
-  } as const;
-  const driven = await drive(
-    context,
-    { resource: restore, family: target.family, kind: 'restore', known },
-    held ? undefined : wish,
-  );
+    inputs: inputsOf(restore, target.digest, source.snapshot, source.isListed),
+    due: restoreDueAfter,
+  };
+  const driven = await drive(context, subjectOf(restore, 'restore'), held ? undefined : wish);
   const run = driven.run && (await context.runs.setPaused(driven.run, target.paused !== undefined));
 
   const judge = async (): Promise<Verdict> => {
@@ -113,13 +108,7 @@ export async function reconcileRestore(context: Context, found: Restore): Promis
 
 export async function finalizeRestore(context: Context, restore: Restore): Promise<void> {
   if (!hasFinalizer(restore)) return;
-  const subject = {
-    resource: restore,
-    family: familyOfRequest(context, restore),
-    kind: 'restore',
-    known: restore.status?.operation,
-  } as const;
-  const operation = await cancelOpen(context, subject);
+  const operation = await cancelOpen(context, subjectOf(restore, 'restore'));
   if (operation === undefined) return void (await setFinalizer(context, restore, false));
   const message = 'It is being cancelled. Before the restored cluster has a quorum, that rolls it back.';
   await report(context, restore, { Ready: fails('Deleting', message) }, { operation });

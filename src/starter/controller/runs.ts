@@ -1,6 +1,7 @@
 // The workflows of resources, as Temporal knows them. Each resource has one workflow id for each kind of operation, so
 // its latest run can always be found, whatever became of its status.
-import { type Client, WorkflowNotFoundError, type WorkflowExecutionDescription } from '@temporalio/client';
+import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
+import { unlessGone } from '../../activities/temporal/gone.js';
 import { messageOf } from '../../model/errors.js';
 import type { Reconciled } from '../../model/management/objects.js';
 import type { Run } from '../../model/management/status.js';
@@ -30,11 +31,6 @@ export interface RunSettings {
 
 export function workflowIdOf({ metadata: { namespace, name, uid } }: Reconciled, kind: string): string {
   return `${namespace}/${name}-${kind}-${uid.slice(0, 8)}`;
-}
-
-export function unlessGone(error: unknown): undefined {
-  if (error instanceof WorkflowNotFoundError) return undefined;
-  throw error;
 }
 
 export function lost(run: Run): Run {

@@ -1,19 +1,17 @@
 // Reconciles an EtcdSnapshot. Its cluster's monitor says whether the snapshot is there.
 import { storeOf } from '../../activities/store/store-of.js';
-import { digestOf } from '../../model/digest.js';
 import { resolveTarget } from '../../model/documents/target.js';
 import { findingsOf, type Finding } from '../../model/errors.js';
 import { fails, failsBy, holds, isOpen, verdictOnRun, type Verdict } from '../../model/management/conditions.js';
 import { storedNameOf } from '../../model/management/mirrors.js';
-import { ANNOTATIONS } from '../../model/management/names.js';
-import { keyOf, refOf, type Objects } from '../../model/management/objects.js';
+import { isBeingDeleted, keyOf, refOf, type Objects } from '../../model/management/objects.js';
 import type { Run } from '../../model/management/status.js';
-import { dueAfter } from '../../model/management/when-to-run.js';
+import { inputsOf } from '../../model/management/when-to-run.js';
 import { snapshotNameFault } from '../../model/snapshot.js';
 import type { Context } from './context.js';
-import { cancelOpen, drive, refresh } from './drive.js';
+import { cancelOpen, drive, refresh, subjectOf } from './drive.js';
 import { hasFinalizer, report, setFinalizer } from './report.js';
-import { familyOfRequest, targetOf } from './request-target.js';
+import { targetOf } from './request-target.js';
 
 type Snapshot = Objects['EtcdSnapshot'];
 
@@ -43,12 +41,7 @@ export async function reconcileSnapshot(context: Context, found: Snapshot): Prom
     found,
     !exists || isOpen(known) || found.spec.deletionPolicy === 'Delete',
   );
-  const subject = {
-    resource: snapshot,
-    family: familyOfRequest(context, snapshot),
-    kind: 'snapshotSave',
-    known,
-  } as const;
+  const subject = subjectOf(snapshot, 'snapshotSave');
   if (exists && (stored ?? unusable))
     return report(
       context,
@@ -58,16 +51,8 @@ export async function reconcileSnapshot(context: Context, found: Snapshot): Prom
     );
 
   const { documents, digest, findings, held } = targetOf(context, snapshot);
-  const inputs = digestOf([digest, snapshot.metadata.annotations?.[ANNOTATIONS.retry]]);
-  const due = (last?: Run): number | undefined => dueAfter(last, inputs, context.backoffMs);
   const options = { name: storedNameOf(snapshot) };
-  const wish = {
-    cluster: snapshot.spec.clusterRef.name,
-    documents,
-    options,
-    inputs,
-    due,
-  } as const;
+  const wish = { cluster: snapshot.spec.clusterRef.name, documents, options, inputs: inputsOf(snapshot, digest) };
   const { run, waits } = await drive(context, subject, exists || held ? undefined : wish);
 
   const judge = (): Verdict => {
@@ -83,7 +68,7 @@ async function deleteFromStore(context: Context, snapshot: Snapshot): Promise<Fi
   const name = storedNameOf(snapshot);
   const { cluster, documents, findings } = targetOf(context, snapshot);
   // Deleting a cluster deletes its mirrors, and must not take its backups too.
-  if (snapshotNameFault(name) !== undefined || cluster === undefined || cluster.metadata.deletionTimestamp) return [];
+  if (snapshotNameFault(name) !== undefined || cluster === undefined || isBeingDeleted(cluster)) return [];
   if (findings.length > 0) return findings;
   const store = storeOf(resolveTarget(documents, cluster.metadata.name).cluster);
   return (await store?.delete(name).catch(findingsOf)) ?? [];
@@ -91,13 +76,7 @@ async function deleteFromStore(context: Context, snapshot: Snapshot): Promise<Fi
 
 export async function finalizeSnapshot(context: Context, snapshot: Snapshot): Promise<void> {
   if (!hasFinalizer(snapshot)) return;
-  const subject = {
-    resource: snapshot,
-    family: familyOfRequest(context, snapshot),
-    kind: 'snapshotSave',
-    known: snapshot.status?.operation,
-  } as const;
-  const operation = await cancelOpen(context, subject);
+  const operation = await cancelOpen(context, subjectOf(snapshot, 'snapshotSave'));
   if (operation)
     return report(context, snapshot, { Ready: fails('Deleting', 'Its save is being cancelled.') }, { operation });
 

@@ -8,7 +8,7 @@ import { findService } from '../temporal/service.js';
 import { createWorker } from '../worker.js';
 import type { Assignment } from './launch.js';
 import { forgetOldOperations, runnerIdentity, runnerSeat } from './registry.js';
-import { resourceSource } from '../../activities/local/trust.js';
+import { resourceSource } from '../../activities/local/resource-source.js';
 
 const CLOSE_PATIENCE_MS = 3000;
 
