@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { refloat, startLoopbackLab } from '../lab/index.js';
+import { refloat, startLoopbackLab, until } from '../lab/index.js';
 import { assertExit, assertRestored, moveOn } from '../support/cluster.js';
 import { conditionOf, confirming, restoreOf, snapshotOf, startRig } from '../support/controller.js';
 import { QUICK_ETCD } from '../support/snapshots.js';
@@ -107,6 +107,23 @@ describe("the controller, under the chart's ServiceAccount", function () {
       [],
     );
     assert.equal((await rig.runs('apply')).length, 1);
+  });
+
+  it('refuses to start while a CRD would drop a field, and starts after the remedy that it names @e2e', async () => {
+    const { kubectl, api } = rig.management;
+    await rig.killController();
+    const path = '/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/killWorkerPods';
+    const patch = JSON.stringify([{ op: 'remove', path }]);
+    await kubectl(['patch', 'crd', 'etcdrestores.refloat.dev', '--type=json', '--field-manager=helm', '-p', patch]);
+    const published = async () => JSON.stringify((await api('/openapi/v3/apis/refloat.dev/v1alpha1')).json);
+    await until(async () => !(await published()).includes('"killWorkerPods"'));
+
+    await assert.rejects(rig.startController(), /CRDS_OUTDATED.*EtcdRestore\.spec\.killWorkerPods/);
+
+    const input = (await refloat(['crds'])).stdout;
+    await assert.rejects(kubectl(['apply', '--server-side', '-f', '-'], { input }), /conflict/);
+    await kubectl(/refloat crds \| kubectl ([^`]+)`/.exec(rig.log())[1].split(' '), { input });
+    await rig.startController();
   });
 
   it('is read by the CLI, and exported to a file that works with the API gone', async () => {

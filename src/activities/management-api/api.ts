@@ -3,7 +3,7 @@ import { Agent, request as httpsRequest, type RequestOptions } from 'node:https'
 import { json, text } from 'node:stream/consumers';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { messageOf, RefloatError } from '../../model/errors.js';
-import { GROUP, PLURALS, VERSION } from '../../model/management/names.js';
+import { GROUP, INSTALL_CRDS, PLURALS, VERSION } from '../../model/management/names.js';
 import type { ObjectKind, Objects } from '../../model/management/objects.js';
 import { persist } from '../patience.js';
 
@@ -37,7 +37,7 @@ export class ApiError extends RefloatError {
     const message = `The Kubernetes API ${isOutage ? 'does not answer' : 'refused'} ${what}: ${cause.replace(/\.$/, '')}.`;
     const remedy =
       status === 404
-        ? 'Install the CRDs: refloat crds | kubectl apply --server-side -f -'
+        ? `Install the CRDs: ${INSTALL_CRDS}`
         : status === 422
           ? 'Correct the field of the spec that this comes from.'
           : "Check the account's rights against docs/controller.md.";

@@ -13,7 +13,7 @@ import {
   snapshotStatusSchema,
 } from './status.js';
 
-interface Schema {
+export interface Schema {
   type?: string;
   description?: string;
   format?: string;
@@ -92,7 +92,7 @@ function fieldAt(root: Schema, path: string): Schema {
   return field;
 }
 
-function rootSchemaOf(kind: ResourceKind): Schema {
+export function rootSchemaOf(kind: ResourceKind): Schema {
   const { shape } = WRITTEN[kind];
   const status = STATUSES[kind];
   const root: Schema = {

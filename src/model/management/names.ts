@@ -1,6 +1,9 @@
 export const GROUP = 'refloat.dev';
 export const VERSION = 'v1alpha1';
 
+/** Forced, since CRDs that Helm has installed are Helm's to change. */
+export const INSTALL_CRDS = 'refloat crds | kubectl apply --server-side --force-conflicts -f -';
+
 export const FINALIZER = `${GROUP}/finalizer`;
 
 export const LABELS = {

@@ -4,6 +4,7 @@ import { hostname } from 'node:os';
 import { confine, readSecretsWith } from '../../activities/local/trust.js';
 import { ManagementApi } from '../../activities/management-api/api.js';
 import { useManagementApi } from '../../activities/management-api/connection.js';
+import { requireCurrentCrds } from '../../activities/management/installed-crds.js';
 import { Resources } from '../../activities/management/resources.js';
 import { messageOf } from '../../model/errors.js';
 import { withSession } from '../cli/operations/session.js';
@@ -29,6 +30,7 @@ export async function control(flags: ControllerFlags): Promise<void> {
   readSecretsWith((...where) => resources.readSecret(...where));
   const metrics = await metricsOf({ ...flags, file: undefined });
   await resources.start();
+  await requireCurrentCrds(api);
 
   const session = await withSession(findService(flags, note), (found) => Promise.resolve(found));
   const identity = `${hostname()}_${randomBytes(4).toString('hex')}`;
