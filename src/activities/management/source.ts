@@ -1,5 +1,5 @@
 // Lets a command read its documents from a Kubernetes namespace, in place of a file.
-import { assemble } from '../../model/management/assembly.js';
+import { assemble, withoutRepeats } from '../../model/management/assembly.js';
 import { describeFinding, RefloatError } from '../../model/errors.js';
 import { referencesIn } from '../../model/documents/references.js';
 import { CLUSTER_KINDS } from '../../model/management/names.js';
@@ -49,8 +49,7 @@ export async function loadResources(source: ResourceSource): Promise<Loaded> {
   const { cache, namespace } = await fetchNamespace(source);
   const view = cache.view(namespace);
   const assembled = clustersOf(view).map((cluster) => ({ cluster, ...assemble(cluster, view, source, 'all') }));
-  const all = assembled.flatMap(({ documents }) => documents);
-  const documents = [...new Map(all.map((one) => [`${one.kind}/${one.metadata.name}`, one])).values()];
+  const documents = withoutRepeats(assembled.flatMap((one) => one.documents));
   const findings = assembled.flatMap((one) => one.findings);
   if (documents.length > 0) return { documents, namespace, passedOver: findings.map(describeFinding) };
   const none = {

@@ -136,3 +136,8 @@ export function assemble(
   );
   return { documents, digest: digestOf([documents, contents]), findings, lacking };
 }
+
+/** For the documents of several clusters, which may share an etcd and its Hosts. */
+export function withoutRepeats(all: Document[]): Document[] {
+  return [...new Map(all.map((one) => [`${one.kind}/${one.metadata.name}`, one])).values()];
+}

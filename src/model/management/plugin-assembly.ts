@@ -8,7 +8,7 @@ import type { Finding } from '../errors.js';
 import { hasJob } from '../plugins/job.js';
 import { contentOf, cycleProblems } from '../plugins/plugins.js';
 import type { Document, Plugin } from '../resources.js';
-import { asDocument, assemble, checkSecret, type Assembly } from './assembly.js';
+import { asDocument, assemble, checkSecret, withoutRepeats, type Assembly } from './assembly.js';
 import { checkConfined, type Confinement } from './confinement.js';
 import { pluginsOf, type NamespaceView, type PluginObject } from './objects.js';
 
@@ -50,5 +50,5 @@ export function documentsToReach(
       documents.length > 0 ? resolveTarget(documents, name).workers.map(({ metadata }) => metadata.name) : [];
     return documents.filter(({ kind, metadata }) => kind !== 'Host' || !workers.includes(metadata.name));
   });
-  return [...new Map(all.map((one) => [`${one.kind}/${one.metadata.name}`, one])).values()];
+  return withoutRepeats(all);
 }
