@@ -1,15 +1,9 @@
 // Resources as the API server holds them. Its schema has been met, and Refloat's finer rules perhaps not.
+import type { OwnerReference } from '../kube-object.js';
 import type { Cluster, ClusterPlugin, EtcdCluster, Host, HostedCluster, MultiClusterPlugin } from '../resources.js';
 import { ANNOTATIONS, CLUSTER_KINDS, LABELS } from './names.js';
 import type { EtcdRestore, EtcdSnapshot } from './requests.js';
 import type { ClusterResourceStatus, CommonStatus, PluginStatus, SnapshotStatus } from './status.js';
-
-export interface OwnerReference {
-  apiVersion: string;
-  kind: string;
-  name: string;
-  uid: string;
-}
 
 export interface ObjectMeta {
   name: string;
@@ -72,7 +66,7 @@ export function refOf<One extends AnyObject>({ kind, metadata }: One): ObjectRef
 
 export const keyOf = ({ kind, namespace, name }: ObjectRef): string => `${kind} ${namespace}/${name}`;
 
-export const isDeleted = ({ metadata }: AnyObject): boolean => metadata.deletionTimestamp !== undefined;
+export const isBeingDeleted = ({ metadata }: AnyObject): boolean => metadata.deletionTimestamp !== undefined;
 
 export const claimOn = ({ metadata }: Objects['Host']): string | undefined => metadata.labels?.[LABELS.cluster];
 
