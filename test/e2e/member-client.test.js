@@ -247,7 +247,7 @@ for (const etcd of ETCD_SERIES) {
         await refusal(ask(0, status, { spec }), 'ETCD_AUTH_FAILED', /"app" does not have the root role/);
       });
 
-      it('removes, adds and promotes a member, each harmlessly twice, and hears from the learner', async () => {
+      it("removes, adds and promotes a member, each harmlessly twice, and hears from the learner with a voter's token", async () => {
         const [first, second] = rig.lab.hosts;
         const change = (act) => waitingOut(() => ask(0, act));
         const twice = async (act) => [await change(act), await change(act)];
@@ -283,6 +283,13 @@ for (const etcd of ETCD_SERIES) {
           [own.memberId, own.isLearner, own.hasQuorum, own.members],
           [learner.id, true, false, undefined],
         );
+        // Later releases want a token for a learner's status, as these do for its keys, and a learner issues none.
+        const seen = [{ key: Buffer.from('/seen'), value: Buffer.alloc(0) }];
+        await change((member) => member.keys.put(seen, { onlyIfMissing: false }));
+        const keysOf = async (member) => (await member.keys.pages().next()).value.map(({ key }) => String(key));
+        await until(async () => (await waitingOut(() => ask(1, keysOf))).includes('/seen'));
+        const unheardOf = { username: 'root', password: await secretFile('hunter2') };
+        await refusal(ask(1, keysOf, { spec: unheardOf }), 'ETCD_BUSY', /it is a learner, and no voter/);
 
         await twice((member) => member.promote(learner.id));
         assert.deepEqual(

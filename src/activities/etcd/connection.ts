@@ -14,9 +14,11 @@ import type { ClientEndpoint } from '../../model/member.js';
 import type { ClientSpec } from '../../model/resources.js';
 import { resolvePassword } from '../local/references.js';
 import type { HostShell } from '../ssh/shell.js';
-import { authFailed, etcdDown, explainFailure, hasCode, type Place } from './failures.js';
+import { authFailed, etcdBusy, etcdDown, explainFailure, hasCode, says, type Place } from './failures.js';
+import { connectedPeers } from './peers.js';
 import { addressOf, clientTls } from './tls.js';
 import { Tunnel } from './tunnel.js';
+import { rememberVoter, votersAmong } from './voters.js';
 
 /** Longer than etcd's own limit on a request, whose error says more. */
 export const REQUEST_MS = 15_000;
@@ -74,6 +76,7 @@ export class MemberConnection {
   private closed = false;
   private token: string | undefined;
   private loggedIn = false;
+  private hasBorrowedToken = false;
 
   constructor(
     private readonly shell: HostShell,
@@ -102,22 +105,51 @@ export class MemberConnection {
     await this.unlink();
   }
 
-  /** etcd3's own login ignores the channel's options, leaks a connection, and leaves the token off a snapshot. */
   private async logIn({ deadlineMs = REQUEST_MS }: Call): Promise<void> {
-    const { username: name, password: reference } = this.spec ?? {};
+    this.token = undefined;
+    this.token = await this.authenticate(deadlineMs).catch((error: unknown) => {
+      if (!says(error, 'not supported for learner')) throw error;
+      return this.borrowToken(deadlineMs);
+    });
+    this.loggedIn = true;
+  }
+
+  /** etcd3's own login ignores the channel's options, leaks a connection, and leaves the token off a snapshot. */
+  private async authenticate(deadlineMs: number): Promise<string | undefined> {
+    const { shell, endpoint, spec = {} } = this;
+    const { username: name, password: reference } = spec;
     if (!reference) throw authFailed(this.place, 'spec.client has a username and no password');
     const password = await resolvePassword(reference, 'spec.client.password', this.place.host);
 
-    this.token = undefined;
-    this.token = await this.send({ action: 'log Refloat in', deadlineMs }, async (etcd, options) => {
+    return this.send({ action: 'log Refloat in', deadlineMs }, async (etcd, options) => {
       try {
-        return (await etcd.auth.authenticate({ name, password }, options)).token;
+        const { token, header } = await etcd.auth.authenticate({ name, password }, options);
+        rememberVoter(header.member_id, spec, { shell, endpoint });
+        this.hasBorrowedToken = false;
+        return token;
       } catch (error) {
         if (messageOf(error).includes('authentication is not enabled')) return undefined;
         throw error;
       }
     });
-    this.loggedIn = true;
+  }
+
+  /** A learner logs nobody in, yet from 3.4.42, 3.5.28 and 3.6 its status needs a token. It honours a voter's. */
+  private async borrowToken(deadlineMs: number): Promise<string | undefined> {
+    const peers = await connectedPeers(this.shell, this.endpoint, this.spec);
+    for (const { shell, endpoint } of votersAmong(peers ?? [], this.spec ?? {})) {
+      const voter = new MemberConnection(shell, endpoint, this.spec);
+      try {
+        const token = await voter.authenticate(deadlineMs);
+        this.hasBorrowedToken = true;
+        return token;
+      } catch (error) {
+        if (hasCode(error, 'ETCD_AUTH_FAILED')) throw error;
+      } finally {
+        await voter.close();
+      }
+    }
+    throw etcdBusy(this.place, 'log Refloat in', 'it is a learner, and no voter that it is in touch with has done so');
   }
 
   private async send<T>(call: Call, request: Request<T>): Promise<T> {
@@ -137,6 +169,9 @@ export class MemberConnection {
   }
 
   private explain(error: unknown, { tls }: Link, { action }: Call): RefloatError {
+    // A learner knows a token only once it has caught up with the login.
+    if (this.hasBorrowedToken && messageOf(error).includes('expired token'))
+      return etcdBusy(this.place, action, 'it is a learner that has not caught up');
     const user = this.spec?.username ?? tls?.commonName;
     return explainFailure(error, this.place, { action, user, noCertificate: tls?.noCertificate });
   }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { whatIsLacking, type Observation, type Wanted } from '../../model/checks/verdict.js';
 import type { Watched } from '../../model/contact.js';
+import { says } from '../etcd/failures.js';
 import { isEtcdDown } from '../hosts/survey.js';
 import { isTransient } from '../patience.js';
 import { journalOf } from '../planner/activities.js';
@@ -21,6 +22,8 @@ async function observe(pool: SshPool, watched: Watched, wanted: Wanted): Promise
     return { host, state: problem === undefined ? 'ready' : 'waiting', status, problem };
   } catch (error) {
     if (!isTransient(error)) throw error;
+    if (says(error, 'it is a learner'))
+      return { host, state: 'waiting', problem: 'as a learner it has taken no login' };
     return { host, state: 'waiting', problem: isEtcdDown(error) ? 'it does not answer' : 'its host is out of reach' };
   }
 }
