@@ -14,6 +14,7 @@ import { lastLines } from '../planner/instruction-script.js';
 import type { SshPool } from '../ssh/pool.js';
 import type { Call } from '../temporal/durable.js';
 import { configurationOf } from './configuration.js';
+import { checkDroppedSettings } from './dropped-settings.js';
 import { obtainRelease } from './releases.js';
 
 /** A release, or for a cluster with no `version`, the programs that one of its members runs. */
@@ -62,8 +63,8 @@ async function tryProgram(
   program: string,
 ): Promise<void> {
   const shell = pool.shell(host);
-  const own = fit.blueprint ? [] : (await configurationOf(shell, host)).flags;
-  const flags = [...own, ...Object.entries(extraArgs)].map(([flag, value]) => `--${flag}=${value}`);
+  const own = fit.blueprint ? undefined : await configurationOf(shell, host);
+  const flags = [...(own?.flags ?? []), ...Object.entries(extraArgs)].map(([flag, value]) => `--${flag}=${value}`);
   const { code, stdout, stderr } = await shell.run(TRY_FLAGS, { args: [program, fit.arch, ...flags] });
   const runs = /^etcd Version: (\S+)/.exec(stdout)?.[1];
   if (code !== 0 || runs !== version) {
@@ -86,6 +87,8 @@ async function tryProgram(
       };
     }),
   );
+  if (own === undefined || program === fit.binary) return;
+  refuseIfAny(await checkDroppedSettings(shell, own, { version, arch: fit.arch, old: fit.binary, next: program }));
 }
 
 /** Puts programs beside those that they will replace, and tries them. No member notices. */
