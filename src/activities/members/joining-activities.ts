@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { distributionOf } from '../../distributions/index.js';
+import { withRolesOnly } from '../../model/checks/identify.js';
 import type { ApiContact } from '../../model/contact.js';
 import type { BlankHost, Upstream } from '../../model/joining.js';
 import type { ClusterNode, Layout } from '../../model/kubernetes.js';
@@ -39,7 +40,7 @@ async function deleteNode(api: KubernetesApi, name: string, signal: AbortSignal)
 export function joiningActivities(pool: SshPool): JoiningActivities {
   const apiOf = ({ host, api }: ApiContact): KubernetesApi => new KubernetesApi(pool.shell(host), api);
   return {
-    listNodes: durable((request) => apiOf(request).nodes()),
+    listNodes: durable(async (request) => (await apiOf(request).nodes()).map(withRolesOnly)),
     findUpstreams: durable(async ({ layout, hosts }) => {
       const each = hosts.map(async (host) => {
         const found = await withProbe(pool.shell(host), (probe) => distributionOf(layout).joining!.upstreams(probe));

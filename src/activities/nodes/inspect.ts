@@ -1,3 +1,4 @@
+import { flagsIn } from '../../distributions/host/flags.js';
 import { machineInspection, parseMachine } from '../../distributions/kubeadm/build/steps.js';
 import { KUBERNETES_DIR, readKubelet } from '../../distributions/kubeadm/discover.js';
 import { staticPodsOf } from '../../distributions/kubeadm/static-pod.js';
@@ -36,13 +37,15 @@ async function inspectMachine(pool: SshPool, { host, dataDir }: Inspectee): Prom
     readHostFiles(shell, [CA_FILE]),
     new Journal(shell, stateDir, '').show(),
   ]);
+  const [apiServer] = staticPodsOf(manifests, 'kube-apiserver');
   return {
     host: nameOf(host),
     ...parseMachine(output),
     ...state,
     nodeName,
     caSha256: firstCertificateSha256(files.get(CA_FILE) ?? ''),
-    isServer: staticPodsOf(manifests, 'kube-apiserver').length > 0,
+    isServer: apiServer !== undefined,
+    apiFlags: apiServer && [...flagsIn(apiServer.args).keys()],
   };
 }
 

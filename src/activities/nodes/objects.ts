@@ -1,5 +1,7 @@
+import { posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse, parseDocument } from 'yaml';
+import { USUAL_DATA_DIR } from '../../distributions/kubeadm/build/configs.js';
 import { valueAt } from '../../model/documents/problem.js';
 import { RefloatError } from '../../model/errors.js';
 import {
@@ -9,7 +11,7 @@ import {
   SERVER_ROLE,
   type Dress,
 } from '../../model/kubeadm/dressing.js';
-import type { ApiView, Managed, NodeView } from '../../model/kubeadm/machine.js';
+import type { ApiView, Managed, NodeView, Recorded } from '../../model/kubeadm/machine.js';
 import type { Taint } from '../../model/spec/kubeadm.js';
 import { says } from '../etcd/failures.js';
 import type { KubernetesApi } from '../kubernetes/api.js';
@@ -51,6 +53,7 @@ function managedIn(text: string | undefined): Managed | undefined {
 
 export function viewOf({ metadata, spec, status }: NodeObject): NodeView {
   const { name, labels = {}, annotations = {} } = metadata;
+  const managed = managedIn(annotations[MANAGED_ANNOTATION]);
   return {
     name,
     providerId: spec?.providerID,
@@ -58,9 +61,9 @@ export function viewOf({ metadata, spec, status }: NodeObject): NodeView {
     isReady: status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false,
     isServer: SERVER_ROLE in labels,
     version: /\d+\.\d+\.\d+/.exec(status?.nodeInfo?.kubeletVersion ?? '')?.[0] ?? '',
-    labels,
+    labels: Object.fromEntries(Object.entries(labels).filter(([key]) => managed?.labels.includes(key))),
     taints: spec?.taints ?? [],
-    managed: managedIn(annotations[MANAGED_ANNOTATION]),
+    managed,
     isDrained: DRAINED_ANNOTATION in annotations,
   };
 }
@@ -68,6 +71,25 @@ export function viewOf({ metadata, spec, status }: NodeObject): NodeView {
 async function clusterConfiguration(api: KubernetesApi): Promise<string> {
   const { data } = JSON.parse((await api.send('GET', CONFIG_MAP)) ?? '{}') as { data?: Record<string, string> };
   return data?.ClusterConfiguration ?? '';
+}
+
+/** v1beta3 maps names to values, and v1beta4 lists pairs. */
+function namesIn(entries: unknown): string[] {
+  return Array.isArray(entries) ? entries.map((one) => String(valueAt(one, ['name']))) : Object.keys(entries ?? {});
+}
+
+function recordedIn(configuration: unknown): Recorded {
+  const ofEtcd = (field: string): unknown => valueAt(configuration, ['etcd', 'local', field]);
+  const asFlag = (variable: string): string =>
+    variable
+      .replace(/^ETCD_/, '')
+      .toLowerCase()
+      .replaceAll('_', '-');
+  return {
+    apiFlags: namesIn(valueAt(configuration, ['apiServer', 'extraArgs'])),
+    etcdFlags: [...namesIn(ofEtcd('extraArgs')), ...namesIn(ofEtcd('extraEnvs')).map(asFlag)],
+    etcdDataDir: posix.resolve('/', (ofEtcd('dataDir') as string | undefined) || USUAL_DATA_DIR),
+  };
 }
 
 export async function viewApi(api: KubernetesApi): Promise<ApiView> {
@@ -82,6 +104,7 @@ export async function viewApi(api: KubernetesApi): Promise<ApiView> {
     services: at('networking', 'serviceSubnet'),
     pinsEtcd: at('etcd', 'local', 'imageTag') !== undefined,
     etcdEndpoints: at<string[]>('etcd', 'external', 'endpoints'),
+    recorded: configuration ? recordedIn(configuration) : undefined,
   };
 }
 

@@ -32,6 +32,12 @@ export const isKnownAs = (seat: ListedMember, aliases: string[]): boolean => ove
 export const isServerNode = ({ labels }: ClusterNode): boolean =>
   Object.keys(labels).some((label) => SERVER_ROLE.test(label));
 
+/** Feature discovery alone gives a Node kilobytes of labels, which for hundreds of Nodes fit in no payload. */
+export const withRolesOnly = (node: ClusterNode): ClusterNode => ({
+  ...node,
+  labels: Object.fromEntries(Object.entries(node.labels).filter(([label]) => SERVER_ROLE.test(label))),
+});
+
 const aliasesOfNode = ({ name, addresses }: ClusterNode): string[] => lower([name, ...addresses]);
 
 export function describeSeat({ id, name, peerUrls }: ListedMember): string {

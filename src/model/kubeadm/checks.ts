@@ -7,7 +7,7 @@ import { inOtherCluster, type Citizen } from './census.js';
 import type { CgroupDriver } from './machine.js';
 import { leaversOf, type NodePlan } from './node-plan.js';
 import { citizenOf, mayServe, type NodeScene } from './scene.js';
-import { checkSkew, ETCD_CHECK } from './skew.js';
+import { checkEtcdStep, checkSkew, ETCD_CHECK } from './skew.js';
 
 const NODE_NAME = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 
@@ -104,22 +104,30 @@ export function checkOurs(scene: NodeScene, reset: string[]): Finding[] {
   ];
 }
 
+/** The members whose version kubeadm chooses, unless the operator takes the risk. */
+function etcdOfKubeadm({ cluster, api, members, external }: NodeScene): { host: string; version: string }[] {
+  if (external || api?.pinsEtcd || cluster.spec.kubeadm?.ignorePreflightErrors?.includes(ETCD_CHECK)) return [];
+  return members.map(({ host, status, settings }) => ({ host, version: status?.version ?? settings.version }));
+}
+
+/** `kubeadm join` installs its own etcd, whatever the upgrades have kept. */
+export function checkJoiningEtcd(scene: NodeScene, { joinServers }: NodePlan): Finding[] {
+  const keep = 'name its image with etcd.local.imageTag in the ConfigMap kubeadm-config';
+  return joinServers.length > 0 ? checkEtcdStep(scene.cluster.spec.version!, etcdOfKubeadm(scene), keep) : [];
+}
+
 /** `keepsEtcd`: a patch has turned kubeadm's upgrade of etcd off. */
 export function checkVersions(scene: NodeScene, workersOnly: boolean, keepsEtcd: boolean): Finding[] {
-  const { cluster, citizens, api, members, external } = scene;
+  const { cluster, citizens } = scene;
   const known = (versionOf: (citizen: Citizen) => string | undefined): { host: string; version: string }[] =>
     citizens.flatMap((citizen) => (versionOf(citizen) ? { host: citizen.name, version: versionOf(citizen)! } : []));
-  const leavesEtcd =
-    keepsEtcd || external || api?.pinsEtcd || cluster.spec.kubeadm?.ignorePreflightErrors?.includes(ETCD_CHECK);
   return checkSkew({
     wanted: cluster.spec.version!,
     apiServers: known(({ presence, server }) =>
       presence === 'server' ? server?.kubernetes?.settings.version : undefined,
     ),
     kubelets: known(({ presence, node }) => (presence === 'leftover' ? undefined : node?.version)),
-    etcd: leavesEtcd
-      ? []
-      : members.map(({ host, status, settings }) => ({ host, version: status?.version ?? settings.version })),
+    etcd: keepsEtcd ? [] : etcdOfKubeadm(scene),
     workersOnly,
   });
 }

@@ -19,6 +19,8 @@ export interface Machine extends Addressing {
   caSha256?: string;
   /** It has an API server's manifest. */
   isServer: boolean;
+  /** The names of that one's flags. */
+  apiFlags?: string[];
   /** Those that it has. */
   programs: Partial<Record<'kubeadm' | 'kubelet' | 'kubectl', { path: string; version: string }>>;
   runtime: 'working' | 'stopped' | 'absent';
@@ -43,11 +45,19 @@ export interface NodeView {
   isServer: boolean;
   /** The kubelet's. */
   version: string;
+  /** Only those in `managed`. Feature discovery alone gives a Node kilobytes of others, too many for one payload. */
   labels: Record<string, string>;
   taints: Taint[];
   managed?: Managed;
   /** A drain of Refloat's has cordoned it. */
   isDrained: boolean;
+}
+
+/** What kubeadm would write a control plane's manifests from. Flags are given by name, since values may be secret. */
+export interface Recorded {
+  apiFlags: string[];
+  etcdFlags: string[];
+  etcdDataDir: string;
 }
 
 /** What the cluster's API says. */
@@ -61,6 +71,7 @@ export interface ApiView {
   /** It names etcd's image, so an upgrade leaves etcd as it is. */
   pinsEtcd: boolean;
   etcdEndpoints?: string[];
+  recorded?: Recorded;
 }
 
 export const providerIdOf = (cluster: string, host: string): string =>

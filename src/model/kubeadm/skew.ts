@@ -1,9 +1,13 @@
 import type { Finding } from '../errors.js';
+import { FLOORS } from '../rollout/version-rules.js';
 import { compareVersions, minorRank } from '../versions.js';
 
 const KUBELET_LAG = 3;
-/** kubeadm moves etcd from 3.5 to 3.6 with this version, and earlier members then bring back long-removed ones. */
-const ETCD_STEP = { kubernetes: '1.34', floor: '3.5.26' };
+/** The versions from which kubeadm installs a new minor version of etcd, the latest first. */
+const ETCD_STEPS = [
+  { kubernetes: '1.37', etcd: '3.7' },
+  { kubernetes: '1.34', etcd: '3.6' },
+];
 export const ETCD_CHECK = 'EtcdVersion';
 
 interface Running {
@@ -18,6 +22,21 @@ export interface Versions {
   /** The members that kubeadm would upgrade. */
   etcd: Running[];
   workersOnly: boolean;
+}
+
+/** Whether the members can run beside the etcd that kubeadm installs. `keep` says how to have it install no other. */
+export function checkEtcdStep(wanted: string, members: Running[], keep: string): Finding[] {
+  const step = ETCD_STEPS.find(({ kubernetes }) => minorRank(wanted) >= minorRank(kubernetes));
+  if (step === undefined) return [];
+  const floor = FLOORS[step.etcd]!;
+  return members
+    .filter(({ version }) => compareVersions(version, floor) < 0)
+    .map(({ host, version }) => ({
+      code: 'VERSION_TOO_OLD',
+      host,
+      message: `Its etcd is ${version}. kubeadm ${wanted} would install ${step.etcd}, which needs ${floor} or later first.`,
+      remedy: `Upgrade etcd first, or ${keep}. To take the risk, add ${ETCD_CHECK} to kubeadm.ignorePreflightErrors.`,
+    }));
 }
 
 /** Kubernetes' own policy on which versions may run together. */
@@ -37,10 +56,7 @@ export function checkSkew({ wanted, apiServers, kubelets, etcd, workersOnly }: V
     ...apiServers.filter((one) => behind(one) > 1),
     ...kubelets.filter((one) => behind(one) > KUBELET_LAG),
   ];
-  const crosses =
-    apiServers.some(({ version }) => minorRank(version) < minorRank(ETCD_STEP.kubernetes)) &&
-    minorRank(wanted) >= minorRank(ETCD_STEP.kubernetes);
-  const unready = crosses ? etcd.filter(({ version }) => compareVersions(version, ETCD_STEP.floor) < 0) : [];
+  const keep = 'keep it with etcdUpgrade: false in an UpgradeConfiguration patch';
   return [
     ...lagging.map(({ host, version }): Finding => ({
       code: 'VERSION_SKIPPED',
@@ -48,11 +64,7 @@ export function checkSkew({ wanted, apiServers, kubelets, etcd, workersOnly }: V
       message: `It runs ${version}, which is too far behind ${wanted}.`,
       remedy: 'Upgrade by one minor version at a time.',
     })),
-    ...unready.map(({ host, version }): Finding => ({
-      code: 'VERSION_TOO_OLD',
-      host,
-      message: `Its etcd is ${version}. kubeadm ${wanted} would move it to 3.6, which needs ${ETCD_STEP.floor} or later first.`,
-      remedy: `Upgrade etcd first, or keep it with etcdUpgrade: false in an UpgradeConfiguration patch. To take the risk, add ${ETCD_CHECK} to kubeadm.ignorePreflightErrors.`,
-    })),
+    // Even a patch release moves an etcd that an earlier upgrade kept.
+    ...(older ? checkEtcdStep(wanted, etcd, keep) : []),
   ];
 }

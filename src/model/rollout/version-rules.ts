@@ -2,7 +2,7 @@ import type { Finding } from '../errors.js';
 import { compareVersions, minorRank } from '../versions.js';
 
 /** What every member must run before the cluster may go to a minor version. Earlier ones lose track of members. */
-const FLOORS: Record<string, string> = { '3.6': '3.5.26', '3.7': '3.6.11' };
+export const FLOORS: Record<string, string> = { '3.6': '3.5.26', '3.7': '3.6.11' };
 
 export interface Running {
   host: string;

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { parseAllDocuments } from 'yaml';
 import { initConfig, joinConfig } from '../../../src/distributions/kubeadm/build/configs.js';
 import { censusOf } from '../../../src/model/kubeadm/census.js';
-import { checkEtcd, checkKnown } from '../../../src/model/kubeadm/checks.js';
+import { checkEtcd, checkJoiningEtcd, checkKnown } from '../../../src/model/kubeadm/checks.js';
 import { dressingOf } from '../../../src/model/kubeadm/dressing.js';
 import { joinersOf, leaversOf, operationOf, planNodes } from '../../../src/model/kubeadm/node-plan.js';
 import { patchFault } from '../../../src/model/kubeadm/patches.js';
@@ -231,6 +231,30 @@ describe('version skew', () => {
       ],
       ['VERSION_TOO_OLD', '', ''],
     );
+  });
+
+  it('does so at any later upgrade too, when an earlier one has kept that etcd', () => {
+    const kept = { apiServers: on('1.34.3'), etcd: on('3.5.21') };
+    assert.deepEqual(
+      ['1.34.3', '1.34.4', '1.35.0'].map((wanted) => check(wanted, kept)),
+      ['', 'VERSION_TOO_OLD', 'VERSION_TOO_OLD'],
+    );
+  });
+
+  it('keeps kubeadm 1.37 from moving an early 3.6, or any 3.5, to 3.7', () => {
+    assert.deepEqual(
+      ['3.5.26', '3.6.8', '3.6.11'].map((etcd) => check('1.37.0', { apiServers: on('1.36.1'), etcd: on(etcd) })),
+      ['VERSION_TOO_OLD', 'VERSION_TOO_OLD', ''],
+    );
+  });
+
+  it("joins no server whose etcd is too new for the others, unless the cluster names etcd's image", () => {
+    const scene = {
+      cluster: { spec: { version: '1.34.3' } },
+      members: [{ host: 'a', settings: { version: '3.5.21' } }],
+    };
+    const joining = (joinServers, api) => codes(checkJoiningEtcd({ ...scene, api }, { joinServers })).join();
+    assert.deepEqual([joining(['b']), joining([]), joining(['b'], { pinsEtcd: true })], ['VERSION_TOO_OLD', '', '']);
   });
 });
 

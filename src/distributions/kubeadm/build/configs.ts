@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import { valueAt } from '../../../model/documents/problem.js';
+import type { Rewriting } from '../../../model/kubeadm/hand-edits.js';
 import { providerIdOf, type CgroupDriver } from '../../../model/kubeadm/machine.js';
 import { patched, type Configuration } from '../../../model/kubeadm/patches.js';
 import { ETCD_CHECK } from '../../../model/kubeadm/skew.js';
@@ -45,6 +46,16 @@ function render({ spec }: Cluster, documents: Configuration[]): string {
 /** A setting that the spec's patches may make. */
 export function patchedValue({ spec }: Cluster, kind: string, ...path: string[]): unknown {
   return valueAt(patched({ kind }, spec.kubeadm?.patches), path);
+}
+
+export function rewritingOf(cluster: Cluster): Rewriting {
+  const hasPatches = (kind: string, ...path: string[]): boolean =>
+    patchedValue(cluster, kind, ...path, 'patches', 'directory') !== undefined;
+  return {
+    keepsEtcd: patchedValue(cluster, 'UpgradeConfiguration', 'apply', 'etcdUpgrade') === false,
+    patchesUpgrades: hasPatches('UpgradeConfiguration', 'apply') && hasPatches('UpgradeConfiguration', 'node'),
+    patchesJoins: hasPatches('JoinConfiguration'),
+  };
 }
 
 export const cgroupDriverOf = (cluster: Cluster): CgroupDriver =>

@@ -1,8 +1,9 @@
 import { artifactsFor } from '../../../distributions/kubeadm/build/artifacts.js';
-import { cgroupDriverOf, patchedValue } from '../../../distributions/kubeadm/build/configs.js';
+import { cgroupDriverOf, rewritingOf } from '../../../distributions/kubeadm/build/configs.js';
 import { RefloatError, refuseIfAny, type Finding } from '../../../model/errors.js';
 import { checkEndpoint, checkEntrant, checkEtcd, checkFixedSettings } from '../../../model/kubeadm/checks.js';
-import { checkOurs, checkVersions } from '../../../model/kubeadm/checks.js';
+import { checkJoiningEtcd, checkOurs, checkVersions } from '../../../model/kubeadm/checks.js';
+import { checkHandEdits, handEditWarnings } from '../../../model/kubeadm/hand-edits.js';
 import { groupsIn, joinersOf, planNodes, upgradedBy, type NodePlan } from '../../../model/kubeadm/node-plan.js';
 import { bodiesOf, citizenOf, groupOf, servingIn, wishOf, type NodeScene } from '../../../model/kubeadm/scene.js';
 import { asRefloatError } from '../../engine/failures.js';
@@ -37,11 +38,11 @@ export function decide({ options, target }: Apply, scene: NodeScene, faults: Fin
   const { cluster, citizens } = scene;
   const { reset = [] } = options;
   const workersOnly = target.hosted !== undefined || (options.workersOnly ?? false);
-  const keepsEtcd = patchedValue(cluster, 'UpgradeConfiguration', 'apply', 'etcdUpgrade') === false;
+  const rewriting = rewritingOf(cluster);
   refuseIfAny([
     ...checkOurs(scene, reset),
     ...checkFixedSettings(scene),
-    ...checkVersions(scene, workersOnly, keepsEtcd),
+    ...checkVersions(scene, workersOnly, rewriting.keepsEtcd),
   ]);
   const unfit = [...citizens.flatMap((citizen) => checkEntrant(citizen, cgroupDriverOf(cluster))), ...faults];
   const isFree = ({ host }: Finding): boolean => !['server', 'worker'].includes(citizenOf(scene, host!).presence);
@@ -54,7 +55,12 @@ export function decide({ options, target }: Apply, scene: NodeScene, faults: Fin
       ),
       wishOf(scene, workersOnly),
     );
-    refuseIfAny([...checkEndpoint(scene, plan), ...checkEtcd(scene, plan)]);
+    refuseIfAny([
+      ...checkEndpoint(scene, plan),
+      ...checkEtcd(scene, plan),
+      ...checkJoiningEtcd(scene, plan),
+      ...checkHandEdits(scene, plan, rewriting),
+    ]);
     return { plan, passedOver };
   } catch (error) {
     const { findings } = asRefloatError(error);
@@ -106,7 +112,10 @@ async function validate(
         (error: unknown) => asRefloatError(error).findings,
       ),
   ]);
-  return { errors: [...errors, ...lacking], warnings };
+  return {
+    errors: [...errors, ...lacking],
+    warnings: [...handEditWarnings(scene, plan, rewritingOf(cluster)), ...warnings],
+  };
 }
 
 /** Decides again without the blank hosts that fail their checks, for as long as others can take their places. */

@@ -1,0 +1,68 @@
+import assert from 'node:assert/strict';
+import { viewApi } from '../../src/activities/nodes/objects.js';
+import { isServerNode, withRolesOnly } from '../../src/model/checks/identify.js';
+import { jsonBytes, LIMITS } from '../../src/model/documents/limits.js';
+import { dressingOf, MANAGED_ANNOTATION, SERVER_ROLE } from '../../src/model/kubeadm/dressing.js';
+import { failedReport } from '../../src/workflows/engine/failed-report.js';
+
+const PAYLOAD_LIMIT = 2 * 1024 ** 2;
+const times = (length, make) => Array.from({ length }, (_, index) => make(index));
+const FEATURES = Object.fromEntries(times(100, (n) => [`feature.node.kubernetes.io/cpu-cpuid.FEATURE${n}`, 'true']));
+
+describe('the Nodes of a large cluster with feature discovery', () => {
+  const managed = { group: 'g', labels: ['tier'], taints: [] };
+  const nodes = times(LIMITS.hosts, (n) => ({
+    metadata: {
+      name: `node-${n}`,
+      labels: { ...FEATURES, tier: 'web' },
+      annotations: { [MANAGED_ANNOTATION]: JSON.stringify(managed) },
+    },
+  }));
+  const view = () => viewApi({ list: async () => nodes, send: async () => undefined });
+
+  it("fit in one of Temporal's payloads", async () => {
+    assert.ok(jsonBytes(nodes) > PAYLOAD_LIMIT);
+    assert.ok(jsonBytes(await view()) < PAYLOAD_LIMIT / 8);
+  });
+
+  it("are still seen to have, or to lack, the spec's labels", async () => {
+    const [node] = (await view()).nodes;
+    assert.equal(dressingOf(node, { group: 'g', labels: { tier: 'web' } }), undefined);
+    assert.deepEqual(dressingOf(node, { group: 'g', labels: { tier: 'db' } }).metadata.labels, { tier: 'db' });
+  });
+
+  it('keep only their roles for a change of members', () => {
+    const node = withRolesOnly({ name: 'cp', labels: { ...FEATURES, [SERVER_ROLE]: '' } });
+    assert.deepEqual([node.labels, isServerNode(node)], [{ [SERVER_ROLE]: '' }, true]);
+  });
+});
+
+describe('the report of a failed operation', () => {
+  const log = times(15, () => 'x'.repeat(500));
+  const finding = (n) => ({ code: 'NODE_NOT_READY', host: `w${n}`, message: 'm'.repeat(200), remedy: 'Mend it.', log });
+  const reportOf = (count) => ({ summary: 'It failed.', findings: times(count, finding), next: [] });
+
+  it('is whole when a few hosts fail', () => {
+    const { report, message } = failedReport(reportOf(3));
+    assert.deepEqual(report, reportOf(3));
+    assert.match(message, /^It failed\.(\nNODE_NOT_READY on w\d: m+ Mend it\.){3}$/);
+  });
+
+  it('fits in a payload and names every host when all fail, the first with their logs', () => {
+    const failed = failedReport(reportOf(LIMITS.hosts));
+    const { findings } = failed.report;
+    assert.ok(jsonBytes(reportOf(LIMITS.hosts)) > PAYLOAD_LIMIT);
+    assert.ok(jsonBytes(failed) < PAYLOAD_LIMIT / 2);
+    assert.deepEqual([findings.length, findings[0].log, findings.at(-1).log], [LIMITS.hosts, log, undefined]);
+    assert.match(failed.message, /\nAnd 450 more\.$/);
+  });
+
+  it('counts the findings that it has no room for', () => {
+    const failed = failedReport(reportOf(10_000));
+    assert.ok(jsonBytes(failed) < PAYLOAD_LIMIT / 2);
+    assert.match(
+      failed.report.next[0],
+      new RegExp(`no room for ${10_000 - failed.report.findings.length} more findings`),
+    );
+  });
+});
