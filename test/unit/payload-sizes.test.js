@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { viewApi } from '../../src/activities/nodes/objects.js';
 import { isServerNode, withRolesOnly } from '../../src/model/checks/identify.js';
 import { jsonBytes, LIMITS } from '../../src/model/documents/limits.js';
+import { checkFilesFit } from '../../src/model/kubeadm/checks.js';
 import { dressingOf, MANAGED_ANNOTATION, SERVER_ROLE } from '../../src/model/kubeadm/dressing.js';
 import { failedReport } from '../../src/workflows/engine/failed-report.js';
 
@@ -34,6 +35,26 @@ describe('the Nodes of a large cluster with feature discovery', () => {
   it('keep only their roles for a change of members', () => {
     const node = withRolesOnly({ name: 'cp', labels: { ...FEATURES, [SERVER_ROLE]: '' } });
     assert.deepEqual([node.labels, isServerNode(node)], [{ [SERVER_ROLE]: '' }, true]);
+  });
+});
+
+describe('the files of workers that join', () => {
+  const inline = { path: '/etc/ssl/bundle.pem', content: 'x'.repeat(200_000) };
+  const check = (file, group) =>
+    checkFilesFit(
+      { cluster: { spec: { workers: [{ name: 'g', files: [file] }] } } },
+      { groups: [{ name: 'g', join: [], waves: [], ...group }] },
+    ).map(({ code }) => code);
+  const hosts = times(300, String);
+
+  it("are refused when their contents would fill Temporal's history, also by a surge", () => {
+    assert.deepEqual(check(inline, { join: hosts }), ['DOCUMENTS_TOO_LARGE']);
+    assert.deepEqual(check(inline, { waves: hosts.map((host) => ({ join: [host] })) }), ['DOCUMENTS_TOO_LARGE']);
+  });
+
+  it('pass for fewer hosts, or as references', () => {
+    assert.deepEqual(check(inline, { join: hosts.slice(0, 50) }), []);
+    assert.deepEqual(check({ path: inline.path, from: { file: '/bundle.pem' } }, { join: hosts }), []);
   });
 });
 

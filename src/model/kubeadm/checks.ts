@@ -1,15 +1,19 @@
 import { ownAddress } from '../build/address.js';
+import { jsonBytes } from '../documents/limits.js';
 import { findingsOf, type Finding } from '../errors.js';
 import { unfinishedEntry } from '../record.js';
 import { homeless } from '../rollout/checks.js';
 import type { Member } from '../survey.js';
+import { formatBytes } from '../units.js';
 import { inOtherCluster, type Citizen } from './census.js';
 import type { CgroupDriver } from './machine.js';
 import { leaversOf, type NodePlan } from './node-plan.js';
-import { citizenOf, mayServe, type NodeScene } from './scene.js';
+import { citizenOf, groupOf, mayServe, type NodeScene } from './scene.js';
 import { checkEtcdStep, checkSkew, ETCD_CHECK } from './skew.js';
 
 const NODE_NAME = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+/** Temporal terminates a workflow at 50 MiB of history, and the other steps of 500 joins take up to half of that. */
+const FILES_IN_HISTORY_BYTES = 16 * 1024 ** 2;
 
 export const nodeNameFor = (host: string): string => host.toLowerCase();
 
@@ -140,6 +144,17 @@ export function checkFixedSettings({ cluster: { spec }, api }: NodeScene): Findi
     const message = `spec.network.${field} is ${wanted}, and the cluster was created with ${actual}.`;
     return [{ code: 'FIELD_CONFLICT', message, remedy: 'It cannot be changed. Set it back.' }];
   });
+}
+
+/** A file that the spec gives as `content` enters the history once for each host that joins. */
+export function checkFilesFit({ cluster }: NodeScene, { groups }: NodePlan): Finding[] {
+  const bytes = groups.reduce((sum, { name, join, waves }) => {
+    const joins = join.length + waves.flatMap((wave) => wave.join).length;
+    return sum + joins * jsonBytes(groupOf(cluster, name).files ?? []);
+  }, 0);
+  if (bytes <= FILES_IN_HISTORY_BYTES) return [];
+  const message = `The workers that join would get ${formatBytes(bytes)} of files through Temporal's history, which has room for ${formatBytes(FILES_IN_HISTORY_BYTES)}.`;
+  return [{ code: 'DOCUMENTS_TOO_LARGE', message, remedy: 'Give the large files with `from`, in place of `content`.' }];
 }
 
 export function checkEndpoint(scene: NodeScene, { joinServers, bury, removeServers }: NodePlan): Finding[] {

@@ -2,7 +2,7 @@ import { artifactsFor } from '../../../distributions/kubeadm/build/artifacts.js'
 import { cgroupDriverOf, rewritingOf } from '../../../distributions/kubeadm/build/configs.js';
 import { RefloatError, refuseIfAny, type Finding } from '../../../model/errors.js';
 import { checkEndpoint, checkEntrant, checkEtcd, checkFixedSettings } from '../../../model/kubeadm/checks.js';
-import { checkJoiningEtcd, checkOurs, checkVersions } from '../../../model/kubeadm/checks.js';
+import { checkFilesFit, checkJoiningEtcd, checkOurs, checkVersions } from '../../../model/kubeadm/checks.js';
 import { checkHandEdits, handEditWarnings } from '../../../model/kubeadm/hand-edits.js';
 import { groupsIn, joinersOf, planNodes, upgradedBy, type NodePlan } from '../../../model/kubeadm/node-plan.js';
 import { bodiesOf, citizenOf, groupOf, servingIn, wishOf, type NodeScene } from '../../../model/kubeadm/scene.js';
@@ -59,6 +59,7 @@ export function decide({ options, target }: Apply, scene: NodeScene, faults: Fin
       ...checkEndpoint(scene, plan),
       ...checkEtcd(scene, plan),
       ...checkJoiningEtcd(scene, plan),
+      ...checkFilesFit(scene, plan),
       ...checkHandEdits(scene, plan, rewriting),
     ]);
     return { plan, passedOver };
