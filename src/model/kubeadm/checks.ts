@@ -1,15 +1,19 @@
 import { ownAddress } from '../build/address.js';
+import { jsonBytes } from '../documents/limits.js';
 import { findingsOf, type Finding } from '../errors.js';
 import { unfinishedEntry } from '../record.js';
 import { homeless } from '../rollout/checks.js';
 import type { Member } from '../survey.js';
+import { formatBytes } from '../units.js';
 import { inOtherCluster, type Citizen } from './census.js';
 import type { CgroupDriver } from './machine.js';
 import { leaversOf, type NodePlan } from './node-plan.js';
-import { citizenOf, mayServe, type NodeScene } from './scene.js';
-import { checkSkew, ETCD_CHECK } from './skew.js';
+import { citizenOf, groupOf, mayServe, type NodeScene } from './scene.js';
+import { checkEtcdStep, checkSkew, ETCD_CHECK } from './skew.js';
 
 const NODE_NAME = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+/** Temporal terminates a workflow at 50 MiB of history, and the other steps of 500 joins take up to half of that. */
+const FILES_IN_HISTORY_BYTES = 16 * 1024 ** 2;
 
 export const nodeNameFor = (host: string): string => host.toLowerCase();
 
@@ -104,22 +108,30 @@ export function checkOurs(scene: NodeScene, reset: string[]): Finding[] {
   ];
 }
 
+/** The members whose version kubeadm chooses, unless the operator takes the risk. */
+function etcdOfKubeadm({ cluster, api, members, external }: NodeScene): { host: string; version: string }[] {
+  if (external || api?.pinsEtcd || cluster.spec.kubeadm?.ignorePreflightErrors?.includes(ETCD_CHECK)) return [];
+  return members.map(({ host, status, settings }) => ({ host, version: status?.version ?? settings.version }));
+}
+
+/** `kubeadm join` installs its own etcd, whatever the upgrades have kept. */
+export function checkJoiningEtcd(scene: NodeScene, { joinServers }: NodePlan): Finding[] {
+  const keep = 'name its image with etcd.local.imageTag in the ConfigMap kubeadm-config';
+  return joinServers.length > 0 ? checkEtcdStep(scene.cluster.spec.version!, etcdOfKubeadm(scene), keep) : [];
+}
+
 /** `keepsEtcd`: a patch has turned kubeadm's upgrade of etcd off. */
 export function checkVersions(scene: NodeScene, workersOnly: boolean, keepsEtcd: boolean): Finding[] {
-  const { cluster, citizens, api, members, external } = scene;
+  const { cluster, citizens } = scene;
   const known = (versionOf: (citizen: Citizen) => string | undefined): { host: string; version: string }[] =>
     citizens.flatMap((citizen) => (versionOf(citizen) ? { host: citizen.name, version: versionOf(citizen)! } : []));
-  const leavesEtcd =
-    keepsEtcd || external || api?.pinsEtcd || cluster.spec.kubeadm?.ignorePreflightErrors?.includes(ETCD_CHECK);
   return checkSkew({
     wanted: cluster.spec.version!,
     apiServers: known(({ presence, server }) =>
       presence === 'server' ? server?.kubernetes?.settings.version : undefined,
     ),
     kubelets: known(({ presence, node }) => (presence === 'leftover' ? undefined : node?.version)),
-    etcd: leavesEtcd
-      ? []
-      : members.map(({ host, status, settings }) => ({ host, version: status?.version ?? settings.version })),
+    etcd: keepsEtcd ? [] : etcdOfKubeadm(scene),
     workersOnly,
   });
 }
@@ -132,6 +144,17 @@ export function checkFixedSettings({ cluster: { spec }, api }: NodeScene): Findi
     const message = `spec.network.${field} is ${wanted}, and the cluster was created with ${actual}.`;
     return [{ code: 'FIELD_CONFLICT', message, remedy: 'It cannot be changed. Set it back.' }];
   });
+}
+
+/** A file that the spec gives as `content` enters the history once for each host that joins. */
+export function checkFilesFit({ cluster }: NodeScene, { groups }: NodePlan): Finding[] {
+  const bytes = groups.reduce((sum, { name, join, waves }) => {
+    const joins = join.length + waves.flatMap((wave) => wave.join).length;
+    return sum + joins * jsonBytes(groupOf(cluster, name).files ?? []);
+  }, 0);
+  if (bytes <= FILES_IN_HISTORY_BYTES) return [];
+  const message = `The workers that join would get ${formatBytes(bytes)} of files through Temporal's history, which has room for ${formatBytes(FILES_IN_HISTORY_BYTES)}.`;
+  return [{ code: 'DOCUMENTS_TOO_LARGE', message, remedy: 'Give the large files with `from`, in place of `content`.' }];
 }
 
 export function checkEndpoint(scene: NodeScene, { joinServers, bury, removeServers }: NodePlan): Finding[] {
