@@ -12,20 +12,21 @@ import { allOf, failuresOf } from './engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import type { HeldCluster } from './held-cluster.js';
-import { checkAndPlan, checkKeys, type CheckedRestore, type RestoreOperation } from './steps/check-restore.js';
 import { prove, verifyAndFinish } from './steps/finish.js';
-import { recordGoal } from './steps/goal.js';
-import { restoreHosted, undoHosted } from './steps/hosted/restore.js';
 import { holding } from './steps/holding.js';
-import { awaitApis, noteWhatIsLeft, settleKubernetes } from './steps/kubernetes.js';
+import { restoreHosted, undoHosted } from './steps/hosted/restore.js';
+import { awaitApis } from './steps/kubernetes.js';
 import { observe, observeAgain, recoverRecord } from './steps/observe.js';
-import { recoverSnapshot } from './steps/recover.js';
-import { restorePart } from './steps/restore-part.js';
-import { alreadyRun, concludeRestore, refuseIfTried } from './steps/restore-report.js';
+import { checkAndPlan, checkKeys, type CheckedRestore, type RestoreOperation } from './steps/restore/check.js';
+import { recordGoal } from './steps/restore/goal.js';
+import { noteWhatIsLeft, settleKubernetes } from './steps/restore/kubernetes.js';
+import { restorePart } from './steps/restore/part-on-hosts.js';
+import { recoverSnapshot } from './steps/restore/recover.js';
+import { alreadyRun, concludeRestore, refuseIfTried } from './steps/restore/report.js';
+import { stage } from './steps/restore/stage.js';
+import { startRestored } from './steps/restore/start.js';
+import { swapOf } from './steps/restore/swap.js';
 import { rebuild } from './steps/site/rebuild.js';
-import { stage } from './steps/stage.js';
-import { startRestored } from './steps/start-restored.js';
-import { swapOf } from './steps/swap.js';
 
 /** Until the restored cluster's first quorum, a failure or a cancel anywhere in here rolls back. */
 async function swapData(

@@ -9,8 +9,8 @@ import { SKIPPED } from '../model/wanted-schedule.js';
 import { asRefloatError, failuresOf } from './engine/failures.js';
 import type { Conclusion, Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
+import { findPlace } from './steps/backups/drill-place.js';
 import { glance } from './steps/backups/glance.js';
-import { findPlace } from './steps/drills/place.js';
 
 type Drilling = Operation<'snapshotDrill'>;
 

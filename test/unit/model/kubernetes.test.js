@@ -6,7 +6,7 @@ import { chooseMembersToStart } from '../../../src/model/checks/start.js';
 import { namesInFile, nodesBesides } from '../../../src/model/nodes.js';
 import { liveClusters, serversOf } from '../../../src/model/survey.js';
 import { tokenToUse } from '../../../src/model/token.js';
-import { swapOf } from '../../../src/workflows/steps/swap.js';
+import { swapOf } from '../../../src/workflows/steps/restore/swap.js';
 import {
   codes,
   entry,

@@ -3,7 +3,7 @@ import { begun, withHostedRequest } from '../../../model/hosted/record.js';
 import { partialPlan } from '../../../model/plans/partial.js';
 import type { SnapshotSource } from '../../../model/source.js';
 import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
-import { concludePart, findMissing, partOf, writePart } from '../part.js';
+import { concludePart, findMissing, partOf, writePart } from '../restore/part.js';
 import type { Tenancy } from './tenancy.js';
 
 /** `restore --only`, through the hosted cluster's own API server. */

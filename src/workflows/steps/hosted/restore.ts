@@ -13,7 +13,7 @@ import { countOf } from '../../../model/units.js';
 import { checkHosted } from '../../../modules/plane.js';
 import { failuresOf } from '../../engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
-import { withTenantPreview } from '../preview.js';
+import { withTenantPreview } from '../restore/preview.js';
 import { restoreHostedPart } from './restore-part.js';
 import { Tenancy } from './tenancy.js';
 import { applyModules } from './walk.js';

@@ -5,7 +5,7 @@ import { aliasesOf, isMember, peerOf, type Member, type Server } from '../../../
 import type { TokenChoice } from '../../../model/token.js';
 import { failuresOf } from '../../engine/failures.js';
 import { awaitApis } from '../kubernetes.js';
-import { handOverToken, recordDiscard } from '../stage.js';
+import { handOverToken, recordDiscard } from '../restore/stage.js';
 import { awaitReady, runStandIns } from '../start-members.js';
 import { depart } from './depart.js';
 import { freeNodeName, peersIn, recordChange, removeOwnSeats, removeSeat, swapOfOne, type Arriving } from './seats.js';

@@ -13,11 +13,11 @@ import type { SnapshotSource } from '../../../model/source.js';
 import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
 import { OPTIONAL } from '../../engine/steps.js';
 import type { HeldCluster } from '../../held-cluster.js';
-import { checkAndPlan, checkOptions, type CheckedRestore } from '../check-restore.js';
-import { warnOfLostKeys } from '../drills/key-count.js';
 import { holding } from '../holding.js';
 import { checkPermits, observeAgain } from '../observe.js';
-import { alreadyRun } from '../restore-report.js';
+import { checkAndPlan, checkOptions, type CheckedRestore } from '../restore/check.js';
+import { warnOfLostKeys } from '../restore/lost-keys.js';
+import { alreadyRun } from '../restore/report.js';
 import { moveKubernetes } from './kubernetes.js';
 
 type Rebuild = Operation<'restore'>;

@@ -1,13 +1,13 @@
 import { patched } from '@temporalio/workflow';
-import type { PreviewRequest } from '../../activities/contents/preview.js';
-import type { Tenant } from '../../activities/contents/tenant.js';
-import { originOf } from '../../model/checks/snapshot.js';
-import type { Plan } from '../../model/operation.js';
-import type { Situation } from '../../model/situation.js';
-import { mostAdvanced, type SnapshotSource, type Source } from '../../model/source.js';
-import { isLeftOut } from '../../model/survey.js';
-import { asRefloatError } from '../engine/failures.js';
-import type { Operation } from '../engine/operation.js';
+import type { PreviewRequest } from '../../../activities/contents/preview.js';
+import type { Tenant } from '../../../activities/contents/tenant.js';
+import { originOf } from '../../../model/checks/snapshot.js';
+import type { Plan } from '../../../model/operation.js';
+import type { Situation } from '../../../model/situation.js';
+import { mostAdvanced, type SnapshotSource, type Source } from '../../../model/source.js';
+import { isLeftOut } from '../../../model/survey.js';
+import { asRefloatError } from '../../engine/failures.js';
+import type { Operation } from '../../engine/operation.js';
 
 /** For a plan that has been agreed to unseen. */
 const UNATTENDED_MS = 1000;

@@ -1,7 +1,7 @@
-import type { Swap } from '../../distributions/distribution.js';
-import type { Seen } from '../../model/situation.js';
-import type { Source } from '../../model/source.js';
-import type { Member } from '../../model/survey.js';
+import type { Swap } from '../../../distributions/distribution.js';
+import type { Seen } from '../../../model/situation.js';
+import type { Source } from '../../../model/source.js';
+import type { Member } from '../../../model/survey.js';
 
 /** The seed holds the snapshot, or else brings the API back by itself. Members are in name order, whatever the file's. */
 export function swapOf(operation: string, { members, apiOnly }: Seen, source: Source): Swap {

@@ -1,13 +1,13 @@
 // The steps of `restore --only` that are the same for every kind of cluster.
-import type { PartRequest } from '../../activities/partial/request.js';
-import type { PartOutcome } from '../../activities/partial/restore-part.js';
-import type { Filter } from '../../model/contents/filter.js';
-import type { PartTally } from '../../model/contents/part-tally.js';
-import { stalePart } from '../../model/checks/partial.js';
-import { RefloatError } from '../../model/errors.js';
-import { NO_VOLUME_DATA, notesOf } from '../../model/plans/partial.js';
-import type { SnapshotSource } from '../../model/source.js';
-import type { Conclusion, Operation } from '../engine/operation.js';
+import type { PartRequest } from '../../../activities/partial/request.js';
+import type { PartOutcome } from '../../../activities/partial/restore-part.js';
+import { stalePart } from '../../../model/checks/partial.js';
+import type { Filter } from '../../../model/contents/filter.js';
+import type { PartTally } from '../../../model/contents/part-tally.js';
+import { RefloatError } from '../../../model/errors.js';
+import { NO_VOLUME_DATA, notesOf } from '../../../model/plans/partial.js';
+import type { SnapshotSource } from '../../../model/source.js';
+import type { Conclusion, Operation } from '../../engine/operation.js';
 
 type Restore = Operation<'restore'>;
 

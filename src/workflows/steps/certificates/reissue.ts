@@ -1,22 +1,29 @@
-import { leafFiles, leafSet, listenersOf } from '../../distributions/etcd/leaves.js';
-import { onEach } from '../../distributions/distribution.js';
-import { discardFiles, oldFilesFolder, placeFiles, putFilesBack } from '../../distributions/host/files.js';
-import { checkNobodyForgotten, checkOneCluster } from '../../model/checks/membership.js';
-import { RefloatError, refuseIfAny } from '../../model/errors.js';
-import { beyondReissue, reissuePlan } from '../../model/plans/reissue.js';
-import { checkReissue, checkSameStarts, isRenewable, orderReissue, selfSigned, usesTls } from '../../model/reissue.js';
-import type { Leaf, Reissue } from '../../model/reissue.js';
-import { memberOn, type Situation } from '../../model/situation.js';
-import type { Member } from '../../model/survey.js';
-import { countOf, listOf } from '../../model/units.js';
-import type { LeavesRequest } from '../../activities/certificates/leaves.js';
-import { allOf, asRefloatError, hasCode } from '../engine/failures.js';
-import { PLANNED, type Conclusion, type Operation } from '../engine/operation.js';
-import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
-import type { HeldCluster } from '../held-cluster.js';
-import { holding } from './holding.js';
-import { observe } from './observe.js';
-import { awaitReady } from './start-members.js';
+import type { LeavesRequest } from '../../../activities/certificates/leaves.js';
+import { onEach } from '../../../distributions/distribution.js';
+import { leafFiles, leafSet, listenersOf } from '../../../distributions/etcd/leaves.js';
+import { discardFiles, oldFilesFolder, placeFiles, putFilesBack } from '../../../distributions/host/files.js';
+import { checkNobodyForgotten, checkOneCluster } from '../../../model/checks/membership.js';
+import { RefloatError, refuseIfAny } from '../../../model/errors.js';
+import { beyondReissue, reissuePlan } from '../../../model/plans/reissue.js';
+import {
+  checkReissue,
+  checkSameStarts,
+  isRenewable,
+  orderReissue,
+  selfSigned,
+  usesTls,
+} from '../../../model/reissue.js';
+import type { Leaf, Reissue } from '../../../model/reissue.js';
+import { memberOn, type Situation } from '../../../model/situation.js';
+import type { Member } from '../../../model/survey.js';
+import { countOf, listOf } from '../../../model/units.js';
+import { allOf, asRefloatError, hasCode } from '../../engine/failures.js';
+import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
+import { BRIEF_PATIENCE_MS } from '../../engine/steps.js';
+import type { HeldCluster } from '../../held-cluster.js';
+import { holding } from '../holding.js';
+import { observe } from '../observe.js';
+import { awaitReady } from '../start-members.js';
 
 const requestOf = (operation: Operation, { members }: Situation): LeavesRequest => ({
   cluster: operation.target.cluster,

@@ -1,13 +1,13 @@
-import type { OwnTools } from '../../distributions/distribution.js';
-import { RefloatError } from '../../model/errors.js';
-import { memberOn } from '../../model/situation.js';
-import type { FolderSource, SnapshotSource } from '../../model/source.js';
-import { setAsidePath, type Member } from '../../model/survey.js';
-import { asRefloatError, failuresOf } from '../engine/failures.js';
-import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
-import type { HeldCluster } from '../held-cluster.js';
+import type { OwnTools } from '../../../distributions/distribution.js';
+import { RefloatError } from '../../../model/errors.js';
+import { memberOn } from '../../../model/situation.js';
+import type { FolderSource, SnapshotSource } from '../../../model/source.js';
+import { setAsidePath, type Member } from '../../../model/survey.js';
+import { asRefloatError, failuresOf } from '../../engine/failures.js';
+import { BRIEF_PATIENCE_MS } from '../../engine/steps.js';
+import type { HeldCluster } from '../../held-cluster.js';
+import { haltStandIns, runStandIns } from '../start-members.js';
 import { recordDiscard } from './stage.js';
-import { haltStandIns, runStandIns } from './start-members.js';
 
 const CAPTURE_TRIES = 2;
 

@@ -1,21 +1,21 @@
 // `restore --only`: brings back what was lost, through the front door, while the cluster serves.
-import type { HostsWay } from '../../activities/partial/request.js';
-import { checkPartial } from '../../model/checks/partial.js';
-import { servingCluster } from '../../model/checks/serving.js';
-import type { Filter } from '../../model/contents/filter.js';
-import { refuseIfAny } from '../../model/errors.js';
-import { clusterNow, takeOverWarnings } from '../../model/plans/common.js';
-import { partialPlan } from '../../model/plans/partial.js';
-import { sourceFacts } from '../../model/plans/restore.js';
-import { withRequest } from '../../model/record.js';
-import { earlierRunOf, type Situation } from '../../model/situation.js';
-import type { SnapshotSource } from '../../model/source.js';
-import { serversOf } from '../../model/survey.js';
-import { PLANNED, type Conclusion, type Operation } from '../engine/operation.js';
-import { holding } from './holding.js';
-import { apiContact } from './kubernetes.js';
+import type { HostsWay } from '../../../activities/partial/request.js';
+import { checkPartial } from '../../../model/checks/partial.js';
+import { servingCluster } from '../../../model/checks/serving.js';
+import type { Filter } from '../../../model/contents/filter.js';
+import { refuseIfAny } from '../../../model/errors.js';
+import { clusterNow, takeOverWarnings } from '../../../model/plans/common.js';
+import { partialPlan } from '../../../model/plans/partial.js';
+import { sourceFacts } from '../../../model/plans/restore.js';
+import { withRequest } from '../../../model/record.js';
+import { earlierRunOf, type Situation } from '../../../model/situation.js';
+import type { SnapshotSource } from '../../../model/source.js';
+import { serversOf } from '../../../model/survey.js';
+import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
+import { holding } from '../holding.js';
+import { apiContact } from '../kubernetes.js';
 import { concludePart, findMissing, partOf, writePart } from './part.js';
-import { alreadyRun } from './restore-report.js';
+import { alreadyRun } from './report.js';
 
 function wayInto(operation: Operation<'restore'>, situation: Situation): HostsWay {
   const servers = serversOf(situation).flatMap((server) => {

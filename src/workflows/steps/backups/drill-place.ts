@@ -3,7 +3,7 @@ import type { DrillPrograms } from '../../../model/drills/verdict.js';
 import { refuseIfAny } from '../../../model/errors.js';
 import type { Manifest } from '../../../model/snapshot.js';
 import type { Operation } from '../../engine/operation.js';
-import { glance } from '../backups/glance.js';
+import { glance } from './glance.js';
 
 /** Where the scratch etcd is to run: on the worker, which has no `host`, or else on a follower. */
 export async function findPlace(

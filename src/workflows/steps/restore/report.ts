@@ -1,11 +1,11 @@
-import { RefloatError } from '../../model/errors.js';
-import type { Report } from '../../model/operation.js';
-import { absentHosts, type Situation } from '../../model/situation.js';
-import type { SnapshotSource, Source } from '../../model/source.js';
-import { hasData, hexId, setAsidePath } from '../../model/survey.js';
-import { countOf } from '../../model/units.js';
-import type { Conclusion } from '../engine/operation.js';
-import type { HeldCluster } from '../held-cluster.js';
+import { RefloatError } from '../../../model/errors.js';
+import type { Report } from '../../../model/operation.js';
+import { absentHosts, type Situation } from '../../../model/situation.js';
+import type { SnapshotSource, Source } from '../../../model/source.js';
+import { hasData, hexId, setAsidePath } from '../../../model/survey.js';
+import { countOf } from '../../../model/units.js';
+import type { Conclusion } from '../../engine/operation.js';
+import type { HeldCluster } from '../../held-cluster.js';
 import type { Goal } from './goal.js';
 
 export function alreadyRun({ operation, verified }: { operation: string; verified: boolean }): Conclusion {

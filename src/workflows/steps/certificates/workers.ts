@@ -1,10 +1,10 @@
-import type { WorkerOutcome } from '../../model/kubernetes.js';
-import type { Report } from '../../model/operation.js';
-import { isRenewed } from '../../model/renewal.js';
-import { listOf } from '../../model/units.js';
-import type { HeldCluster } from '../held-cluster.js';
-import type { CheckedRenewal } from './check-renewal.js';
-import { inWorkerBatches } from './worker-batches.js';
+import type { WorkerOutcome } from '../../../model/kubernetes.js';
+import type { Report } from '../../../model/operation.js';
+import { isRenewed } from '../../../model/renewal.js';
+import { listOf } from '../../../model/units.js';
+import type { HeldCluster } from '../../held-cluster.js';
+import { inWorkerBatches } from '../worker-batches.js';
+import type { CheckedRenewal } from './check.js';
 
 /** A worker that fails, or cannot be reached, is reported and holds nothing up. */
 export async function renewWorkers(

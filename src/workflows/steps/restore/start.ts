@@ -1,13 +1,13 @@
 import { CancellationScope } from '@temporalio/workflow';
-import type { Swap } from '../../distributions/distribution.js';
-import type { Observation } from '../../model/checks/verdict.js';
-import type { Decimal } from '../../model/member.js';
-import { isMember, serversOf, type Server } from '../../model/survey.js';
-import type { TokenChoice } from '../../model/token.js';
-import type { HeldCluster } from '../held-cluster.js';
-import { awaitApis } from './kubernetes.js';
+import type { Swap } from '../../../distributions/distribution.js';
+import type { Observation } from '../../../model/checks/verdict.js';
+import type { Decimal } from '../../../model/member.js';
+import { isMember, serversOf, type Server } from '../../../model/survey.js';
+import type { TokenChoice } from '../../../model/token.js';
+import type { HeldCluster } from '../../held-cluster.js';
+import { awaitApis } from '../kubernetes.js';
+import { awaitReady } from '../start-members.js';
 import { handOverToken } from './stage.js';
-import { awaitReady } from './start-members.js';
 
 const SERVED =
   'The restored cluster may have served clients, so it was not rolled back, and both sets of data are kept. ' +

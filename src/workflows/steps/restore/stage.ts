@@ -1,11 +1,11 @@
-import type { Distribution, Swap } from '../../distributions/distribution.js';
-import type { Decimal } from '../../model/member.js';
-import type { SnapshotSource } from '../../model/source.js';
-import { serversOf, type Member, type Server } from '../../model/survey.js';
-import type { TokenChoice } from '../../model/token.js';
-import { allOf } from '../engine/failures.js';
-import type { HeldCluster } from '../held-cluster.js';
-import type { CheckedRestore } from './check-restore.js';
+import type { Distribution, Swap } from '../../../distributions/distribution.js';
+import type { Decimal } from '../../../model/member.js';
+import type { SnapshotSource } from '../../../model/source.js';
+import { serversOf, type Member, type Server } from '../../../model/survey.js';
+import type { TokenChoice } from '../../../model/token.js';
+import { allOf } from '../../engine/failures.js';
+import type { HeldCluster } from '../../held-cluster.js';
+import type { CheckedRestore } from './check.js';
 
 export function recordDiscard(cluster: HeldCluster, servers: Server[]): void {
   const { distribution, id } = cluster.operation;

@@ -1,13 +1,20 @@
-import { kubernetesVersionOf } from '../../model/checks/kubernetes.js';
-import { missingPeers } from '../../model/checks/membership.js';
-import { peersBefore } from '../../model/checks/restore.js';
-import type { Decimal } from '../../model/member.js';
-import { withEntry, type RecordEntry } from '../../model/record.js';
-import { raisedRevision } from '../../model/revision.js';
-import { absentHosts, memberOn, settlementOf } from '../../model/situation.js';
-import { leftOutBesides, peerOf, revisionOf, setAsideOperations, standingOf, type Peer } from '../../model/survey.js';
-import type { HeldCluster } from '../held-cluster.js';
-import type { CheckedRestore } from './check-restore.js';
+import { kubernetesVersionOf } from '../../../model/checks/kubernetes.js';
+import { missingPeers } from '../../../model/checks/membership.js';
+import { peersBefore } from '../../../model/checks/restore.js';
+import type { Decimal } from '../../../model/member.js';
+import { withEntry, type RecordEntry } from '../../../model/record.js';
+import { raisedRevision } from '../../../model/revision.js';
+import { absentHosts, memberOn, settlementOf } from '../../../model/situation.js';
+import {
+  leftOutBesides,
+  peerOf,
+  revisionOf,
+  setAsideOperations,
+  standingOf,
+  type Peer,
+} from '../../../model/survey.js';
+import type { HeldCluster } from '../../held-cluster.js';
+import type { CheckedRestore } from './check.js';
 
 /** The cluster that a restore is to produce. */
 export interface Goal {
