@@ -4,9 +4,10 @@ import { servingCluster } from './checks/serving.js';
 import { describeEtcd } from './describe.js';
 import { refuseIfAny, type Finding } from './errors.js';
 import type { MemberStatus } from './member.js';
+import { stalePlan } from './operation.js';
 import { quorumOf } from './quorum.js';
 import type { Situation } from './situation.js';
-import type { Member } from './survey.js';
+import { leaderLast, type Member } from './survey.js';
 import { formatBytes } from './units.js';
 
 /** The copy is not packed quite as tightly as counted, and etcd may begin a 64 MB log file meanwhile. */
@@ -59,10 +60,6 @@ function notServing(member: Member): Finding {
   };
 }
 
-export function leaderLast<One extends { status: MemberStatus }>(members: One[]): One[] {
-  return members.toSorted((a, b) => Number(a.status.isLeader) - Number(b.status.isLeader));
-}
-
 /** Decides what to do and in which order, or refuses. */
 export function chooseDefragmentation(situation: Situation, compact = false): Defragmentation {
   const alarms = situation.members.flatMap(({ status }) => status?.alarms ?? []);
@@ -89,11 +86,7 @@ export function checkSameDefragmentation(planned: Defragmentation, now: Defragme
   return [
     ...(now.isOutOfSpace && !planned.isOutOfSpace ? ['etcd has run out of space'] : []),
     ...(now.stopsCluster && !planned.stopsCluster ? ['the cluster has become unable to spare a member'] : []),
-  ].map((change) => ({
-    code: 'PLAN_STALE',
-    message: `Since the plan was made, ${change}.`,
-    remedy: 'Run the command again, and read the new plan.',
-  }));
+  ].map(stalePlan);
 }
 
 /** For members that have just been compacted and defragmented. */

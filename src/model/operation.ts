@@ -92,6 +92,15 @@ export interface Plan {
   files?: { title: string; text: string }[];
 }
 
+/** `change` is what has happened, such as "the members have changed". */
+export function stalePlan(change: string): Finding {
+  return {
+    code: 'PLAN_STALE',
+    message: `Since the plan was made, ${change}.`,
+    remedy: 'Run the command again, and read the new plan.',
+  };
+}
+
 export const EXIT_CODES = { done: 0, planned: 0, failed: 1, refused: 2, stopped: 3 } as const;
 export type Outcome = keyof typeof EXIT_CODES;
 

@@ -1,9 +1,10 @@
 import { standingAt, type Validity } from './certificates.js';
 import { checkHost } from './checks/hosts.js';
 import type { Finding } from './errors.js';
+import { stalePlan } from './operation.js';
 import { chooseStartable } from './renewal.js';
 import { memberOn, settlementOf, type Situation } from './situation.js';
-import { isRunning, type Member } from './survey.js';
+import { hostsOf, isRunning, leaderLast, type Member } from './survey.js';
 import { formatAge, listOf, toMilliseconds } from './units.js';
 
 /** A new certificate is valid from an hour ago, by the worker's clock. */
@@ -33,8 +34,6 @@ export interface Reissue {
   obstacle?: Finding;
 }
 
-const namesOf = (members: Member[]): string[] => members.map(({ host }) => host);
-
 export const isRenewable = ({ signer }: Leaf): boolean => signer !== undefined;
 
 export function orderReissue(situation: Situation): Reissue {
@@ -43,12 +42,11 @@ export function orderReissue(situation: Situation): Reissue {
   // Settling an unfinished restore may stop any member.
   const isSettled = settlementOf(situation) === undefined;
   const serving = members.filter(({ status }) => isSettled && status?.hasQuorum);
-  const isLeader = ({ status }: Member): number => Number(status?.isLeader ?? false);
   return {
-    together: namesOf(members.filter((member) => !serving.includes(member))),
-    inTurn: namesOf(serving.toSorted((a, b) => isLeader(a) - isLeader(b))),
-    starting: namesOf(startable.filter((member) => !isSettled || !isRunning(member))),
-    awaited: namesOf(startable.filter(({ status }) => !status?.isLearner)),
+    together: hostsOf(members.filter((member) => !serving.includes(member))),
+    inTurn: hostsOf(leaderLast(serving)),
+    starting: hostsOf(startable.filter((member) => !isSettled || !isRunning(member))),
+    awaited: hostsOf(startable.filter(({ status }) => !status?.isLearner)),
     obstacle,
   };
 }
@@ -56,9 +54,7 @@ export function orderReissue(situation: Situation): Reissue {
 /** Only a start is something that a person must have agreed to. */
 export function checkSameStarts(planned: Reissue, now: Reissue): Finding[] {
   const stopped = now.starting.filter((host) => !planned.starting.includes(host));
-  if (stopped.length === 0) return [];
-  const message = `Since the plan was made, etcd has stopped on ${listOf(stopped)}.`;
-  return [{ code: 'PLAN_STALE', message, remedy: 'Run the command again, and read the new plan.' }];
+  return stopped.length === 0 ? [] : [stalePlan(`etcd has stopped on ${listOf(stopped)}`)];
 }
 
 /** With auto-tls, and where a certificate is trusted as its own CA, there is TLS and no leaf. */

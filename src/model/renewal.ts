@@ -2,9 +2,20 @@ import { standingAt, type HostCertificates } from './certificates.js';
 import { checkHost } from './checks/hosts.js';
 import { chooseMembersToStart } from './checks/start.js';
 import { findingsOf, type Finding } from './errors.js';
+import { stalePlan } from './operation.js';
 import { quorumOf } from './quorum.js';
 import { hasDataOnceSettled, settlementOf, type Situation } from './situation.js';
-import { isLeftOut, isMember, isRemoved, liveClusters, serversOf, type Member, type Server } from './survey.js';
+import {
+  hostsOf,
+  isLeftOut,
+  isMember,
+  isRemoved,
+  leaderLast,
+  liveClusters,
+  serversOf,
+  type Member,
+  type Server,
+} from './survey.js';
 
 /** The order of a renewal, by the hosts' names. */
 export interface Renewal {
@@ -21,8 +32,6 @@ export interface Renewal {
   /** Why the cluster cannot be started, if it cannot. */
   obstacle?: Finding;
 }
-
-const namesOf = (servers: Server[]): string[] => servers.map(({ host }) => host);
 
 /** The hosts of an external etcd have certificates from elsewhere. */
 export const isRenewed = ({ kubernetes }: Server): boolean => kubernetes !== undefined;
@@ -72,16 +81,15 @@ export function orderRenewal(situation: Situation): Renewal {
   const idle = members.filter((member) => !serving.includes(member));
   const isUnfit = (member: Member): boolean =>
     obstacle ? isLeftOut(member, record) || !hasDataOnceSettled(member, settlement) : !startable.includes(member);
-  const keptDown = namesOf([...idle.filter(isUnfit).filter(isRenewed), ...removed]);
+  const keptDown = hostsOf([...idle.filter(isUnfit).filter(isRenewed), ...removed]);
   if (obstacle) {
-    const filesOnly = namesOf(serversOf(situation).filter(isRenewed)).filter((host) => !keptDown.includes(host));
-    return { serving: namesOf(serving), waves: [], filesOnly, keptDown, obstacle };
+    const filesOnly = hostsOf(serversOf(situation).filter(isRenewed)).filter((host) => !keptDown.includes(host));
+    return { serving: hostsOf(serving), waves: [], filesOnly, keptDown, obstacle };
   }
 
   const working = live ? apiOnly.filter(mayServe) : [];
   const together = [...idle.filter((member) => !isUnfit(member)), ...apiOnly.filter((one) => !working.includes(one))];
-  const isLeader = ({ status }: Member): number => Number(status?.isLeader ?? false);
-  const inTurn = live ? [...working, ...serving.filter(isRenewed).sort((a, b) => isLeader(a) - isLeader(b))] : [];
+  const inTurn = live ? [...working, ...leaderLast(serving.filter(isRenewed))] : [];
   const waves = [together, ...inTurn.map((server) => [server])].filter((wave) => wave.length > 0);
 
   const voters = members.filter(({ status }) => !status?.isLearner);
@@ -90,16 +98,14 @@ export function orderRenewal(situation: Situation): Renewal {
   const stopsEtcd = !live || losesQuorum(waves, serving, voters, size);
   const stopsApi = waves.some((wave) => apis.length > 0 && apis.every((server) => wave.includes(server)));
   const outage = stopsEtcd ? 'etcd' : stopsApi ? 'api' : undefined;
-  return { serving: namesOf(serving), waves: waves.map(namesOf), filesOnly: [], keptDown, outage };
+  return { serving: hostsOf(serving), waves: waves.map(hostsOf), filesOnly: [], keptDown, outage };
 }
 
 /** A new leader changes the order, but nothing that a person agreed to. */
 export function checkSameRenewal(planned: Renewal, now: Renewal): Finding[] {
   const gist = ({ waves, filesOnly, keptDown, outage }: Renewal): string =>
     JSON.stringify([waves.map(String).sort(), filesOnly, keptDown, outage]);
-  if (gist(planned) === gist(now)) return [];
-  const message = 'Since the plan was made, the health of the servers has changed.';
-  return [{ code: 'PLAN_STALE', message, remedy: 'Run the command again, and read the new plan.' }];
+  return gist(planned) === gist(now) ? [] : [stalePlan('the health of the servers has changed')];
 }
 
 /** The expired certificates that a server cannot run without, and that renewing would leave as they are. */

@@ -116,6 +116,14 @@ export function serversOf({ members, apiOnly }: Pick<Survey, 'members' | 'apiOnl
   return [...members, ...apiOnly];
 }
 
+export const hostsOf = (servers: Server[]): string[] => servers.map(({ host }) => host);
+
+/** Whatever disturbs a member is done to the leader last, so that it costs at most one election. */
+export function leaderLast<One extends Pick<Member, 'status'>>(members: One[]): One[] {
+  const rank = ({ status }: One): number => Number(status?.isLeader ?? false);
+  return members.toSorted((a, b) => rank(a) - rank(b));
+}
+
 export function isRunning({ facts, status }: Member): boolean {
   return facts.unitRunning || facts.databaseInUse || status !== undefined;
 }

@@ -6,7 +6,7 @@ import { planUpkeep } from './steps/backups/upkeep.js';
 import { planMembers } from './steps/build/members.js';
 import type { Done } from './steps/change.js';
 import { applyHosted } from './steps/hosted/apply.js';
-import { planPlugins } from './steps/plugins.js';
+import { planPlugins } from './steps/plugins/of-file.js';
 
 async function applyRunbook(operation: Operation<'apply'>): Promise<Conclusion> {
   const { name } = operation.target;

@@ -4,7 +4,6 @@ import {
   checkSameDefragmentation,
   checkWithinQuota,
   chooseDefragmentation,
-  leaderLast,
   RAISE_QUOTA,
   type Defragmentation,
   type Serving,
@@ -14,6 +13,7 @@ import { isNearQuota } from '../model/health/capacity.js';
 import type { Report } from '../model/operation.js';
 import { defragPlan } from '../model/plans/defrag.js';
 import { memberOn } from '../model/situation.js';
+import { hostsOf, leaderLast } from '../model/survey.js';
 import { countOf, formatBytes, listOf } from '../model/units.js';
 import { PLANNED, type Conclusion } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
@@ -21,23 +21,17 @@ import type { HeldCluster } from './held-cluster.js';
 import { prove } from './steps/finish.js';
 import { holding } from './steps/holding.js';
 import { observe, observeAgain } from './steps/observe.js';
-
-const hostsOf = (members: Serving[]): string[] => members.map(({ host }) => host);
+import { untilStarted, watching } from './steps/start-members.js';
 
 /** The health gate. It gives the members with their sizes and roles as they are now, and restarts none. */
 async function awaitServing(cluster: HeldCluster, members: Serving[]): Promise<Serving[]> {
   const { operation } = cluster;
-  const { distribution, timeouts } = operation;
-  const watched = members.map((one) => ({
-    ...operation.contact(one),
-    pulse: { instruction: distribution.pulse(one) },
-  }));
   const { failure } = operation;
   // A rollback would start a member that has crashed, and a person should see why it did.
   cluster.passPointOfNoReturn(`A member does not serve, so no further one was touched. No key was changed.`);
   const seen = await operation
-    .step('see that every member serves', { timeout: 'start', timeoutMs: timeouts.start + timeouts.step })
-    .awaitMembers({ members: watched, wanted: {}, waitMs: timeouts.start });
+    .step('see that every member serves', untilStarted(operation))
+    .awaitMembers({ members: watching(operation, members), wanted: {}, waitMs: operation.timeouts.start });
   operation.failure = failure;
   return members.map((member, index) => ({ ...member, status: seen[index]!.status! }));
 }

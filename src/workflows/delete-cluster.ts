@@ -2,11 +2,11 @@ import { uuid4 } from '@temporalio/workflow';
 import { checkDeletion, doomedIn } from '../model/build/deletion.js';
 import { hostOf, type Scene } from '../model/build/scene.js';
 import { RefloatError, refuseIfAny } from '../model/errors.js';
-import type { Report } from '../model/operation.js';
+import { stalePlan, type Report } from '../model/operation.js';
 import { deletionPlan } from '../model/plans/deletion.js';
 import { firstRecord } from '../model/record.js';
 import { isDeleted } from '../model/rollout/ledger.js';
-import { liveClusters, peerOf, type LiveCluster, type Member } from '../model/survey.js';
+import { hostsOf, liveClusters, peerOf, type LiveCluster } from '../model/survey.js';
 import { allOf } from './engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
@@ -20,8 +20,6 @@ import { suggestWithout } from './steps/observe.js';
 import { saveSnapshotFirst } from './steps/rollout/plan.js';
 
 type Deleting = Operation<'deleteCluster'>;
-
-const hostsOf = (members: Member[]): string[] => members.map(({ host }) => host);
 
 /** The cluster to take the last snapshot of, if one is wanted. A deletion that has already cost it its quorum has had one. */
 function toBeSaved({ options }: Deleting, scene: Scene): LiveCluster | undefined {
@@ -44,14 +42,7 @@ async function takeDown(operation: Deleting, tenure: Tenure): Promise<Conclusion
     ...scene.sites.filter((site) => hosts.includes(hostOf(site))).flatMap(({ failures }) => failures),
     ...checkDeletion(scene, operation.worker),
   ]);
-  if (hostsOf(doomed).join() !== hosts.join()) {
-    const remedy = 'Run the command again, and read the new plan.';
-    throw new RefloatError({
-      code: 'PLAN_STALE',
-      message: 'Since the plan was made, the members have changed.',
-      remedy,
-    });
-  }
+  if (hostsOf(doomed).join() !== hosts.join()) throw new RefloatError(stalePlan('the members have changed'));
   const live = toBeSaved(operation, scene);
   operation.failure = { outcome: 'failed', summary: `No last snapshot could be taken, so ${target.name} still runs.` };
   const snapshot = live && (await saveSnapshotFirst(tenure, live, `final-${id}`));

@@ -6,9 +6,10 @@ import {
   scheduleActivity,
   startChild,
 } from '@temporalio/workflow';
-import { z } from 'zod';
+import type { z } from 'zod';
 import type { HealthEvent, HealthReport, WatchRequest } from '../activities/maintenance/checks.js';
 import { healthAlert } from '../model/alerts.js';
+import { fullNameOf } from '../model/documents/selection.js';
 import { checkAgainst, checkDocuments, resolveTarget } from '../model/documents/target.js';
 import { describeFinding } from '../model/errors.js';
 import { NOTHING_REPORTED } from '../model/health/alerts.js';
@@ -18,17 +19,12 @@ import { healthCheckOptions } from '../model/options/maintenance.js';
 import { resolveTimeouts, type Timeouts } from '../model/timeouts.js';
 import { sendAlert } from './engine/alerts.js';
 import { asRefloatError } from './engine/failures.js';
+import { inputSchema } from './engine/run-operation.js';
 import { Steps } from './engine/steps.js';
-import { fullNameOf } from '../model/documents/selection.js';
 
-const inputSchema = z.strictObject({
-  version: z.literal(1),
-  cluster: z.string().optional(),
-  documents: z.array(z.unknown()),
-  options: healthCheckOptions.optional(),
-});
+const healthInput = inputSchema.extend({ options: healthCheckOptions.optional() });
 
-type Input = z.infer<typeof inputSchema>;
+type Input = z.infer<typeof healthInput>;
 
 export interface HealthCheckReport extends HealthReport {
   version: 1;
@@ -75,7 +71,7 @@ async function tell(steps: Steps, { name, cluster }: WatchRequest['target'], new
 
 function check(raw: unknown): { input: Input; target: WatchRequest['target'] } {
   try {
-    const input = checkAgainst(inputSchema, raw, 'input');
+    const input = checkAgainst(healthInput, raw, 'input');
     return { input, target: resolveTarget(checkDocuments(input.documents), input.cluster) };
   } catch (error) {
     throw failureOf('refused', error);

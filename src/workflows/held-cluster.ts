@@ -5,8 +5,8 @@ import type { Situation } from '../model/situation.js';
 import { serversOf, type Member, type Server } from '../model/survey.js';
 import { allOf, failuresOf } from './engine/failures.js';
 import type { ChangeKind, Operation } from './engine/operation.js';
-import { OPTIONAL } from './engine/steps.js';
 import { Planner } from './planner.js';
+import { writeRecordCopy } from './steps/record-copy.js';
 
 /** The hosts whose permits an operation holds, with the undo of everything that it has begun on them. */
 export class HeldCluster {
@@ -52,6 +52,11 @@ export class HeldCluster {
     if (steps.length > 0) this.undoWaves.push(steps);
   }
 
+  /** What has been done so far stays, whatever fails later. */
+  forgetUndos(): void {
+    this.undoWaves.length = 0;
+  }
+
   async applyEach<One extends Server>(servers: One[], instructions: (server: One) => Instruction[]): Promise<void> {
     await allOf(servers.map((server) => this.planner(server.host).apply(...instructions(server))));
   }
@@ -73,8 +78,7 @@ export class HeldCluster {
     const record = { ...changed, generation: this.record.generation + 1 };
     this.situation = { ...this.situation, record };
     const failures = await this.attemptEach(servers, (planner) => planner.writeRecord(record));
-    const { cluster } = this.situation.target;
-    if (failures.length === 0) await failuresOf(this.operation.quietly(OPTIONAL).writeRecordCopy({ cluster, record }));
+    if (failures.length === 0) await writeRecordCopy(this.operation, record);
     return failures;
   }
 

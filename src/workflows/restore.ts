@@ -1,4 +1,3 @@
-import { CancellationScope } from '@temporalio/workflow';
 import { checkPartialOptions } from '../model/checks/partial.js';
 import { originOf } from '../model/checks/snapshot.js';
 import { checkStillAsStaged } from '../model/checks/stale.js';
@@ -8,10 +7,11 @@ import type { Report } from '../model/operation.js';
 import { earlierRunOf, type Situation } from '../model/situation.js';
 import { memberSource, setAsideSource, type Source } from '../model/source.js';
 import { serversOf } from '../model/survey.js';
-import { allOf, failuresOf } from './engine/failures.js';
+import { allOf } from './engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import type { HeldCluster } from './held-cluster.js';
+import { withScratch } from './steps/clean-up.js';
 import { prove, verifyAndFinish } from './steps/finish.js';
 import { holding } from './steps/holding.js';
 import { restoreHosted, undoHosted } from './steps/hosted/restore.js';
@@ -78,13 +78,8 @@ async function swapData(
     if (!cluster.canRollBack) noteWhatIsLeft(cluster, token);
     throw error;
   });
-  return concludeRestore(
-    cluster,
-    source,
-    snapshot,
-    goal,
-    await settleKubernetes(operation, cluster, liveToken, checked.moveWorkers),
-  );
+  const kubernetes = await settleKubernetes(operation, cluster, liveToken, checked.moveWorkers);
+  return concludeRestore(cluster, source, snapshot, goal, kubernetes);
 }
 
 async function restoreFrom(
@@ -139,13 +134,6 @@ async function restoreRunbook(operation: Operation<'restore'>): Promise<Conclusi
   const source = await checking;
   if (only) return restorePart(operation, await observing, source, only);
   return restoreFrom(operation, await observing, () => source);
-}
-
-/** The worker's unpacked or recovered snapshot is a copy of the cluster's secrets, so it goes whatever happens. */
-function withScratch(operation: RestoreOperation, runbook: Promise<Conclusion>): Promise<Conclusion> {
-  return runbook.finally(() =>
-    CancellationScope.nonCancellable(() => failuresOf(operation.quietly().removeScratch(operation.id))),
-  );
 }
 
 export function restore(input: unknown): Promise<Report> {

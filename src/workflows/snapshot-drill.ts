@@ -1,16 +1,17 @@
-import { CancellationScope, workflowInfo } from '@temporalio/workflow';
+import { workflowInfo } from '@temporalio/workflow';
 import type { Chosen } from '../activities/drills/fetch.js';
 import type { ScheduleMark } from '../model/backups/schedules.js';
 import { RefloatError, refuseIfAny, type Finding } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
 import { LATEST, type Drill, type Manifest } from '../model/snapshot.js';
 import { countOf } from '../model/units.js';
-import { SKIPPED } from '../model/wanted-schedule.js';
-import { asRefloatError, failuresOf } from './engine/failures.js';
+import { failuresOf } from './engine/failures.js';
 import type { Conclusion, Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import { findPlace } from './steps/backups/drill-place.js';
 import { glance } from './steps/backups/glance.js';
+import { standBack } from './steps/backups/stand-back.js';
+import { withScratch } from './steps/clean-up.js';
 
 type Drilling = Operation<'snapshotDrill'>;
 
@@ -64,6 +65,7 @@ async function choose(operation: Drilling): Promise<Chosen & { tookMs: number }>
 
 async function drill(operation: Drilling): Promise<Conclusion> {
   const { cluster } = operation.target;
+  operation.hosts = [];
   const chosen = await choose(operation);
   const { name } = chosen;
   const trial = 'fault' in chosen ? { ...chosen, tookMs: 0 } : await tryOut(operation, chosen.manifest);
@@ -98,20 +100,11 @@ async function drill(operation: Drilling): Promise<Conclusion> {
   };
 }
 
-async function drillAndTidy(operation: Drilling): Promise<Conclusion> {
-  operation.hosts = [];
-  try {
-    return await drill(operation);
-  } catch (error) {
-    const busy = asRefloatError(error).findings.find(({ code }) => code === 'OPERATION_IN_PROGRESS');
-    if (!operation.options.scheduled || !busy) throw error;
-    return { code: SKIPPED, summary: `No drill was run. ${busy.message}`, result: { skipped: true } };
-  } finally {
-    await CancellationScope.nonCancellable(() => failuresOf(operation.quietly().removeScratch(operation.id)));
-  }
-}
-
 /** Proves a stored snapshot by restoring it into a scratch etcd. It takes no permit, and changes no cluster. */
 export function snapshotDrill(input: unknown): Promise<Report> {
-  return runOperation('snapshotDrill', input, drillAndTidy);
+  return runOperation('snapshotDrill', input, (operation) =>
+    withScratch(operation, drill(operation)).catch((error: unknown) =>
+      standBack(operation, error, 'No drill was run.'),
+    ),
+  );
 }

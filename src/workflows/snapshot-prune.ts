@@ -1,6 +1,6 @@
 import { describePruning, prunePlan, type Pruning } from '../model/backups/pruning.js';
 import { RefloatError, refuseIfAny } from '../model/errors.js';
-import type { Report } from '../model/operation.js';
+import { stalePlan, type Report } from '../model/operation.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import { lookBeforePruning, policyOf, pruneStore } from './steps/backups/prune.js';
@@ -29,10 +29,8 @@ async function prune(operation: Operation<'snapshotPrune'>): Promise<Conclusion>
     return { ...PLANNED, result: { ...planned } };
   if (!yes) {
     refuseIfAny((await lookBeforePruning(operation, 'check that the plan still holds')).objections);
-    if ((await weigh()).digest !== planned.digest) {
-      const message = 'Since the plan was made, the snapshots to delete have changed.';
-      throw new RefloatError({ code: 'PLAN_STALE', message, remedy: 'Run the command again, and read the new plan.' });
-    }
+    if ((await weigh()).digest !== planned.digest)
+      throw new RefloatError(stalePlan('the snapshots to delete have changed'));
   }
 
   operation.phase('prune');

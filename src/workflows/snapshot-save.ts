@@ -5,13 +5,12 @@ import type { Report } from '../model/operation.js';
 import { checkSnapshotName, type Manifest } from '../model/snapshot.js';
 import { serversOf } from '../model/survey.js';
 import { countOf, formatAge, formatBytes } from '../model/units.js';
-import { SKIPPED } from '../model/wanted-schedule.js';
-import { asRefloatError } from './engine/failures.js';
 import type { Conclusion, Operation } from './engine/operation.js';
 import { runOperation } from './engine/run-operation.js';
 import { glance, type Glance } from './steps/backups/glance.js';
 import { lookBeforePruning, policyOf, pruneStore } from './steps/backups/prune.js';
 import { saveSnapshotOf } from './steps/backups/save.js';
+import { standBack } from './steps/backups/stand-back.js';
 import { saveTenant } from './steps/hosted/snapshots.js';
 import { Tenancy } from './steps/hosted/tenancy.js';
 import { describeKept } from './steps/site/keep.js';
@@ -99,16 +98,13 @@ async function pruneAfter(operation: Save, manifest: Manifest): Promise<Conclusi
 }
 
 async function save(operation: Save): Promise<Conclusion> {
-  const { prune, scheduled } = operation.options;
   let manifest: Manifest;
   try {
     manifest = await take(operation);
   } catch (error) {
-    const busy = asRefloatError(error).findings.find(({ code }) => code === 'OPERATION_IN_PROGRESS');
-    if (!scheduled || !busy) throw error;
-    return { code: SKIPPED, summary: `No snapshot was taken. ${busy.message}`, result: { skipped: true } };
+    return standBack(operation, error, 'No snapshot was taken.');
   }
-  return prune ? pruneAfter(operation, manifest) : conclusionOf(manifest);
+  return operation.options.prune ? pruneAfter(operation, manifest) : conclusionOf(manifest);
 }
 
 export function snapshotSave(input: unknown): Promise<Report> {

@@ -11,11 +11,10 @@ import type { HeldCluster } from './held-cluster.js';
 import { holding } from './steps/holding.js';
 import { awaitApis } from './steps/kubernetes.js';
 import { observe } from './steps/observe.js';
-import { awaitReady } from './steps/start-members.js';
+import { awaitReady, startTogether } from './steps/start-members.js';
 
 async function startAll(cluster: HeldCluster): Promise<Conclusion> {
   const { operation } = cluster;
-  const { distribution, id } = operation;
   const { starting, apiOnly, skipped } = chooseMembersToStart(cluster.situation);
   const servers = [...starting, ...apiOnly];
 
@@ -23,11 +22,7 @@ async function startAll(cluster: HeldCluster): Promise<Conclusion> {
   cluster.passPointOfNoReturn(
     'Not every member is ready. Those that started were left running, and no data was changed.',
   );
-  // All are started before any is waited for, since none is ready until a quorum is up.
-  await cluster.applyEach(servers, (server) => [
-    ...distribution.startAsItIs(server, id),
-    ...distribution.liftHold(server),
-  ]);
+  await startTogether(cluster, servers);
   await awaitReady(cluster, 'wait for the cluster', starting, {});
   await awaitApis(cluster, servers);
 

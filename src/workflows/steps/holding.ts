@@ -6,7 +6,7 @@ import { firstRecord, withLeftOut, withState } from '../../model/record.js';
 import { absentHosts, settlementOf, wasMovedBy, type Situation } from '../../model/situation.js';
 import { isMember, ownLeftovers, peerOf } from '../../model/survey.js';
 import { allOf, asRefloatError, failuresOf, hasCode } from '../engine/failures.js';
-import type { ChangeKind, Conclusion, Operation } from '../engine/operation.js';
+import type { ChangeKind, Operation } from '../engine/operation.js';
 import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
 import { HeldCluster } from '../held-cluster.js';
 import { observeAgain, survey } from './observe.js';
@@ -97,14 +97,12 @@ export interface HoldOptions {
 }
 
 /** Runs `work` as the one operation that may change the cluster, provided that the approved plan still holds. */
-export async function holding(
+export async function holding<Result>(
   operation: Operation<ChangeKind>,
   planned: Situation,
-  work: (cluster: HeldCluster) => Promise<Conclusion>,
-  options: HoldOptions | string = {},
-): Promise<Conclusion> {
-  const { clusterId = uuid4(), lookAgain }: HoldOptions =
-    typeof options === 'string' ? { clusterId: options } : options;
+  work: (cluster: HeldCluster) => Promise<Result>,
+  { clusterId = uuid4(), lookAgain }: HoldOptions = {},
+): Promise<Result> {
   const record = planned.record ?? firstRecord(clusterId, { members: planned.members.map(peerOf), leftOut: [] });
   const cluster = new HeldCluster(operation, { ...planned, record });
   try {

@@ -1,12 +1,13 @@
 import { hostsBesides } from '../../model/documents/selection.js';
-import { RefloatError, type Finding } from '../../model/errors.js';
+import { RefloatError, refuseIfAny, type Finding } from '../../model/errors.js';
 import { busyFinding, mayTakeOver } from '../../model/permit.js';
 import { isSuperseded, recoveredRecord, newestRecord, type ClusterRecord } from '../../model/record.js';
 import type { Situation } from '../../model/situation.js';
 import { poolRequestOf } from '../../model/spares.js';
 import { chooseRecord, serversOf, type Member, type Survey } from '../../model/survey.js';
 import type { ChangeKind, Operation } from '../engine/operation.js';
-import { BRIEF_PATIENCE_MS, OPTIONAL } from '../engine/steps.js';
+import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
+import { readRecordCopy } from './record-copy.js';
 
 interface Look {
   title: string;
@@ -41,14 +42,12 @@ export function withoutSpares(without: string[] = [], { spares = [] }: Survey): 
 }
 
 export async function findRecord(operation: Operation, members: Member[]): Promise<ClusterRecord | undefined> {
-  const reading = operation.quietly(OPTIONAL).readRecordCopy(operation.target.cluster);
-  return chooseRecord(members, await reading.catch(() => undefined));
+  return chooseRecord(members, await readRecordCopy(operation));
 }
 
 /** The store's copy, once a snapshot has told whose these hosts are. A new record would lose to it, as the older. */
 export async function recoverRecord(operation: Operation, clusterId: string): Promise<ClusterRecord | undefined> {
-  const reading = operation.quietly(OPTIONAL).readRecordCopy(operation.target.cluster);
-  const copy = await reading.catch(() => undefined);
+  const copy = await readRecordCopy(operation);
   return copy?.clusterId === clusterId ? recoveredRecord(copy) : undefined;
 }
 
@@ -87,7 +86,7 @@ export async function observe(operation: Operation<ChangeKind>, readDatabases = 
     ...(await checkPermits(operation, { members, apiOnly, record }, options.takeOver ?? false)),
     ...failures.map(suggestWithout),
   ];
-  if (findings.length > 0) throw new RefloatError(findings);
+  refuseIfAny(findings);
   if (members.length > 0) return { target, members, apiOnly, without, record, worker, now: Date.now() };
   throw new RefloatError({
     code: 'NO_HOSTS_LEFT',
@@ -103,7 +102,7 @@ export async function observeAgain<Seen extends Situation>(
   title: string,
 ): Promise<Seen> {
   const { members, apiOnly, failures } = await survey(operation, { title, without: before.without });
-  if (failures.length > 0) throw new RefloatError(failures);
+  refuseIfAny(failures);
   const record = newestRecord([...members.map((member) => member.record), before.record]);
   return { ...before, members, apiOnly, record, now: Date.now() };
 }

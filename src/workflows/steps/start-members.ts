@@ -2,12 +2,35 @@ import type { StandIn } from '../../distributions/distribution.js';
 import type { Observation, Wanted } from '../../model/checks/verdict.js';
 import type { Watched } from '../../model/contact.js';
 import { memberOn } from '../../model/situation.js';
-import type { Member } from '../../model/survey.js';
+import type { Member, Server } from '../../model/survey.js';
 import { allOf, asRefloatError } from '../engine/failures.js';
+import type { Operation } from '../engine/operation.js';
+import type { StepOptions } from '../engine/steps.js';
 import type { HeldCluster } from '../held-cluster.js';
 
 /** A reboot can stop a member that nothing else would start again. One that keeps stopping has a real fault. */
 const EXTRA_STARTS = 2;
+
+/** For a wait of `timeouts.start`. It ends itself, and says what is late, so the step's deadline is only behind that. */
+export function untilStarted({ timeouts }: Operation): StepOptions {
+  return { timeout: 'start', timeoutMs: timeouts.start + timeouts.step };
+}
+
+export function watching(operation: Operation, members: Member[]): Watched[] {
+  return members.map((member) => ({
+    ...operation.contact(member),
+    pulse: { instruction: operation.distribution.pulse(member) },
+  }));
+}
+
+/** All are started before any is waited for, since none is ready until a quorum is up. */
+export function startTogether(cluster: HeldCluster, servers: Server[]): Promise<void> {
+  const { distribution, id } = cluster.operation;
+  return cluster.applyEach(servers, (server) => [
+    ...distribution.startAsItIs(server, id),
+    ...distribution.liftHold(server),
+  ]);
+}
 
 async function awaitWithRestarts(
   { operation }: HeldCluster,
@@ -17,8 +40,7 @@ async function awaitWithRestarts(
   restart: (stoppedHosts: string[]) => Promise<void>,
 ): Promise<Observation[]> {
   const waitMs = operation.timeouts.start;
-  // The wait ends itself, and says which member is late. The step's deadline is only behind that.
-  const step = operation.step(title, { timeout: 'start', timeoutMs: waitMs + operation.timeouts.step });
+  const step = operation.step(title, untilStarted(operation));
   for (let starts = 0; ; starts++) {
     try {
       return await step.awaitMembers({ members: watched(), wanted, waitMs });
@@ -39,8 +61,7 @@ export function awaitReady(
 ): Promise<Observation[]> {
   const { operation } = cluster;
   const { distribution, id } = operation;
-  const watched = (): Watched[] =>
-    members.map((member) => ({ ...operation.contact(member), pulse: { instruction: distribution.pulse(member) } }));
+  const watched = (): Watched[] => watching(operation, members);
   return awaitWithRestarts(cluster, title, wanted, watched, (stopped) =>
     cluster.applyEach(
       members.filter(({ host }) => stopped.includes(host)),

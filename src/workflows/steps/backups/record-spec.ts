@@ -3,10 +3,10 @@ import { withApplied } from '../../../model/applied.js';
 import { refuseIfAny } from '../../../model/errors.js';
 import { firstRecord, newestRecord, unfinishedEntry, type ClusterRecord } from '../../../model/record.js';
 import { liveClusters, peerOf, serversOf } from '../../../model/survey.js';
-import { allOf, failuresOf } from '../../engine/failures.js';
+import { allOf } from '../../engine/failures.js';
 import type { Operation } from '../../engine/operation.js';
-import { OPTIONAL } from '../../engine/steps.js';
 import { survey } from '../observe.js';
+import { writeRecordCopy } from '../record-copy.js';
 import { withServerPermits } from '../server-permits.js';
 import { seesEnough, type Glance } from './glance.js';
 
@@ -41,7 +41,7 @@ export function recordSpec(operation: Operation<'apply'>, seen: Glance): Promise
         operation.step('record the file as applied', { host }).writeRecord({ ...seat(host), record }),
       ),
     );
-    await failuresOf(operation.quietly(OPTIONAL).writeRecordCopy({ cluster: operation.target.cluster, record }));
+    await writeRecordCopy(operation, record);
     return record;
   });
 }

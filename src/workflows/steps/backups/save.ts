@@ -4,24 +4,26 @@ import { RefloatError, type Finding } from '../../../model/errors.js';
 import { firstRecord, type ClusterRecord } from '../../../model/record.js';
 import type { Situation } from '../../../model/situation.js';
 import type { Manifest } from '../../../model/snapshot.js';
-import { serversOf, type LiveCluster } from '../../../model/survey.js';
-import { asRefloatError, failuresOf } from '../../engine/failures.js';
+import { leaderLast, serversOf, type LiveCluster } from '../../../model/survey.js';
+import { asRefloatError } from '../../engine/failures.js';
 import type { Operation } from '../../engine/operation.js';
-import { BRIEF_PATIENCE_MS, OPTIONAL } from '../../engine/steps.js';
+import { BRIEF_PATIENCE_MS } from '../../engine/steps.js';
+import { peersIn } from '../members/seats.js';
+import { writeRecordCopy } from '../record-copy.js';
 import { siteRequestOf } from '../site/keep.js';
 
 const NOT_THE_MEMBERS_FAULT = /^(CANCELLED|REFERENCE_UNRESOLVED|(STORE|BACKUP_KEY|SCRATCH)_.*)$/;
 
 /** A cluster gets its id with its first snapshot. Hosts are asked in order, so that two first snapshots agree on it. */
 async function identify(operation: Operation, live: LiveCluster, known: ClusterRecord | undefined): Promise<string> {
-  const members = live.listed.map(({ name, peerUrls }) => ({ name, peerUrls }));
+  const members = peersIn(live.listed);
   let record = known ?? firstRecord(uuid4(), { etcdClusterId: live.etcdClusterId, members, leftOut: [] });
   for (const { host } of live.serving.filter((member) => member.record === undefined)) {
     // A host that cannot keep a record must not cost the cluster its backup.
     const seeding = operation.quietly({ host, reconnectMs: 0 }).seedRecord({ ...operation.seat(host), record });
     record = (await seeding.catch(() => undefined))?.record ?? record;
   }
-  await failuresOf(operation.quietly(OPTIONAL).writeRecordCopy({ cluster: operation.target.cluster, record }));
+  await writeRecordCopy(operation, record);
   return record.clusterId;
 }
 
@@ -47,7 +49,7 @@ export async function saveSnapshotOf(
     kubernetes: distribution === 'etcd' ? undefined : { distribution, version: kubernetesVersionOf(serversOf(seen)) },
   };
   const failures: Finding[] = [];
-  for (const member of live.serving.toSorted((a, b) => Number(a.status?.isLeader) - Number(b.status?.isLeader))) {
+  for (const member of leaderLast(live.serving)) {
     try {
       return await operation
         .step('stream a snapshot', { host: member.host, timeout: 'transfer', reconnectMs: BRIEF_PATIENCE_MS })

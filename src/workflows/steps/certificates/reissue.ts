@@ -23,7 +23,7 @@ import { BRIEF_PATIENCE_MS } from '../../engine/steps.js';
 import type { HeldCluster } from '../../held-cluster.js';
 import { holding } from '../holding.js';
 import { observe } from '../observe.js';
-import { awaitReady } from '../start-members.js';
+import { awaitReady, startTogether } from '../start-members.js';
 
 const requestOf = (operation: Operation, { members }: Situation): LeavesRequest => ({
   cluster: operation.target.cluster,
@@ -93,7 +93,7 @@ async function renewFiles(cluster: HeldCluster, { together, inTurn }: Reissue, l
       await awaitReady(cluster, 'see that it serves', wave, {});
     }
     // The new files are good whatever comes next, and the old ones may have expired.
-    cluster.undoWaves.length = 0;
+    cluster.forgetUndos();
     renewed.push(...wave.map(({ host }) => host));
   }
   return renewed;
@@ -101,7 +101,7 @@ async function renewFiles(cluster: HeldCluster, { together, inTurn }: Reissue, l
 
 async function renewAll(cluster: HeldCluster, planned: Reissue, leaves: Leaf[]): Promise<Conclusion> {
   const { operation, situation } = cluster;
-  const { distribution, id, target } = operation;
+  const { id, target } = operation;
   const order = orderReissue(situation);
   const { starting, awaited, inTurn, obstacle } = order;
   const on = (hosts: string[]): Member[] => hosts.map((host) => memberOn(situation, host));
@@ -110,11 +110,7 @@ async function renewAll(cluster: HeldCluster, planned: Reissue, leaves: Leaf[]):
 
   operation.phase('verify');
   cluster.passPointOfNoReturn('The certificates are renewed, but not every member serves. No data was changed.');
-  // All are started before any is waited for, since none is ready until a quorum is up.
-  await cluster.applyEach(on(starting), (member) => [
-    ...distribution.startAsItIs(member, id),
-    ...distribution.liftHold(member),
-  ]);
+  await startTogether(cluster, on(starting));
   const late = on(awaited.filter((host) => !inTurn.includes(host)));
   const isSeen = late.length === 0 || (await awaitServing(cluster, late));
   await allOf(late.map((member) => seePresented(cluster, leaves, member)));

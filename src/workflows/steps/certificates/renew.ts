@@ -33,7 +33,7 @@ async function renewFiles(cluster: HeldCluster, checked: CheckedRenewal, servers
   };
   await cluster.run(onEach(servers, renew, (server) => certificates.putBack(server, operation)));
   // The new files are good whatever comes next, and the old ones may have expired.
-  cluster.undoWaves.length = 0;
+  cluster.forgetUndos();
 }
 
 /** All are started before any is waited for, since none may be ready until a quorum is up. */

@@ -9,11 +9,14 @@ import {
   hostedRestorePlan,
   setAsideToUndo,
 } from '../../../model/hosted/restore.js';
+import type { SnapshotSource } from '../../../model/source.js';
 import { countOf } from '../../../model/units.js';
 import { checkHosted } from '../../../modules/plane.js';
 import { failuresOf } from '../../engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
+import { cleanUp } from '../clean-up.js';
 import { withTenantPreview } from '../restore/preview.js';
+import { untilStarted } from '../start-members.js';
 import { restoreHostedPart } from './restore-part.js';
 import { Tenancy } from './tenancy.js';
 import { applyModules } from './walk.js';
@@ -50,6 +53,21 @@ async function prepare(operation: Rewind, tenancy: Tenancy): Promise<void> {
   await applyModules(tenancy, 'below');
 }
 
+async function stage(operation: Rewind, tenancy: Tenancy, source: SnapshotSource): Promise<void> {
+  operation.phase('stage');
+  const quota = tenancy.cluster.spec.etcd?.extraArgs?.['quota-backend-bytes'];
+  try {
+    const { isEtcdNew } = await operation
+      .step('write its keys beside the live ones', { timeout: 'transfer' })
+      .stageTenant({ ...tenancy.data, source, quota });
+    await operation.pauseIfAsked();
+    if (isEtcdNew) operation.next.push(AFTER_NEW_ETCD);
+  } catch (error) {
+    await cleanUp(() => operation.quietly().dropUnrecorded(tenancy.data));
+    throw error;
+  }
+}
+
 /** Until the record is switched, a failure starts the old data again. */
 async function switchTo(operation: Rewind, tenancy: Tenancy, next: HostedData): Promise<number> {
   const { id, options, timeouts } = operation;
@@ -58,7 +76,7 @@ async function switchTo(operation: Rewind, tenancy: Tenancy, next: HostedData): 
   let keys: number;
   try {
     await operation
-      .step('stop the API server and its controllers', { timeout: 'start', timeoutMs: timeouts.start + timeouts.step })
+      .step('stop the API server and its controllers', untilStarted(operation))
       .stopHostedPrograms({ ...tenancy.seat, waitMs: timeouts.start });
     keys = await operation.quietly().outrunWatches({ ...tenancy.data, generation: next.generation });
     if (keys === 0)
@@ -91,7 +109,7 @@ async function conclude(operation: Rewind, tenancy: Tenancy, what: string, keys:
     await tenancy.note(withoutExpired(tenancy.record, tenancy.cluster.spec.setAside, Date.now()));
     await operation.quietly().dropUnrecorded(tenancy.data);
   };
-  for (const { message } of await CancellationScope.nonCancellable(() => failuresOf(tidy())))
+  for (const { message } of await cleanUp(tidy))
     operation.next.push(`Older set-aside data is still in etcd. ${message}`);
   operation.next.push('The data from before is set aside. `refloat undo` brings it back.');
   return {
@@ -126,24 +144,9 @@ export async function restoreHosted(operation: Operation<'restore'>): Promise<Co
 
   return tenancy.hold(tenancy.record, async () => {
     await prepare(operation, tenancy);
-    operation.phase('stage');
-    const quota = tenancy.cluster.spec.etcd?.extraArgs?.['quota-backend-bytes'];
-    try {
-      const { isEtcdNew } = await operation
-        .step('write its keys beside the live ones', { timeout: 'transfer' })
-        .stageTenant({ ...tenancy.data, source, quota });
-      await operation.pauseIfAsked();
-      if (isEtcdNew) operation.next.push(AFTER_NEW_ETCD);
-    } catch (error) {
-      await CancellationScope.nonCancellable(() => failuresOf(operation.quietly().dropUnrecorded(tenancy.data)));
-      throw error;
-    }
-    return conclude(
-      operation,
-      tenancy,
-      `the snapshot ${source.name}`,
-      await switchTo(operation, tenancy, { generation: id }),
-    );
+    await stage(operation, tenancy, source);
+    const keys = await switchTo(operation, tenancy, { generation: id });
+    return conclude(operation, tenancy, `the snapshot ${source.name}`, keys);
   });
 }
 

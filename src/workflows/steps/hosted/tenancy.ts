@@ -3,11 +3,13 @@ import type { DataRequest } from '../../../activities/hosted/data.js';
 import { RefloatError } from '../../../model/errors.js';
 import type { HostedRecord, HostedSeat, Site } from '../../../model/hosted/record.js';
 import { siteOf } from '../../../model/hosted/target.js';
+import { stalePlan } from '../../../model/operation.js';
 import { busyFinding, mayTakeOver } from '../../../model/permit.js';
 import type { HostedCluster, Target } from '../../../model/resources.js';
-import { failuresOf, hasCode } from '../../engine/failures.js';
+import { hasCode } from '../../engine/failures.js';
 import type { Operation } from '../../engine/operation.js';
 import { BRIEF_PATIENCE_MS } from '../../engine/steps.js';
+import { cleanUp } from '../clean-up.js';
 
 /** One operation's view of a hosted cluster, and its hold on it. */
 export class Tenancy {
@@ -67,14 +69,7 @@ export class Tenancy {
         .quietly()
         .takeHostedPermit({ site, permit: operation.permit(), earlier, record: first });
       const outline = ({ clusterId, data }: HostedRecord): string => [clusterId, data.generation, data.version].join();
-      if (outline(record) !== outline(found ?? first)) {
-        const remedy = 'Run the command again, and read the new plan.';
-        throw new RefloatError({
-          code: 'PLAN_STALE',
-          message: `Since the plan was made, ${site.name} has changed.`,
-          remedy,
-        });
-      }
+      if (outline(record) !== outline(found ?? first)) throw new RefloatError(stalePlan(`${site.name} has changed`));
       this.found = record;
       return await work();
     } catch (error) {
@@ -84,7 +79,7 @@ export class Tenancy {
     } finally {
       const releasing = (): Promise<void> =>
         operation.quietly({ reconnectMs: BRIEF_PATIENCE_MS }).releaseHostedPermit(this.seat);
-      if ((await CancellationScope.nonCancellable(() => failuresOf(releasing()))).length > 0)
+      if ((await cleanUp(releasing)).length > 0)
         operation.next.push(`${site.name} may still have this operation's permit. The next operation takes it over.`);
     }
   }

@@ -6,12 +6,13 @@ import type { Module, Plane } from '../../../modules/module.js';
 import { isOn, modulesOf, planeOf, walk } from '../../../modules/plane.js';
 import { allOf } from '../../engine/failures.js';
 import type { StepOptions } from '../../engine/steps.js';
+import { untilStarted } from '../start-members.js';
 import type { Tenancy } from './tenancy.js';
 
 function stepFor({ operation, etcd, record }: Tenancy, plane: Plane, module: Module): [StepOptions, ModuleRequest] {
-  const { start: waitMs, step } = operation.timeouts;
+  const waitMs = operation.timeouts.start;
   const request = { operation: operation.id, plane: { ...plane, record }, module: module.name, etcd, waitMs };
-  return [{ timeout: 'start', timeoutMs: waitMs + step }, request];
+  return [untilStarted(operation), request];
 }
 
 /** Nothing is written into a cluster that has come up on other data than its own. */

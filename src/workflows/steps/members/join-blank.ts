@@ -5,6 +5,7 @@ import type { BlankHost } from '../../../model/joining.js';
 import { failuresOf, hasCode } from '../../engine/failures.js';
 import { BRIEF_PATIENCE_MS } from '../../engine/steps.js';
 import type { HeldCluster } from '../../held-cluster.js';
+import { cleanUp } from '../clean-up.js';
 import { apiContact } from '../kubernetes.js';
 import { observeAgain } from '../observe.js';
 import { depart } from './depart.js';
@@ -23,7 +24,7 @@ function sponsorOf({ operation, servers }: HeldCluster, { sponsor }: BlankHost):
 }
 
 /** Gives a blank host all that its installer needs, and runs the installer's checks. The cluster stays as it is. */
-export async function prepareBlank(held: HeldCluster, blank: BlankHost, ignoredChecks: string[]): Promise<void> {
+async function prepareBlank(held: HeldCluster, blank: BlankHost, ignoredChecks: string[]): Promise<void> {
   const { operation } = held;
   const planner = held.planner(blank.host);
   await planner.apply(installerOf(held).begin(blank));
@@ -74,7 +75,7 @@ async function enrol(change: Arriving, blank: BlankHost, ignoredChecks: string[]
     if (arrival.node) await freeNodeName(change, arrival.node, 'delete');
   } catch (error) {
     const undo = (): Promise<void> => planner.halt().then(() => planner.apply(installerOf(held).undo(blank)));
-    const failures = await CancellationScope.nonCancellable(() => failuresOf(undo()));
+    const failures = await cleanUp(undo);
     operation.next.push(
       ...failures.map(({ message }) => `${blank.host} may still have the cluster's keys: ${message}`),
     );

@@ -4,6 +4,7 @@ import { needsEnabling } from '../../../model/checks/member-change.js';
 import { aliasesOf, isMember, peerOf, type Member, type Server } from '../../../model/survey.js';
 import type { TokenChoice } from '../../../model/token.js';
 import { failuresOf } from '../../engine/failures.js';
+import { cleanUp } from '../clean-up.js';
 import { awaitApis } from '../kubernetes.js';
 import { handOverToken, recordDiscard } from '../restore/stage.js';
 import { awaitReady, runStandIns } from '../start-members.js';
@@ -107,8 +108,7 @@ export async function rejoin(change: Arriving, token: TokenChoice | undefined): 
     await giveUpOldSeat(change);
     await held.run(...distribution.kill(swap), ...distribution.removeData(swap));
   } catch (error) {
-    if (token && !held.canRollBack)
-      await CancellationScope.nonCancellable(() => failuresOf(planner.apply(...distribution.discard(server, id))));
+    if (token && !held.canRollBack) await cleanUp(() => planner.apply(...distribution.discard(server, id)));
     throw error;
   }
 

@@ -5,8 +5,8 @@ import type { Arrival } from '../../../model/checks/replace.js';
 import type { Surroundings } from '../../../model/joining.js';
 import type { ListedMember } from '../../../model/member.js';
 import { withEntry, withLeftOut, type Lineup, type RecordEntry } from '../../../model/record.js';
-import { hexId, isMember, setAsideOperations, standingOf } from '../../../model/survey.js';
-import type { Member, Peer, Server } from '../../../model/survey.js';
+import { hexId, isMember, setAsideOperations, standingOf, type Peer } from '../../../model/survey.js';
+import type { Member, Server } from '../../../model/survey.js';
 import type { HeldCluster } from '../../held-cluster.js';
 import { apiContact } from '../kubernetes.js';
 
@@ -18,7 +18,7 @@ export interface Changing extends MemberChange {
 
 export type Arriving = Changing & { arrival: Arrival };
 
-export const peersIn = (seats: ListedMember[]): Peer[] => seats.map(({ name, peerUrls }) => ({ name, peerUrls }));
+export const peersIn = (seats: Peer[]): Peer[] => seats.map(({ name, peerUrls }) => ({ name, peerUrls }));
 
 export function swapOfOne(operation: string, server: Server, seed: Member): Swap {
   return { operation, seed, members: [server].filter(isMember), apiOnly: isMember(server) ? [] : [server] };

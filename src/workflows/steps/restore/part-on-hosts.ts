@@ -50,14 +50,12 @@ export async function restorePart(
   };
   if (!(await operation.agree(partialPlan(setting, source, request, tally)))) return PLANNED;
 
-  let written = tally;
-  await holding(operation, situation, async (cluster) => {
+  const written = await holding(operation, situation, (cluster) => {
     const record = async (verified: boolean): Promise<void> => {
       if (requestId !== undefined)
         await cluster.writeRecord(withRequest(cluster.record, { id: requestId, operation: id, verified }));
     };
-    written = await writePart(operation, { ...request, way: wayInto(operation, cluster.situation) }, digest, record);
-    return { summary: '' };
+    return writePart(operation, { ...request, way: wayInto(operation, cluster.situation) }, digest, record);
   });
   // Outside the hold, since a refused object is nothing to roll back.
   return concludePart(operation, request, written);

@@ -4,6 +4,7 @@ import { furnishing, siteFiles } from '../../../distributions/host/site.js';
 import { checkSameKind } from '../../../model/checks/kubernetes.js';
 import { RefloatError, refuseIfAny } from '../../../model/errors.js';
 import type { Wave } from '../../../model/instruction.js';
+import { stalePlan } from '../../../model/operation.js';
 import { checkOldSiteIsDown, checkSavedSettings, relocationPlan } from '../../../model/plans/relocation.js';
 import { firstRecord, isUnfinished, newestRecord, type ClusterRecord } from '../../../model/record.js';
 import { describeRenames } from '../../../model/site/renames.js';
@@ -11,10 +12,11 @@ import type { Relocation } from '../../../model/site/site.js';
 import type { Situation } from '../../../model/situation.js';
 import type { SnapshotSource } from '../../../model/source.js';
 import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
-import { OPTIONAL } from '../../engine/steps.js';
 import type { HeldCluster } from '../../held-cluster.js';
 import { holding } from '../holding.js';
+import { peersIn } from '../members/seats.js';
 import { checkPermits, observeAgain } from '../observe.js';
+import { readRecordCopy } from '../record-copy.js';
 import { checkAndPlan, checkOptions, type CheckedRestore } from '../restore/check.js';
 import { warnOfLostKeys } from '../restore/lost-keys.js';
 import { alreadyRun } from '../restore/report.js';
@@ -37,20 +39,11 @@ function inspect(operation: Rebuild, { manifest }: Backup, title: string): Promi
 }
 
 /** The cluster keeps its id and its past. Whatever was unfinished went with the old hosts, or never moved data here. */
-async function recordOf(
-  operation: Rebuild,
-  { cluster, manifest }: Backup,
-  { newcomers }: Relocation,
-): Promise<ClusterRecord> {
+async function recordOf(operation: Rebuild, { manifest }: Backup, { newcomers }: Relocation): Promise<ClusterRecord> {
   const { id } = manifest.cluster;
-  const copy = await operation
-    .quietly(OPTIONAL)
-    .readRecordCopy(cluster)
-    .catch(() => undefined);
+  const copy = await readRecordCopy(operation);
   const known = newestRecord([copy, ...newcomers.map(({ record }) => record)].filter((one) => one?.clusterId === id));
-  const record =
-    known ??
-    firstRecord(id, { members: manifest.members.map(({ name, peerUrls }) => ({ name, peerUrls })), leftOut: [] });
+  const record = known ?? firstRecord(id, { members: peersIn(manifest.members), leftOut: [] });
   const entries = record.entries.map((entry) =>
     isUnfinished(entry) ? { ...entry, state: 'rolled-back' as const } : entry,
   );
@@ -60,9 +53,7 @@ async function recordOf(
 function refuseIfStale(planned: Relocation, now: Relocation): void {
   const essence = ({ renames, authority, newcomers }: Relocation): string =>
     JSON.stringify([renames, authority, newcomers.map(({ host, hostname, programs }) => [host, hostname, programs])]);
-  if (essence(planned) === essence(now)) return;
-  const message = 'Since the plan was made, the new hosts have changed.';
-  throw new RefloatError({ code: 'PLAN_STALE', message, remedy: 'Run the command again, and read the new plan.' });
+  if (essence(planned) !== essence(now)) throw new RefloatError(stalePlan('the new hosts have changed'));
 }
 
 /** Makes each blank host a server that is held down and has no data, as after any other loss of its data. */

@@ -1,19 +1,19 @@
 // The part of `apply` that installs a file's plugins.
-import { CancellationScope } from '@temporalio/workflow';
-import type { Outline } from '../../activities/plugins/direct.js';
-import { suggestOneOf } from '../../model/documents/suggest.js';
-import { RefloatError } from '../../model/errors.js';
-import { timeoutOf } from '../../model/plugins/helm.js';
-import { inDependencyOrder, isMeantFor, pluginsIn } from '../../model/plugins/plugins.js';
-import type { Plugin } from '../../model/resources.js';
-import { DEFAULT_PLUGIN_TIMEOUT } from '../../model/spec/plugin.js';
-import { listOf, toMilliseconds } from '../../model/units.js';
-import { allOf, failuresOf } from '../engine/failures.js';
-import type { Operation } from '../engine/operation.js';
-import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
-import { glance } from './backups/glance.js';
-import type { Change } from './change.js';
-import { withServerPermits } from './server-permits.js';
+import type { Outline } from '../../../activities/plugins/direct.js';
+import { suggestOneOf } from '../../../model/documents/suggest.js';
+import { RefloatError } from '../../../model/errors.js';
+import { timeoutOf } from '../../../model/plugins/helm.js';
+import { inDependencyOrder, isMeantFor, pluginsIn } from '../../../model/plugins/plugins.js';
+import type { Plugin } from '../../../model/resources.js';
+import { DEFAULT_PLUGIN_TIMEOUT } from '../../../model/spec/plugin.js';
+import { listOf, toMilliseconds } from '../../../model/units.js';
+import { allOf } from '../../engine/failures.js';
+import type { Operation } from '../../engine/operation.js';
+import { BRIEF_PATIENCE_MS } from '../../engine/steps.js';
+import { glance } from '../backups/glance.js';
+import type { Change } from '../change.js';
+import { withScratch } from '../clean-up.js';
+import { withServerPermits } from '../server-permits.js';
 
 type Apply = Operation<'apply'>;
 
@@ -84,14 +84,11 @@ export async function planPlugins(operation: Apply, isToBeBuilt: boolean): Promi
       operation.phase('plugins');
       operation.widen();
       const seen = await glance(operation, 'look at the hosts', operation.options);
-      try {
-        await withServerPermits(operation, seen, 'plugins', async () => {
-          for (const name of uninstall) await set(operation, name);
-          for (const plugin of due) await set(operation, plugin.metadata.name, plugin);
-        });
-      } finally {
-        await CancellationScope.nonCancellable(() => failuresOf(operation.quietly().removeScratch(operation.id)));
-      }
+      const setting = withServerPermits(operation, seen, 'plugins', async () => {
+        for (const name of uninstall) await set(operation, name);
+        for (const plugin of due) await set(operation, plugin.metadata.name, plugin);
+      });
+      await withScratch(operation, setting);
       return {
         summary: facts.map(({ label, value }) => `${label}ed ${value}.`).join(' '),
         result: { installed: names, uninstalled: uninstall },
