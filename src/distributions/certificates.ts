@@ -1,4 +1,4 @@
-import type { Certificate } from '../model/certificates.js';
+import type { Certificate } from '../model/certificates/inventory.js';
 import type { Instruction } from '../model/instruction.js';
 import type { KubernetesSettings, Layout } from '../model/kubernetes.js';
 import type { Server } from '../model/survey.js';

@@ -37,12 +37,7 @@ export function isSpecApplied(record: ClusterRecord | undefined, target: Target)
   return appliedIn(record, target)?.digest === specDigest(target);
 }
 
-/** Whether the hosts last had other documents applied. Where none ever were, any will do. */
-export function isSpecSuperseded(record: ClusterRecord | undefined, target: Target): boolean {
-  return checkApplied(record, target).length > 0;
-}
-
-/** Why nothing may be pruned or healed by these documents, if that is so. */
+/** Why nothing may be pruned or healed by these documents, if that is so. Where none ever were applied, any will do. */
 export function checkApplied(record: ClusterRecord | undefined, target: Target): Finding[] {
   const applied = appliedIn(record, target);
   if (applied === undefined || isSpecApplied(record, target)) return [];

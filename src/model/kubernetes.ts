@@ -1,4 +1,4 @@
-import type { Validity } from './certificates.js';
+import type { Validity } from './certificates/inventory.js';
 
 export const KUBERNETES_DISTRIBUTIONS = ['kubeadm', 'rke2', 'k3s'] as const;
 export type KubernetesDistribution = (typeof KUBERNETES_DISTRIBUTIONS)[number];

@@ -4,25 +4,16 @@ import { alertsSpec } from './spec/alerts.js';
 import { backupSpec } from './spec/backup.js';
 import { buildFields } from './spec/etcd-build.js';
 import { healthCheckFields, healthFields } from './spec/etcd-health.js';
-import { hardwareFields } from './spec/hardware.js';
-import { controlPlaneFields, kubeadmFields, workerFields } from './spec/kubeadm.js';
-import { hostedFields } from './spec/hosted.js';
-import { fleetFields, pluginClusterRef, pluginFields } from './spec/plugin.js';
-import { machineFields } from './spec/machine.js';
+import { etcdOverrides } from './spec/etcd-overrides.js';
 import { rolloutFields } from './spec/etcd-rollout.js';
-import {
-  account,
-  addressSchema,
-  duration,
-  hostFolder,
-  hostPath,
-  labels,
-  line,
-  port,
-  reference,
-  text,
-  url,
-} from './spec/fields.js';
+import { addressSchema, duration, hostFolder, labels, line, reference } from './spec/fields.js';
+import { hardwareFields } from './spec/hardware.js';
+import { hostedFields } from './spec/hosted.js';
+import { controlPlaneFields, kubeadmFields, workerFields } from './spec/kubeadm.js';
+import { machineFields } from './spec/machine.js';
+import { fleetFields, pluginClusterRef, pluginFields } from './spec/plugin.js';
+import { ssh } from './spec/ssh.js';
+import { timeoutsSchema } from './spec/timeouts.js';
 
 export { addressSchema, duration, reference };
 
@@ -40,69 +31,6 @@ export const metadata = z
       .describe('Notes. With `refloat.dev/delete`, `apply` moves the member off a Host first.'),
   })
   .describe('Names and labels the document.');
-
-const login = {
-  user: account.optional().describe('The account to log in as.'),
-  port: port.optional().describe('The SSH port.'),
-  privateKey: reference.optional().describe('The private key to log in with.'),
-  passphrase: reference.optional().describe("The private key's passphrase."),
-  password: reference.optional().describe('The login password.'),
-  knownHosts: reference.optional().describe('The trusted host keys, in the format of known_hosts.'),
-};
-
-const ssh = z.strictObject({
-  ...login,
-  jump: z
-    .array(z.strictObject({ address: addressSchema.describe("The jump host's name or IP address."), ...login }))
-    .optional()
-    .describe('Jump hosts, nearest to the worker first.'),
-  config: z
-    .strictObject({ file: line.describe('A file on the worker, relative to this one.') })
-    .optional()
-    .describe('An OpenSSH client configuration, in place of ~/.ssh/config.'),
-  become: z.enum(['sudo', 'none']).optional().describe('How to become root. With none, Refloat works as the login.'),
-  sudoPassword: reference.optional().describe('The password that sudo asks for.'),
-  transport: z.enum(['builtin', 'system']).optional().describe("With system, the worker's own ssh program connects."),
-  connectTimeout: duration.optional().describe('How long connecting and logging in may take.'),
-});
-
-const etcdOverrides = z.strictObject({
-  unit: z
-    .string()
-    .regex(/^\w[\w:.@\\-]*$/, 'must be the name of a systemd unit, such as etcd.service')
-    .optional()
-    .describe('The systemd unit that runs etcd.'),
-  start: text.optional().describe('A shell command that starts etcd, on a host with no systemd.'),
-  stop: text.optional().describe('A shell command that stops it.'),
-  logFile: hostPath.optional().describe('Where etcd logs when start runs it.'),
-  configFile: hostPath.optional().describe('The file that etcd is given with --config-file.'),
-  envFiles: z.array(hostPath).optional().describe("Files of etcd's ETCD_* variables. A later one wins."),
-  binary: hostPath.optional().describe('The etcd program.'),
-  restoreTool: hostPath.optional().describe('The etcdutl or etcdctl program to prefer.'),
-  user: account.optional().describe('The account that etcd runs as.'),
-  name: line
-    .regex(/^[^,=]*$/, 'cannot hold "," or "="')
-    .optional()
-    .describe("The member's name."),
-  dataDir: hostFolder.optional().describe("etcd's data folder."),
-  walDir: hostFolder.optional().describe("etcd's write-ahead log folder, when it is not in the data folder."),
-  peerUrls: z.array(url).min(1).optional().describe('The URLs at which other members reach this one.'),
-  clientUrl: url.optional().describe("The member's client URL, as dialled from the host itself."),
-  caFile: hostPath.optional().describe("The CA that signed etcd's server certificate."),
-  certFile: hostPath.optional().describe('A client certificate that etcd accepts.'),
-  keyFile: hostPath.optional().describe("That certificate's key."),
-});
-
-export const timeoutsSchema = z.strictObject({
-  approval: duration.optional().describe('How long a plan waits for approval.'),
-  reconnect: duration.optional().describe('How long a host may stay out of reach.'),
-  transfer: duration.optional().describe('How long copying a snapshot may take.'),
-  step: duration.optional().describe('How long one step on a host may take.'),
-  start: duration.optional().describe('How long etcd may take to start.'),
-  drain: duration.optional().describe('How long the pods of a Node may take to leave it.'),
-  preview: duration.optional().describe("How long a restore's plan may take to find what would change."),
-  heartbeat: duration.optional().describe('How long a worker may be silent before its work is retried.'),
-});
 
 export const hostSchema = z.strictObject({
   apiVersion,

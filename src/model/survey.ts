@@ -1,4 +1,4 @@
-import type { Validity } from './certificates.js';
+import type { Validity } from './certificates/inventory.js';
 import type { Finding } from './errors.js';
 import type { KubernetesServer } from './kubernetes.js';
 import type { Decimal, ListedMember, MemberSettings, MemberStatus } from './member.js';

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { timeoutsSchema } from './resources.js';
+import type { timeoutsSchema } from './spec/timeouts.js';
 import { toMilliseconds } from './units.js';
 
 type Settings = z.infer<typeof timeoutsSchema>;

@@ -1,5 +1,9 @@
+import { healthSettingsOf } from './health/settings.js';
+import type { Target } from './resources.js';
+import { toMilliseconds } from './units.js';
+
 /** A cluster has at most one schedule for each. */
-export const SCHEDULE_PURPOSES = ['backup', 'drill', 'health', 'defrag'] as const;
+export const SCHEDULE_PURPOSES = ['backup', 'drill', 'health'] as const;
 
 export type SchedulePurpose = (typeof SCHEDULE_PURPOSES)[number];
 
@@ -18,4 +22,31 @@ export interface WantedSchedule {
   when: { cron: string; timeZone?: string } | { everyMs: number };
   /** Its run goes on for good, and the schedule only revives it. Any change to the schedule ends that run. */
   lasting?: true;
+}
+
+function backupSchedules({ cluster }: Target): WantedSchedule[] {
+  const { schedule: cron, timeZone, keep } = cluster.spec.backup ?? {};
+  if (cron === undefined) return [];
+  const options = { scheduled: true, prune: keep !== undefined };
+  return [{ purpose: 'backup', workflow: 'snapshotSave', options, when: { cron, timeZone } }];
+}
+
+function drillSchedules({ cluster }: Target): WantedSchedule[] {
+  const { drill, timeZone } = cluster.spec.backup ?? {};
+  if (drill?.schedule === undefined) return [];
+  const when = { cron: drill.schedule, timeZone };
+  return [{ purpose: 'drill', workflow: 'snapshotDrill', options: { scheduled: true }, when }];
+}
+
+/** The run keeps its own interval. This is only how soon it is revived, should somebody end it. */
+const REVIVE_MS = toMilliseconds('15m');
+
+function healthSchedules({ cluster, hosted }: Target): WantedSchedule[] {
+  if (hosted || !healthSettingsOf(cluster).isOn) return [];
+  const when = { everyMs: REVIVE_MS };
+  return [{ purpose: 'health', workflow: 'healthCheck', options: { watch: true }, when, lasting: true }];
+}
+
+export function wantedSchedules(target: Target): WantedSchedule[] {
+  return [...backupSchedules(target), ...drillSchedules(target), ...healthSchedules(target)];
 }

@@ -7,7 +7,7 @@ import { scratchFolder, scratchRoot } from '../../src/activities/backups/scratch
 import { sweepScratch } from '../../src/activities/backups/sweep.js';
 import { deleteSchedule, findSchedules, putSchedule } from '../../src/activities/schedules/temporal-schedules.js';
 import { behaviourDigest, scheduleIdOf, timingOf } from '../../src/model/backups/schedules.js';
-import { readCron, timeZoneFault } from '../../src/model/cron.js';
+import { readCron, timeZoneFault } from '../../src/model/backups/cron.js';
 import { until } from '../lab/index.js';
 import { makeOperator } from '../support/operator.js';
 import { holdTemporal } from '../support/schedules.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { X509Certificate } from 'node:crypto';
 import { chooseServerUrl, renderKubeconfig } from '../../src/activities/certificates/admin-kubeconfig.js';
-import { judgeCertificates } from '../../src/model/certificates.js';
+import { judgeCertificates } from '../../src/model/certificates/inventory.js';
 import { renderCertificates } from '../../src/starter/cli/views/certificates.js';
 import { certify, DAY, newKey } from '../lab/rancher/stand-in/x509.js';
 import { NOW, upTo } from '../support/situations.js';

@@ -1,10 +1,10 @@
 import { leafSet } from '../../distributions/etcd/leaves.js';
 import { bundlePath } from '../../distributions/host/files.js';
-import { dueKubeletCertificates, type Inventory } from '../../model/certificates.js';
+import { dueKubeletCertificates, type Inventory } from '../../model/certificates/inventory.js';
+import type { Leaf } from '../../model/certificates/reissue.js';
 import type { Finding } from '../../model/errors.js';
 import type { WorkerOutcome } from '../../model/kubernetes.js';
 import type { UploadSeat } from '../../model/permit.js';
-import type { Leaf } from '../../model/reissue.js';
 import { stateDirOf } from '../../model/survey.js';
 import { uploadFiles } from '../hosts/files.js';
 import { journalOf } from '../planner/activities.js';

@@ -1,4 +1,4 @@
-import { judgeCertificates, type CertificateReport } from '../../model/certificates.js';
+import { judgeCertificates, type CertificateReport } from '../../model/certificates/inventory.js';
 import { membersOnly, type PooledTarget } from '../../model/spares.js';
 import { surveyHosts, surveyOf } from '../hosts/survey.js';
 import { SshPool } from '../ssh/pool.js';

@@ -1,8 +1,8 @@
 import { clientAuthorityFile } from '../../distributions/etcd/leaves.js';
 import { isWildcard, parseUrl } from '../../distributions/host/urls.js';
+import { authorityEnded } from '../../model/certificates/reissue.js';
 import { checkOneCluster } from '../../model/checks/membership.js';
 import { RefloatError, refuseIfAny, type Finding } from '../../model/errors.js';
-import { authorityEnded } from '../../model/reissue.js';
 import { membersOnly, nameOf, type PooledTarget } from '../../model/spares.js';
 import { chooseRecord, isLeftOut, liveClusters, type Member } from '../../model/survey.js';
 import { toMilliseconds } from '../../model/units.js';

@@ -4,7 +4,7 @@ import type { Discovered, Role } from '../../distributions/distribution.js';
 import { leafFiles } from '../../distributions/etcd/leaves.js';
 import { findPaths, readFiles, type HostFile } from '../../distributions/host/probe.js';
 import { distributionOf } from '../../distributions/index.js';
-import type { Certificate, HostCertificates, Inventory } from '../../model/certificates.js';
+import type { Certificate, HostCertificates, Inventory } from '../../model/certificates/inventory.js';
 import { findingsOf, type Finding } from '../../model/errors.js';
 import type { Layout } from '../../model/kubernetes.js';
 import type { Host } from '../../model/resources.js';
@@ -31,7 +31,7 @@ export interface Found {
   x509: X509Certificate;
 }
 
-export function describeCertificate(file: string, pem: string, place: Place): Found | undefined {
+function describeCertificate(file: string, pem: string, place: Place): Found | undefined {
   const [x509] = parseCertificates(pem);
   const validity = validityOf(file, pem);
   if (!x509 || !validity) return undefined;

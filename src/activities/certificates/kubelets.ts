@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { distributionOf } from '../../distributions/index.js';
-import { dueKubeletCertificates } from '../../model/certificates.js';
+import { dueKubeletCertificates } from '../../model/certificates/inventory.js';
 import { RefloatError } from '../../model/errors.js';
 import type { Instruction } from '../../model/instruction.js';
 import type { WorkerOutcome } from '../../model/kubernetes.js';

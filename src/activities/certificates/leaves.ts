@@ -1,8 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { leafFiles } from '../../distributions/etcd/leaves.js';
+import type { Leaf } from '../../model/certificates/reissue.js';
 import { RefloatError } from '../../model/errors.js';
 import type { PlacedFile } from '../../model/host-file.js';
-import type { Leaf } from '../../model/reissue.js';
 import type { AnyCluster } from '../../model/resources.js';
 import { readHostFiles } from '../etcd/certificates.js';
 import { parseCertificates, validityOf } from '../local/pem.js';

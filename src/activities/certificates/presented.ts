@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { connect } from 'node:tls';
 import type { Listener } from '../../distributions/etcd/leaves.js';
+import type { Leaf } from '../../model/certificates/reissue.js';
 import { messageOf, RefloatError } from '../../model/errors.js';
 import type { ClientEndpoint } from '../../model/member.js';
-import type { Leaf } from '../../model/reissue.js';
 import type { ClientSpec, Host } from '../../model/resources.js';
 import { readHostFiles } from '../etcd/certificates.js';
 import { reasonOf } from '../etcd/failures.js';

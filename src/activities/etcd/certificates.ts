@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Validity } from '../../model/certificates.js';
+import type { Validity } from '../../model/certificates/inventory.js';
 import { refuseIfAny, type Finding } from '../../model/errors.js';
 import { validityOf } from '../local/pem.js';
 import type { HostShell } from '../ssh/shell.js';

@@ -1,5 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import type { Validity } from '../../model/certificates.js';
+import type { Validity } from '../../model/certificates/inventory.js';
 
 /** The certificates in PEM text. Keys, comments and damaged blocks are passed over, as etcd passes over them. */
 export function parseCertificates(pem: string): X509Certificate[] {

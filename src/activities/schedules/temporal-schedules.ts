@@ -14,7 +14,7 @@ import {
   type ScheduleMark,
   type Timing,
 } from '../../model/backups/schedules.js';
-import { toCalendar, valuesFrom } from '../../model/cron.js';
+import { toCalendar, valuesFrom } from '../../model/backups/cron.js';
 import { toMilliseconds } from '../../model/units.js';
 import { SCHEDULE_PURPOSES, type SchedulePurpose } from '../../model/wanted-schedule.js';
 import { isPolled } from '../temporal/pollers.js';

@@ -1,4 +1,4 @@
-import type { Certificate } from '../../model/certificates.js';
+import type { Certificate } from '../../model/certificates/inventory.js';
 import type { Instruction } from '../../model/instruction.js';
 import { isMember, type Server } from '../../model/survey.js';
 import { oldCertificatesFolder, type Certificates, type Place, type Places } from '../certificates.js';

@@ -1,15 +1,13 @@
-import { readCron, type Calendar } from '../cron.js';
 import { digestOf } from '../digest.js';
-import { drillSchedules } from '../drill-schedule.js';
 import { RefloatError, type Finding } from '../errors.js';
-import { healthSchedules } from '../health-schedule.js';
 import { isPlugin } from '../plugins/plugins.js';
 import type { Document, Target } from '../resources.js';
 import { DEFAULT_TIME_ZONE } from '../spec/schedule.js';
 import { stateDirOf } from '../survey.js';
 import { resolveTimeouts } from '../timeouts.js';
 import { formatAge, listOf } from '../units.js';
-import { BY_SCHEDULE, type SchedulePurpose, type WantedSchedule } from '../wanted-schedule.js';
+import { BY_SCHEDULE, wantedSchedules, type SchedulePurpose, type WantedSchedule } from '../wanted-schedule.js';
+import { readCron, type Calendar } from './cron.js';
 import { describeKeep } from './retention.js';
 
 export const SCHEDULE_ID_PREFIX = 'refloat.';
@@ -65,13 +63,6 @@ export function placesOf({ hosts, hosted }: Pick<Target, 'hosts' | 'hosted'>): s
   return hosts.map((host) => `${host.spec.address}:${host.spec.ssh?.port ?? 22}${stateDirOf(host)}`);
 }
 
-function backupSchedules({ cluster }: Target): WantedSchedule[] {
-  const { schedule: cron, timeZone, keep } = cluster.spec.backup ?? {};
-  if (cron === undefined) return [];
-  const options = { scheduled: true, prune: keep !== undefined };
-  return [{ purpose: 'backup', workflow: 'snapshotSave', options, when: { cron, timeZone } }];
-}
-
 export function timingOf(when: WantedSchedule['when']): Timing {
   if ('everyMs' in when) return when;
   const read = readCron(when.cron);
@@ -82,9 +73,8 @@ export function timingOf(when: WantedSchedule['when']): Timing {
 }
 
 export function definitionsOf(target: Target, documents: Document[], taskQueue: string): Definition[] {
-  const wanted = [...backupSchedules(target), ...drillSchedules(target), ...healthSchedules(target)];
   const { transfer, step } = resolveTimeouts(target.cluster.spec.timeouts);
-  return wanted.map(({ options, ...schedule }) => ({
+  return wantedSchedules(target).map(({ options, ...schedule }) => ({
     ...schedule,
     taskQueue,
     timing: timingOf(schedule.when),

@@ -11,33 +11,11 @@ import type {
   Target,
 } from '../resources.js';
 import { buildProblems } from './build-problems.js';
-import { formatPath, valueAt, type Path, type Problem } from './problem.js';
-import {
-  ALTERNATIVES,
-  clustersIn,
-  documentsOf,
-  etcdClusterOf,
-  hostsIn,
-  inherit,
-  selectHosts,
-  targetOf,
-} from './selection.js';
+import { clientProblems, overrideProblems } from './etcd-problems.js';
+import type { DocumentProblem, Path } from './problem.js';
+import { repeats } from './repeats.js';
+import { clustersIn, documentsOf, etcdClusterOf, hostsIn, selectHosts, targetOf } from './selection.js';
 import { nearest, quoted } from './suggest.js';
-
-/** A problem whose path starts within its document. */
-export type DocumentProblem = Problem & { document: Document };
-
-/** Each item that has the key of an earlier one, with that one. */
-function repeats<Item>(items: Item[], keysOf: (item: Item) => string[]): { item: Item; first: Item }[] {
-  const seen = new Map<string, Item>();
-  return items.flatMap((item) => {
-    const keys = keysOf(item);
-    const first = keys.map((key) => seen.get(key)).find((earlier) => earlier !== undefined);
-    if (first !== undefined) return [{ item, first }];
-    for (const key of keys) seen.set(key, item);
-    return [];
-  });
-}
 
 export function duplicateNames(documents: Document[]): DocumentProblem[] {
   // A cluster is named without its kind, and so is a plugin.
@@ -91,82 +69,13 @@ function sharedAddresses(hosts: Host[]): DocumentProblem[] {
   }));
 }
 
-function unpaired(fields: object, path: Path, pairs: [string, string][]): Problem[] {
-  return pairs
-    .flatMap(([one, other]): [string, string][] => [
-      [one, other],
-      [other, one],
-    ])
-    .filter(([given, needed]) => given in fields && !(needed in fields))
-    .map(([given, needed]) => ({
-      code: 'FIELD_MISSING',
-      path: [...path, given],
-      inKey: true,
-      message: `${formatPath([...path, given])} is set without ${needed}.`,
-      remedy: `Add ${needed}, or remove ${given}.`,
-    }));
-}
-
-function overrideProblems(cluster: EtcdCluster, hosts: Host[]): DocumentProblem[] {
-  const path = ['spec', 'etcd'];
-  const blame = (host: Host, problem: Problem): DocumentProblem => ({
-    ...problem,
-    document: valueAt(host, problem.path) === undefined ? cluster : host,
-  });
-
-  const withinHosts = hosts.flatMap((host) => {
-    const etcd = inherit(cluster, host).spec.etcd ?? {};
-    const conflicts = ALTERNATIVES.filter((pair) => pair.every((field) => field in etcd)).map(
-      ([one, other]): Problem => ({
-        code: 'FIELD_CONFLICT',
-        path: [...path, one],
-        inKey: true,
-        message: `spec.etcd has both ${one} and ${other}.`,
-        remedy: 'Keep the one that says how etcd runs.',
-      }),
-    );
-    const halves = unpaired(etcd, path, [
-      ['start', 'stop'],
-      ['certFile', 'keyFile'],
-    ]);
-    return [...conflicts, ...halves].map((problem) => blame(host, problem));
-  });
-
-  const betweenHosts = (['name', 'peerUrls'] as const).flatMap((field) =>
-    repeats(hosts, (host) => [inherit(cluster, host).spec.etcd?.[field] ?? []].flat()).map(({ item, first }) =>
-      blame(item, {
-        code: 'FIELD_CONFLICT',
-        path: [...path, field],
-        message: `spec.etcd.${field} is the same for ${quoted(first.metadata.name)} and ${quoted(item.metadata.name)}.`,
-        remedy: "Give each Host its own member's.",
-      }),
-    ),
-  );
-
-  // A fault in the cluster's own overrides shows on every host that inherits it.
-  const all = [...withinHosts, ...betweenHosts];
-  const echoes = repeats(all, ({ document, code, path }) => [
-    JSON.stringify([document.kind, document.metadata.name, code, path]),
-  ]);
-  const dropped = new Set(echoes.map(({ item }) => item));
-  return all.filter((problem) => !dropped.has(problem));
-}
-
 function etcdProblems(cluster: EtcdCluster, documents: Document[]): DocumentProblem[] {
   const hosts = selectHosts([cluster.spec.hostSelector], documents);
-  const client = unpaired(
-    cluster.spec.client ?? {},
-    ['spec', 'client'],
-    [
-      ['cert', 'key'],
-      ['username', 'password'],
-    ],
-  );
   return [
     ...emptySelector(cluster, cluster.spec.hostSelector, [], documents),
     ...sharedAddresses(hosts),
     ...overrideProblems(cluster, hosts),
-    ...client.map((problem) => ({ ...problem, document: cluster })),
+    ...clientProblems(cluster),
   ];
 }
 

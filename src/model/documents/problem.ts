@@ -1,4 +1,5 @@
 import type { Finding } from '../errors.js';
+import type { Document } from '../resources.js';
 import { LIMITS } from './limits.js';
 
 export type Path = (string | number)[];
@@ -9,6 +10,9 @@ export interface Problem extends Finding {
   /** The fault lies in the field's name, not in its value. */
   inKey?: boolean;
 }
+
+/** A problem whose path starts within its document. */
+export type DocumentProblem = Problem & { document: Document };
 
 export function formatPath(path: Path): string {
   return path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index ? `.${step}` : step)).join('');

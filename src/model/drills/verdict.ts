@@ -24,7 +24,7 @@ const DAMAGE = [
 ];
 const REJECTIONS = { restore: 'would not restore', start: 'would not start on', read: 'could not read back' };
 
-export const SAVE_ANOTHER = 'Run `refloat snapshot save` now, and drill the older snapshots before you rely on them.';
+const SAVE_ANOTHER = 'Run `refloat snapshot save` now, and drill the older snapshots before you rely on them.';
 
 /** Whether a failure to fetch a stored snapshot is that snapshot's own, and not the store's, a key's or the worker's. */
 export function isDamage({ code }: Finding): boolean {

@@ -64,7 +64,7 @@ function votersOf(target: PooledTarget, survey: Survey): Voter[] {
 }
 
 /** The hosts go down together, and their members keep their votes. */
-export function judgeStop(voters: Voter[], names: string[]): Pick<Impact, 'outage' | 'reason'> {
+function judgeStop(voters: Voter[], names: string[]): Pick<Impact, 'outage' | 'reason'> {
   const others = voters.filter(({ name }) => !names.includes(name));
   const healthy = others.filter(({ health }) => health === 'healthy').length;
   const needed = quorumOf(voters.length);

@@ -13,8 +13,7 @@ const SIZES: Record<Role, Size> = {
 export const PORTS = { api: 6443, etcdClient: 2379, etcdPeer: 2380, kubelet: 10250 };
 const SCHEDULER_AND_CONTROLLERS = [10257, 10259];
 
-export const portOf = (url: string | undefined): number | undefined =>
-  Number(/:(\d+)\/?$/.exec(url ?? '')?.[1]) || undefined;
+const portOf = (url: string | undefined): number | undefined => Number(/:(\d+)\/?$/.exec(url ?? '')?.[1]) || undefined;
 
 /** What a cluster asks of its machines. With no cluster, the defaults. */
 export class Rules {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { timeoutsSchema } from '../resources.js';
 import { text } from '../spec/fields.js';
+import { timeoutsSchema } from '../spec/timeouts.js';
 
 export const commonOptions = {
   /** Who asked, as `user@machine`. Shown to whoever finds the cluster busy. */

@@ -1,5 +1,5 @@
 import type { Plan } from '../operation.js';
-import { authoritiesOn, isRenewable, type Leaf, type Reissue } from '../reissue.js';
+import { authoritiesOn, isRenewable, type Leaf, type Reissue } from '../certificates/reissue.js';
 import { memberOn, type Situation } from '../situation.js';
 import { formatAge, listOf, toMilliseconds } from '../units.js';
 import { clusterNow, takeOverWarnings } from './common.js';

@@ -1,6 +1,6 @@
-import { dueKubeletCertificates, type HostCertificates } from '../certificates.js';
+import { dueKubeletCertificates, type HostCertificates } from '../certificates/inventory.js';
 import type { Plan } from '../operation.js';
-import { isRenewed, type Renewal } from '../renewal.js';
+import { isRenewed, type Renewal } from '../certificates/renewal.js';
 import type { Situation } from '../situation.js';
 import { serversOf, type Server } from '../survey.js';
 import { formatAge, listOf } from '../units.js';

@@ -10,5 +10,3 @@ export const backupSpec = z.strictObject({
   ...drillFields,
   ...siteFields,
 });
-
-export type BackupSpec = z.infer<typeof backupSpec>;

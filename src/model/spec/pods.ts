@@ -20,5 +20,3 @@ export const resources = z.strictObject({
 });
 
 export const pullSecrets = z.array(line).optional().describe('Secrets of the namespace with which images are pulled.');
-
-export type PodResources = z.infer<typeof resources>;

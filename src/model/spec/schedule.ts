@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { readCron, timeZoneFault, type Fault } from '../cron.js';
+import { readCron, timeZoneFault, type Fault } from '../backups/cron.js';
 
 export const DEFAULT_TIME_ZONE = 'UTC';
 

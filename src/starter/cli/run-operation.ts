@@ -1,4 +1,5 @@
 import { loadDocuments } from '../../activities/local/documents.js';
+import { whoAmI } from '../../activities/local/who.js';
 import { documentsOf } from '../../model/documents/selection.js';
 import { checkAgainst, resolveTarget } from '../../model/documents/target.js';
 import { RefloatError } from '../../model/errors.js';
@@ -10,9 +11,9 @@ import {
   type Report,
 } from '../../model/operation.js';
 import { isMeantFor, pluginsIn } from '../../model/plugins/plugins.js';
-import { type Document, type Host, timeoutsSchema } from '../../model/resources.js';
+import type { Document, Host } from '../../model/resources.js';
+import { timeoutsSchema } from '../../model/spec/timeouts.js';
 import { workflowIdOf } from '../operations/request.js';
-import { whoAmI } from '../../activities/local/who.js';
 import { launchRunner } from '../runner/launch.js';
 import { watcherSeat } from '../runner/registry.js';
 import { findService } from '../temporal/service.js';

@@ -4,7 +4,7 @@ import type { Contact } from '../../model/contact.js';
 import { refuseIfAny } from '../../model/errors.js';
 import type { Decimal } from '../../model/member.js';
 import { withState } from '../../model/record.js';
-import { expiredSetAside } from '../../model/retention.js';
+import { expiredSetAside } from '../../model/set-aside.js';
 import { hasData, isMember, setAsideOperations, type Member, type Server } from '../../model/survey.js';
 import type { HeldCluster } from '../held-cluster.js';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadTarget } from '../../../src/activities/local/documents.js';
-import { isSpecSuperseded, withApplied } from '../../../src/model/applied.js';
+import { checkApplied, withApplied } from '../../../src/model/applied.js';
 import { belongsTo, placesOf } from '../../../src/model/backups/schedules.js';
 import { checkDocuments, resolveTarget } from '../../../src/model/documents/target.js';
 import { scratchDir } from '../../lab/index.js';
@@ -53,6 +53,7 @@ describe('the applied spec', () => {
   const backup = { store: { path: '/a/backups' }, keep: { last: 3 }, encryption: { identity: { file: '/a/key' } } };
   const targetOf = (changes, hosts = [host('one')]) =>
     resolveTarget(checkDocuments([...hosts, cluster('main', { backup: { ...backup, ...changes } })]));
+  const isSpecSuperseded = (known, target) => checkApplied(known, target).length > 0;
   const origin = { operation: 'apply-1', at: 'noon', by: 'ada' };
   const record = withApplied(recordOf(), targetOf(), origin);
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { drillSchedules } from '../../../src/model/drill-schedule.js';
+import { wantedSchedules } from '../../../src/model/wanted-schedule.js';
 import { keyCountWarnings, snapshotBefore } from '../../../src/model/drills/key-count.js';
 import { chooseDrillHost, choosePrograms } from '../../../src/model/drills/place.js';
 import { faultOf, isDamage } from '../../../src/model/drills/verdict.js';
@@ -66,7 +66,10 @@ describe('drills', () => {
   });
 
   it("are scheduled in the backups' zone, and only when the file asks", () => {
-    const wanted = (backup) => drillSchedules({ cluster: { spec: { backup } } }).map(({ when }) => when);
+    const wanted = (backup) =>
+      wantedSchedules({ cluster: { spec: { backup } } }).flatMap(({ purpose, when }) =>
+        purpose === 'drill' ? when : [],
+      );
     assert.deepEqual([wanted(undefined), wanted({ schedule: '@daily', drill: { programs: '/opt' } })], [[], []]);
     assert.deepEqual(wanted({ timeZone: 'Asia/Tokyo', drill: { schedule: '@daily' } }), [
       { cron: '@daily', timeZone: 'Asia/Tokyo' },

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { chooseDefragmentation, checkSameDefragmentation } from '../../../src/model/defrag.js';
 import { diagnose } from '../../../src/model/diagnosis.js';
-import { healthSchedules } from '../../../src/model/health-schedule.js';
+import { wantedSchedules } from '../../../src/model/wanted-schedule.js';
 import { judgeChange, NOTHING_REPORTED } from '../../../src/model/health/alerts.js';
 import { defragPlan } from '../../../src/model/plans/defrag.js';
 import { healthFields } from '../../../src/model/spec/etcd-health.js';
@@ -62,7 +62,7 @@ describe('health checks', () => {
   });
 
   it('are scheduled only when the spec asks for them or for autoHeal', () => {
-    const count = (spec) => healthSchedules({ cluster: { spec } }).length;
+    const count = (spec) => wantedSchedules({ cluster: { spec } }).length;
     assert.deepEqual([{}, { autoHeal: false }, { autoHeal: true }, { healthCheck: {} }].map(count), [0, 0, 1, 1]);
   });
 

@@ -5,7 +5,7 @@ import { chooseChange } from '../../../src/model/checks/member-change.js';
 import { chooseMembersToStart } from '../../../src/model/checks/start.js';
 import { diagnose } from '../../../src/model/diagnosis.js';
 import { departureNotes, memberPlan } from '../../../src/model/plans/replace.js';
-import { orderRenewal } from '../../../src/model/renewal.js';
+import { orderRenewal } from '../../../src/model/certificates/renewal.js';
 import { codes, entry, member, peer, recordOf, SEEDED, situation, upTo } from '../../support/situations.js';
 
 const TRAITS = { check: () => [], joinsByItself: false };

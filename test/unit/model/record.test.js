@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { newestRecord, recordSchema, recoveredRecord, withEntry, withState } from '../../../src/model/record.js';
-import { expiredSetAside } from '../../../src/model/retention.js';
+import { expiredSetAside } from '../../../src/model/set-aside.js';
 import { raisedRevision } from '../../../src/model/revision.js';
 import { entry, NOW, recordOf, SEEDED, upTo } from '../../support/situations.js';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { reissuePlan } from '../../../src/model/plans/reissue.js';
-import { checkReissue, checkSameStarts, orderReissue } from '../../../src/model/reissue.js';
+import { checkReissue, checkSameStarts, orderReissue } from '../../../src/model/certificates/reissue.js';
 import { codes, member, NOW, SEEDED, situation } from '../../support/situations.js';
 
 const at = (days) => new Date(NOW + days * 86_400_000).toISOString();

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { renewalPlan } from '../../../src/model/plans/renewal.js';
-import { checkRenewal, checkSameRenewal, orderRenewal } from '../../../src/model/renewal.js';
+import { checkRenewal, checkSameRenewal, orderRenewal } from '../../../src/model/certificates/renewal.js';
 import { codes, member, NOW, recordOf, SEEDED, situation } from '../../support/situations.js';
 
 const KUBEADM = { programName: 'kubeadm', issuesAtStart: false };

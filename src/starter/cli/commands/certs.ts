@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { DEFAULT_NOTICE } from '../../../model/certificates/inventory.js';
 import { RefloatError } from '../../../model/errors.js';
-import { DEFAULT_NOTICE } from '../../../model/certificates.js';
 import { DURATION_PATTERN } from '../../../model/units.js';
 import {
   type ChangeFlags,

@@ -1,4 +1,4 @@
-import { DEFAULT_NOTICE, type CertificateReport, type Standing } from '../../../model/certificates.js';
+import { DEFAULT_NOTICE, type CertificateReport, type Standing } from '../../../model/certificates/inventory.js';
 import type { Finding } from '../../../model/errors.js';
 import { countOf, formatAge, listOf } from '../../../model/units.js';
 import { renderFindings } from '../findings.js';

@@ -1,12 +1,12 @@
 import type { Certificates } from '../../../distributions/certificates.js';
-import { DEFAULT_NOTICE, type HostCertificates, type Inventory } from '../../../model/certificates.js';
+import { DEFAULT_NOTICE, type HostCertificates, type Inventory } from '../../../model/certificates/inventory.js';
+import { checkRenewal, orderRenewal, type Renewal } from '../../../model/certificates/renewal.js';
 import { checkNobodyForgotten, checkOneCluster } from '../../../model/checks/membership.js';
 import { hostsBesides } from '../../../model/documents/selection.js';
 import { refuseIfAny, type Finding } from '../../../model/errors.js';
 import type { Plan } from '../../../model/operation.js';
 import { DEFAULT_WORKER_BATCH } from '../../../model/plans/kubernetes.js';
 import { renewalPlan } from '../../../model/plans/renewal.js';
-import { checkRenewal, orderRenewal, type Renewal } from '../../../model/renewal.js';
 import type { Situation } from '../../../model/situation.js';
 import { toMilliseconds } from '../../../model/units.js';
 import type { Operation } from '../../engine/operation.js';

@@ -2,9 +2,6 @@ import type { LeavesRequest } from '../../../activities/certificates/leaves.js';
 import { onEach } from '../../../distributions/distribution.js';
 import { leafFiles, leafSet, listenersOf } from '../../../distributions/etcd/leaves.js';
 import { discardFiles, oldFilesFolder, placeFiles, putFilesBack } from '../../../distributions/host/files.js';
-import { checkNobodyForgotten, checkOneCluster } from '../../../model/checks/membership.js';
-import { RefloatError, refuseIfAny } from '../../../model/errors.js';
-import { beyondReissue, reissuePlan } from '../../../model/plans/reissue.js';
 import {
   checkReissue,
   checkSameStarts,
@@ -12,8 +9,11 @@ import {
   orderReissue,
   selfSigned,
   usesTls,
-} from '../../../model/reissue.js';
-import type { Leaf, Reissue } from '../../../model/reissue.js';
+} from '../../../model/certificates/reissue.js';
+import type { Leaf, Reissue } from '../../../model/certificates/reissue.js';
+import { checkNobodyForgotten, checkOneCluster } from '../../../model/checks/membership.js';
+import { RefloatError, refuseIfAny } from '../../../model/errors.js';
+import { beyondReissue, reissuePlan } from '../../../model/plans/reissue.js';
 import { memberOn, type Situation } from '../../../model/situation.js';
 import type { Member } from '../../../model/survey.js';
 import { countOf, listOf } from '../../../model/units.js';

@@ -2,9 +2,9 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { oldCertificatesFolder } from '../../../distributions/certificates.js';
 import { onEach } from '../../../distributions/distribution.js';
-import { dueKubeletCertificates, standingAt } from '../../../model/certificates.js';
+import { dueKubeletCertificates, standingAt } from '../../../model/certificates/inventory.js';
+import { checkSameRenewal, isRenewed, orderRenewal, type Renewal } from '../../../model/certificates/renewal.js';
 import { refuseIfAny } from '../../../model/errors.js';
-import { checkSameRenewal, isRenewed, orderRenewal, type Renewal } from '../../../model/renewal.js';
 import { isMember, type Server } from '../../../model/survey.js';
 import { countOf, listOf } from '../../../model/units.js';
 import type { Conclusion } from '../../engine/operation.js';

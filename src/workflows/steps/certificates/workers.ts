@@ -1,6 +1,6 @@
+import { isRenewed } from '../../../model/certificates/renewal.js';
 import type { WorkerOutcome } from '../../../model/kubernetes.js';
 import type { Report } from '../../../model/operation.js';
-import { isRenewed } from '../../../model/renewal.js';
 import { listOf } from '../../../model/units.js';
 import type { HeldCluster } from '../../held-cluster.js';
 import { inWorkerBatches } from '../worker-batches.js';

@@ -2,7 +2,7 @@ import { CancellationScope, sleep } from '@temporalio/workflow';
 import { membersIn } from '../../../model/build/scene.js';
 import { findingsOf, RefloatError, type Finding } from '../../../model/errors.js';
 import { describeMove } from '../../../model/plans/rollout.js';
-import { expiredSetAside } from '../../../model/retention.js';
+import { expiredSetAside } from '../../../model/set-aside.js';
 import { alarmsOf } from '../../../model/rollout/checks.js';
 import type { Move, Wish } from '../../../model/rollout/moves.js';
 import { nextMove } from '../../../model/rollout/next-move.js';

@@ -1,4 +1,4 @@
-import { DURATION_PATTERN, toMilliseconds } from './units.js';
+import { DURATION_PATTERN, toMilliseconds } from '../units.js';
 
 /** Completes a sentence about a field. It repeats nothing of the value. */
 export interface Fault {

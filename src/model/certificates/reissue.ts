@@ -1,11 +1,11 @@
-import { standingAt, type Validity } from './certificates.js';
-import { checkHost } from './checks/hosts.js';
-import type { Finding } from './errors.js';
-import { stalePlan } from './operation.js';
+import { checkHost } from '../checks/hosts.js';
+import type { Finding } from '../errors.js';
+import { stalePlan } from '../operation.js';
+import { memberOn, settlementOf, type Situation } from '../situation.js';
+import { hostsOf, isRunning, leaderLast, type Member } from '../survey.js';
+import { formatAge, listOf, toMilliseconds } from '../units.js';
+import { standingAt, type Validity } from './inventory.js';
 import { chooseStartable } from './renewal.js';
-import { memberOn, settlementOf, type Situation } from './situation.js';
-import { hostsOf, isRunning, leaderLast, type Member } from './survey.js';
-import { formatAge, listOf, toMilliseconds } from './units.js';
 
 /** A new certificate is valid from an hour ago, by the worker's clock. */
 const MOST_CLOCK_LAG_MS = toMilliseconds('50m');

@@ -1,5 +1,5 @@
-import type { Finding } from './errors.js';
-import { toMilliseconds } from './units.js';
+import type { Finding } from '../errors.js';
+import { toMilliseconds } from '../units.js';
 
 export interface Validity {
   file: string;

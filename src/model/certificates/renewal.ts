@@ -1,10 +1,9 @@
-import { standingAt, type HostCertificates } from './certificates.js';
-import { checkHost } from './checks/hosts.js';
-import { chooseMembersToStart } from './checks/start.js';
-import { findingsOf, type Finding } from './errors.js';
-import { stalePlan } from './operation.js';
-import { quorumOf } from './quorum.js';
-import { hasDataOnceSettled, settlementOf, type Situation } from './situation.js';
+import { checkHost } from '../checks/hosts.js';
+import { chooseMembersToStart } from '../checks/start.js';
+import { findingsOf, type Finding } from '../errors.js';
+import { stalePlan } from '../operation.js';
+import { quorumOf } from '../quorum.js';
+import { hasDataOnceSettled, settlementOf, type Situation } from '../situation.js';
 import {
   hostsOf,
   isLeftOut,
@@ -15,7 +14,8 @@ import {
   serversOf,
   type Member,
   type Server,
-} from './survey.js';
+} from '../survey.js';
+import { standingAt, type HostCertificates } from './inventory.js';
 
 /** The order of a renewal, by the hosts' names. */
 export interface Renewal {
