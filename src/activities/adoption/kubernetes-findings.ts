@@ -1,11 +1,6 @@
 import type { Finding } from '../../model/errors.js';
 import { listOf } from '../../model/units.js';
 
-const SHOWN = 5;
-
-export const someOf = (names: string[]): string =>
-  listOf(names.length > SHOWN ? [...names.slice(0, SHOWN), `${names.length - SHOWN} more`] : names);
-
 export const otherCluster = (host: string, what: string): Finding => ({
   code: 'INIT_TWO_CLUSTERS',
   host,
@@ -16,7 +11,7 @@ export const otherCluster = (host: string, what: string): Finding => ({
 export const noServer = (host: string, leads: string[]): Finding => ({
   code: 'INIT_NO_SERVER',
   host,
-  message: `It is a worker, and ${leads.length > 0 ? `no server could be read at ${someOf(leads)}` : 'its files name no server'}.`,
+  message: `It is a worker, and ${leads.length > 0 ? `no server could be read at ${listOf(leads)}` : 'its files name no server'}.`,
   remedy: 'Run `refloat init` with the address of a control-plane host.',
 });
 
@@ -28,6 +23,6 @@ export const NODES_UNKNOWN: Finding = {
 
 export const workersLeftOut = (names: string[], reason: string): Finding => ({
   code: 'INIT_WORKERS_LEFT_OUT',
-  message: `The file lacks ${someOf(names)}: ${reason}.`,
+  message: `The file lacks ${listOf(names)}: ${reason}.`,
   remedy: 'After a restore, restart the kubelet or agent there yourself.',
 });

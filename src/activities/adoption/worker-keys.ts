@@ -1,10 +1,10 @@
 import { quote } from 'shlex';
 import type { Finding } from '../../model/errors.js';
 import type { Host } from '../../model/resources.js';
+import { listOf } from '../../model/units.js';
 import { readOptions } from '../ssh/config-file.js';
 import { HostKeys } from '../ssh/host-keys.js';
 import { resolveRoute, type Hop } from '../ssh/route.js';
-import { someOf } from './kubernetes-findings.js';
 
 async function untrustedHop({ spec }: Host): Promise<Hop | undefined> {
   const { hop } = await resolveRoute(spec, readOptions);
@@ -24,7 +24,7 @@ export async function checkWorkerKeys(workers: Host[]): Promise<Finding[]> {
   return [
     {
       code: 'INIT_WORKER_KEYS_UNKNOWN',
-      message: `No host key is on file for ${someOf(untrusted.map(({ name }) => name))}. A restore restarts workers over SSH, and only reports those that it cannot reach.`,
+      message: `No host key is on file for ${listOf(untrusted.map(({ name }) => name))}. A restore restarts workers over SSH, and only reports those that it cannot reach.`,
       remedy: `A restore in a terminal asks about each key. To trust them now, compare what \`${scan}\` and so on print with each machine's own key, and add it to ${knownHosts[0]?.file ?? 'your known_hosts'}.`,
     },
   ];

@@ -8,10 +8,10 @@ import { clustersIn } from '../../model/documents/selection.js';
 import { hostedIn } from '../../model/hosted/target.js';
 import { LABELS } from '../../model/management/names.js';
 import { countOf, listOf } from '../../model/units.js';
-import type { CommonFlags } from './options.js';
+import type { CommonFlags } from './flags/common.js';
+import type { ResourceFlags } from './flags/resources.js';
 import { emit, note } from './output.js';
 import { writeIntoFolder, type PrivateFile } from './private-folder.js';
-import type { ResourceFlags } from './resource-flags.js';
 
 const FILE = 'refloat.yaml';
 

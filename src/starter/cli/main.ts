@@ -1,8 +1,8 @@
 import { CommanderError } from 'commander';
 import { type Finding, findingsOf, RefloatError } from '../../model/errors.js';
-import { renderFindings } from './findings.js';
 import { emit, hasEmitted, note } from './output.js';
 import { createProgram } from './program.js';
+import { renderFindings } from './views/findings.js';
 
 /** Read from the raw arguments, because a usage error ends parsing early. */
 function wantsJson(args: string[]): boolean {

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { CommonFlags } from './options.js';
+import type { CommonFlags } from './flags/common.js';
 
 let emitted = false;
 

@@ -1,5 +1,5 @@
-import { Command } from 'commander';
 import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
 import * as apply from './commands/apply.js';
 import * as certs from './commands/certs.js';
 import * as completion from './commands/completion.js';
@@ -24,8 +24,9 @@ import * as ui from './commands/ui.js';
 import * as undo from './commands/undo.js';
 import * as validate from './commands/validate.js';
 import * as worker from './commands/worker.js';
-import { fileOption, outputOption, withSubcommandExamples } from './options.js';
-import { offerResources } from './resource-flags.js';
+import { fileOption, outputOption } from './flags/common.js';
+import { withSubcommandExamples } from './flags/examples.js';
+import { offerResources } from './flags/resources.js';
 
 const COMMANDS = [
   init,

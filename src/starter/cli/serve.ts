@@ -6,11 +6,11 @@ import { duration } from '../../model/resources.js';
 import { toMilliseconds } from '../../model/units.js';
 import type { Metrics } from '../metrics/start.js';
 import { findService } from '../temporal/service.js';
+import type { OperationWorker } from '../worker.js';
+import type { CommonFlags, TemporalFlags } from './flags/common.js';
 import { withSession, type Session } from './operations/session.js';
-import type { CommonFlags, TemporalFlags } from './options.js';
 import { emit, note, table } from './output.js';
 import { stopSignal } from './signals.js';
-import type { OperationWorker } from '../worker.js';
 
 export interface WorkerFlags extends Pick<CommonFlags, 'output'>, TemporalFlags {
   taskQueue?: string;

@@ -8,7 +8,7 @@ import { FIELDS, Sieve } from '../../../src/model/contents/filter.js';
 import { Catalog, nameOf } from '../../../src/model/contents/items.js';
 import { Search } from '../../../src/model/contents/search.js';
 import { canonicalJson } from '../../../src/model/digest.js';
-import { addToFilter } from '../../../src/starter/cli/filter-argument.js';
+import { addToFilter } from '../../../src/starter/cli/flags/filter.js';
 
 const SEEDED = { seed: 2026, numRuns: 200 };
 const catalog = new Catalog('/registry');

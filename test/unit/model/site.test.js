@@ -10,7 +10,7 @@ import { moveDocuments } from '../../../src/model/site/moves.js';
 import { pairHosts } from '../../../src/model/site/pairing.js';
 import { rewrite, rewritePaths } from '../../../src/model/site/renames.js';
 import { checkUnused } from '../../../src/model/site/unused.js';
-import { withChanges } from '../../../src/starter/cli/rebuild.js';
+import { withChanges } from '../../../src/starter/cli/operations/rebuild.js';
 import { resource, withRole } from '../../lab/lab.js';
 import { codes, entry, GIB, member, recordOf, SEEDED, situation, snapshot } from '../../support/situations.js';
 

@@ -9,7 +9,7 @@ import {
   snapshotInBucket,
   snapshotOnHost,
 } from '../../../src/model/host-snapshot.js';
-import { snapshotArgument } from '../../../src/starter/cli/snapshot-argument.js';
+import { snapshotArgument } from '../../../src/starter/cli/flags/snapshot.js';
 import { refusal } from '../../support/refusal.js';
 
 const on = (host, path, where = 'host', time = 0) => ({ ...snapshotOnHost(host, path, 1, time), where });

@@ -1,13 +1,7 @@
 import type { Command } from 'commander';
-import {
-  type ChangeFlags,
-  notBlank,
-  repeated,
-  wholeNumber,
-  withChangeFlags,
-  withExamples,
-  workflowOptions,
-} from '../options.js';
+import { withChangeFlags, workflowOptions, type ChangeFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { notBlank, repeated, wholeNumber } from '../flags/values.js';
 
 interface ApplyFlags extends ChangeFlags {
   scheduleQueue?: string;
@@ -33,7 +27,7 @@ export function register(program: Command): void {
     .option('--fenced', 'state that the hosts in --without are off for good');
   withExamples(command, 'refloat apply --dry-run', 'refloat apply', 'refloat apply --schedule-queue site-a').action(
     async (cluster: string | undefined, flags: ApplyFlags) => {
-      const { runOperation } = await import('../run-operation.js');
+      const { runOperation } = await import('../operations/run.js');
       await runOperation('apply', cluster, flags, workflowOptions(flags), { withPlugins: true });
     },
   );

@@ -1,24 +1,11 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { DEFAULT_NOTICE } from '../../../model/certificates/inventory.js';
 import { RefloatError } from '../../../model/errors.js';
-import { DURATION_PATTERN } from '../../../model/units.js';
-import {
-  type ChangeFlags,
-  type CommonFlags,
-  wholeNumber,
-  withChangeFlags,
-  withExamples,
-  withFile,
-  withOutput,
-  workflowOptions,
-} from '../options.js';
+import { withChangeFlags, withFile, withOutput, type CommonFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { duration, wholeNumber } from '../flags/values.js';
+import { running } from '../operations/action.js';
 import { emit } from '../output.js';
-
-function duration(value: string): string {
-  if (!DURATION_PATTERN.test(value))
-    throw new InvalidArgumentError('Write it as a number and a unit, as in 30d or 12h.');
-  return value;
-}
 
 async function check(cluster: string | undefined, flags: CommonFlags & { within: string }): Promise<void> {
   const [{ loadTarget }, { prepareSshAccess }, { checkCertificates }, { renderCertificates }] = await Promise.all([
@@ -40,11 +27,6 @@ async function check(cluster: string | undefined, flags: CommonFlags & { within:
   const report = await checkCertificates(target, flags.within);
   emit(flags, report, renderCertificates(report));
   process.exitCode = report.ok ? 0 : 1;
-}
-
-async function renew(cluster: string | undefined, flags: ChangeFlags): Promise<void> {
-  const { runOperation } = await import('../run-operation.js');
-  await runOperation('certsRenew', cluster, flags, workflowOptions(flags));
 }
 
 export function register(program: Command): void {
@@ -69,6 +51,6 @@ export function register(program: Command): void {
       duration,
     )
     .option('--worker-batch <count>', 'how many workers restart at once (default: 10)', wholeNumber)
-    .action(renew);
+    .action(running('certsRenew'));
   withExamples(renewing, 'refloat certs renew', 'refloat certs renew --dry-run');
 }

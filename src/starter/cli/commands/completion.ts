@@ -1,6 +1,7 @@
 import { Argument, type Command } from 'commander';
 import { COMPLETION_SCRIPTS, completionsOf } from '../completion.js';
-import { type CommonFlags, withExamples } from '../options.js';
+import type { CommonFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
 import { emit } from '../output.js';
 
 export function register(program: Command): void {

@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ControllerFlags } from '../../controller/settings.js';
-import { notBlank, repeated, wholeNumber, withExamples, withLocal, withOutput } from '../options.js';
-import { dnsLabel } from '../resource-flags.js';
+import { withLocal, withOutput } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { dnsLabel, notBlank, repeated, wholeNumber } from '../flags/values.js';
 
 function labelValue(value: string): string {
   if (/^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/.test(value)) return value;

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { type CommonFlags, withExamples, withOutput } from '../options.js';
+import { withOutput, type CommonFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
 import { emit } from '../output.js';
 
 export function register(program: Command): void {

@@ -1,9 +1,11 @@
-import { type Command, InvalidArgumentError } from 'commander';
 import { join, resolve } from 'node:path';
+import { type Command, InvalidArgumentError } from 'commander';
 import { RefloatError } from '../../../model/errors.js';
 import type { PooledTarget } from '../../../model/spares.js';
 import { DURATION_PATTERN, toMilliseconds } from '../../../model/units.js';
-import { type CommonFlags, notBlank, withExamples, withFile, withOutput } from '../options.js';
+import { withFile, withOutput, type CommonFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { notBlank } from '../flags/values.js';
 import { emit, note } from '../output.js';
 import { writeIntoFolder } from '../private-folder.js';
 

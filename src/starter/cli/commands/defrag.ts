@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
-import { type ChangeFlags, withChangeFlags, withExamples, workflowOptions } from '../options.js';
+import { withChangeFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { running } from '../operations/action.js';
 
 export function register(program: Command): void {
   const command = program
@@ -8,9 +10,6 @@ export function register(program: Command): void {
     .argument('[cluster]', 'needed when the file has several')
     .option('--compact', 'drop the history of the keys first, as is always done under NOSPACE');
   withExamples(withChangeFlags(command), 'refloat defrag', 'refloat defrag main --compact --dry-run').action(
-    async (cluster: string | undefined, flags: ChangeFlags) => {
-      const { runOperation } = await import('../run-operation.js');
-      await runOperation('defrag', cluster, flags, workflowOptions(flags));
-    },
+    running('defrag'),
   );
 }

@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
-import { type ChangeFlags, withChangeFlags, withExamples, workflowOptions } from '../options.js';
+import { withChangeFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { running } from '../operations/action.js';
 
 export function register(program: Command): void {
   const command = program
@@ -8,9 +10,6 @@ export function register(program: Command): void {
     .argument('[cluster]', 'needed when the file has several')
     .option('--no-snapshot', 'go without the last snapshot, as a cluster with no quorum must');
   withExamples(withChangeFlags(command), 'refloat delete --dry-run', 'refloat delete events').action(
-    async (cluster: string | undefined, flags: ChangeFlags) => {
-      const { runOperation } = await import('../run-operation.js');
-      await runOperation('deleteCluster', cluster, flags, workflowOptions(flags));
-    },
+    running('deleteCluster'),
   );
 }

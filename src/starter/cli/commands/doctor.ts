@@ -1,6 +1,7 @@
-import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
-import { type CommonFlags, type TemporalFlags, withExamples, withFile, withLocal, withOutput } from '../options.js';
+import type { Command } from 'commander';
+import { withFile, withLocal, withOutput, type CommonFlags, type TemporalFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
 import { emit } from '../output.js';
 
 async function doctor(

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
-import { notBlank, withExamples, withOutput } from '../options.js';
-import { useResources, withResourceFlags } from '../resource-flags.js';
 import type { ExportFlags } from '../export.js';
+import { withOutput } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { useResources, withResourceFlags } from '../flags/resources.js';
+import { notBlank } from '../flags/values.js';
 
 export function register(program: Command): void {
   const command = withResourceFlags(withOutput(program.command('export')))

@@ -1,13 +1,13 @@
 import { Option, type Command } from 'commander';
 import { KUBERNETES_DISTRIBUTIONS } from '../../../model/kubernetes.js';
+import { withFile, withOutput } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { notBlank, repeated } from '../flags/values.js';
 import type { InitFlags } from '../init/draft.js';
-import type { StoreFlags } from '../init/from-store.js';
-import { notBlank, withExamples, withFile, withOutput } from '../options.js';
+import type { StoreFlags } from '../init/find-backup.js';
 
 const FOR_STORES = /^--(snapshot|age-identity|s3-.*)$/;
 const FOR_HOSTS = /^--(distribution|store|state-dir|unit|start|stop|etcd-.*)$/;
-
-const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, notBlank(value)];
 
 const EXAMPLES = [
   'refloat init ops@10.0.0.11',
@@ -39,7 +39,7 @@ export function register(program: Command): void {
     .optionsGroup('SSH:')
     .option('-i, --identity <file>', 'the private key to log in with', notBlank)
     .option('--known-hosts <file>', 'the trusted host keys', notBlank)
-    .option('-J, --jump <hosts>', 'jump hosts, as [USER@]HOST[:PORT] with commas between', repeatable)
+    .option('-J, --jump <hosts>', 'jump hosts, as [USER@]HOST[:PORT] with commas between', repeated)
     .option('-F, --ssh-config <file>', 'an OpenSSH client configuration, in place of ~/.ssh/config', notBlank)
     .addOption(
       new Option('--transport <kind>', 'with system, your own ssh program connects').choices(['builtin', 'system']),
@@ -55,7 +55,7 @@ export function register(program: Command): void {
     .option('--start <command>', 'the shell command that starts etcd', notBlank)
     .option('--stop <command>', 'the shell command that stops it', notBlank)
     // Node itself takes --env-file, wherever it stands on the command line.
-    .option('--etcd-env-file <path>', "a file of etcd's ETCD_* variables on each host (repeatable)", repeatable)
+    .option('--etcd-env-file <path>', "a file of etcd's ETCD_* variables on each host (repeatable)", repeated)
     .option('--etcd-config-file <path>', "etcd's configuration file on each host", notBlank)
     .action(async (logins: string[], flags: InitFlags & Partial<StoreFlags>, command: Command) => {
       const { fromStore } = flags;

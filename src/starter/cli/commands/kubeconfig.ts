@@ -1,8 +1,10 @@
-import { type Command, InvalidArgumentError } from 'commander';
 import { lstat, open } from 'node:fs/promises';
+import { type Command, InvalidArgumentError } from 'commander';
 import { messageOf, RefloatError } from '../../../model/errors.js';
 import { siteOf } from '../../../model/hosted/target.js';
-import { type CommonFlags, notBlank, withExamples, withFile, withOutput } from '../options.js';
+import { withFile, withOutput, type CommonFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { notBlank } from '../flags/values.js';
 import { emit, note } from '../output.js';
 
 interface KubeconfigFlags extends CommonFlags {

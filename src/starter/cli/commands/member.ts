@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
-import { type ChangeFlags, notBlank, withChangeFlags, withExamples, workflowOptions } from '../options.js';
+import { withChangeFlags, workflowOptions, type ChangeFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { notBlank } from '../flags/values.js';
 
 function addVerb(member: Command, verb: string, kind: 'memberReplace' | 'memberRemove', host: string): Command {
   const command = member
@@ -10,7 +12,7 @@ function addVerb(member: Command, verb: string, kind: 'memberReplace' | 'memberR
   return command.action(async (first: string | undefined, second: string | undefined, flags: ChangeFlags) => {
     const [cluster, host] = second === undefined ? [undefined, first] : [first, second];
     if (host === undefined) return command.error("missing required argument 'host'");
-    const { runOperation } = await import('../run-operation.js');
+    const { runOperation } = await import('../operations/run.js');
     await runOperation(kind, cluster, flags, { ...workflowOptions(flags), host });
   });
 }

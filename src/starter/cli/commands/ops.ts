@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
+import { withLocal, withOutput } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
 import type * as Control from '../operations/control.js';
-import { withExamples, withLocal, withOutput } from '../options.js';
 import type { OpsFlags } from '../operations/look-up.js';
 
 const ID = ['[id]', 'an operation id or a workflow id; not needed when only one operation is open'] as const;

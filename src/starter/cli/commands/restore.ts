@@ -1,9 +1,11 @@
-import { type Command, InvalidArgumentError } from 'commander';
 import { resolve } from 'node:path';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { Filter } from '../../../model/contents/filter.js';
-import { addToFilter, FILTER_HELP } from '../filter-argument.js';
-import { notBlank, type RewindFlags, withExamples, withRewindFlags, rewindOptions } from '../options.js';
-import { snapshotArgument } from '../snapshot-argument.js';
+import { rewindOptions, withRewindFlags, type RewindFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { addToFilter, FILTER_HELP } from '../flags/filter.js';
+import { snapshotArgument } from '../flags/snapshot.js';
+import { notBlank } from '../flags/values.js';
 
 interface RestoreFlags extends RewindFlags {
   snapshot?: string;
@@ -48,8 +50,9 @@ export function register(program: Command): void {
       ...rewindOptions(flags),
       ...(file !== undefined && { encryptionConfig: { file: resolve(file) } }),
     };
-    if (map && !flags.only) return (await import('../rebuild.js')).rebuild(cluster, flags, { ...options, map });
-    const { runOperation } = await import('../run-operation.js');
+    if (map && !flags.only)
+      return (await import('../operations/rebuild.js')).rebuild(cluster, flags, { ...options, map });
+    const { runOperation } = await import('../operations/run.js');
     await runOperation('restore', cluster, flags, options);
   });
 }

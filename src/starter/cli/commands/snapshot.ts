@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
-import { soughtArgument } from '../filter-argument.js';
-import { withExamples, withFile, withOutput } from '../options.js';
-import { snapshotArgument } from '../snapshot-argument.js';
+import { withFile, withOutput } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { soughtArgument } from '../flags/filter.js';
+import { snapshotArgument } from '../flags/snapshot.js';
 import type { DeleteFlags } from './snapshot/delete.js';
 import * as drill from './snapshot/drill-command.js';
 import type { ListFlags } from './snapshot/list.js';

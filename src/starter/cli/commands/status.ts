@@ -1,6 +1,7 @@
-import { InvalidArgumentError, type Command } from 'commander';
-import { DURATION_PATTERN } from '../../../model/units.js';
-import { withExamples, withFile, withOutput, type CommonFlags } from '../options.js';
+import type { Command } from 'commander';
+import { withFile, withOutput, type CommonFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { duration } from '../flags/values.js';
 import { emit } from '../output.js';
 
 const EXIT_CODES = { healthy: 0, degraded: 1, unknown: 2, down: 3 };
@@ -9,11 +10,6 @@ const STALE_EXIT_CODE = 4;
 
 interface StatusFlags extends CommonFlags {
   maxSnapshotAge?: string;
-}
-
-function asDuration(value: string): string {
-  if (!DURATION_PATTERN.test(value)) throw new InvalidArgumentError('It must be a duration such as 90m, 26h or 7d.');
-  return value;
 }
 
 async function status(cluster: string | undefined, flags: StatusFlags): Promise<void> {
@@ -32,7 +28,7 @@ async function status(cluster: string | undefined, flags: StatusFlags): Promise<
 export function register(program: Command): void {
   const command = withOutput(withFile(program.command('status [cluster]')))
     .description("show the cluster's health, its newest snapshot, and the least destructive fix")
-    .option('--max-snapshot-age <duration>', 'fail unless a good snapshot is at most this old', asDuration)
+    .option('--max-snapshot-age <duration>', 'fail unless a good snapshot is at most this old', duration)
     .action(status);
   withExamples(
     command,

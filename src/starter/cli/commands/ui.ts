@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { RefloatError } from '../../../model/errors.js';
-import { type CommonFlags, type TemporalFlags, withExamples, withLocal, withOutput } from '../options.js';
+import { withLocal, withOutput, type CommonFlags, type TemporalFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
 import { emit, note, table } from '../output.js';
 import { stopSignal } from '../signals.js';
 

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { type RewindFlags, withExamples, withRewindFlags, rewindOptions } from '../options.js';
+import { rewindOptions, withRewindFlags, type RewindFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
 
 export function register(program: Command): void {
   const command = program
@@ -9,7 +10,7 @@ export function register(program: Command): void {
     .option('--operation <id>', 'go back to before this restore instead');
   withExamples(withRewindFlags(command), 'refloat undo --dry-run', 'refloat undo').action(
     async (cluster: string | undefined, flags: RewindFlags & { operation?: string }) => {
-      const { runOperation } = await import('../run-operation.js');
+      const { runOperation } = await import('../operations/run.js');
       await runOperation('undo', cluster, flags, rewindOptions(flags));
     },
   );

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { countOf } from '../../../model/units.js';
-import { renderFindings } from '../findings.js';
-import { withExamples, withFile, withOutput, type CommonFlags } from '../options.js';
+import { withFile, withOutput, type CommonFlags } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
 import { emit, note } from '../output.js';
+import { renderFindings } from '../views/findings.js';
 
 async function validate(flags: CommonFlags): Promise<void> {
   const { validateFile } = await import('../../../activities/local/validation.js');

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
+import { withLocal, withOutput } from '../flags/common.js';
+import { withExamples } from '../flags/examples.js';
+import { notBlank } from '../flags/values.js';
 import type { WorkerFlags } from '../serve.js';
-import { notBlank, withExamples, withLocal, withOutput } from '../options.js';
 
 export function register(program: Command): void {
   const command = program

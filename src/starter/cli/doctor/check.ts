@@ -1,6 +1,6 @@
 import { type Finding, findingsOf } from '../../../model/errors.js';
-import { renderFindings } from '../findings.js';
 import { table } from '../output.js';
+import { renderFindings } from '../views/findings.js';
 
 export interface Check {
   name: string;

@@ -7,8 +7,8 @@ import { homePath, makePrivateFolder, unusableHome } from '../../processes/folde
 import { findInstalled } from '../../temporal/binary.js';
 import { findService, usesEmbedded } from '../../temporal/service.js';
 import { embeddedPaths, settings } from '../../temporal/settings.js';
+import type { TemporalFlags } from '../flags/common.js';
 import { withSession } from '../operations/session.js';
-import type { TemporalFlags } from '../options.js';
 import { note } from '../output.js';
 import { check, type Check, type Verdict } from './check.js';
 

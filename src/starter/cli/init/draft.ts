@@ -7,7 +7,7 @@ import { quoted } from '../../../model/documents/suggest.js';
 import { RefloatError, refuseIfAny } from '../../../model/errors.js';
 import type { DistributionName } from '../../../model/kubernetes.js';
 import { addressSchema, API_VERSION, type EtcdCluster, type Host } from '../../../model/resources.js';
-import type { CommonFlags } from '../options.js';
+import type { CommonFlags } from '../flags/common.js';
 
 export interface InitFlags extends CommonFlags {
   name: string;

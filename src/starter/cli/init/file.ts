@@ -2,7 +2,7 @@ import { lstat, mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { quote } from 'shlex';
 import { messageOf, RefloatError } from '../../../model/errors.js';
-import { fileOption } from '../options.js';
+import { fileOption } from '../flags/common.js';
 import type { InitFlags } from './draft.js';
 
 function fileExists(file: string): RefloatError {

@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { checkDocuments } from '../../../model/documents/target.js';
 import { countOf } from '../../../model/units.js';
-import { renderFindings } from '../findings.js';
 import { emit, indent, note, table } from '../output.js';
+import { renderFindings } from '../views/findings.js';
 import { isWorker, type Adoption, type Listed } from './documents.js';
 import { draftDocuments, type InitFlags } from './draft.js';
 import { fileFlagOf, refuseIfExists, write } from './file.js';

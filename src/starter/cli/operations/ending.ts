@@ -1,5 +1,5 @@
 import { idOf, type Operation } from '../../operations/operation.js';
-import type { CommonFlags } from '../options.js';
+import type { CommonFlags } from '../flags/common.js';
 import { emit } from '../output.js';
 import { conclude } from '../views/report.js';
 import type { Ending } from './follow.js';

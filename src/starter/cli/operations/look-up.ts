@@ -1,9 +1,9 @@
-import type { WorkflowHandle } from '@temporalio/client';
 import { existsSync } from 'node:fs';
+import type { WorkflowHandle } from '@temporalio/client';
 import { findOperation, noSuchOperation, type Operation } from '../../operations/operation.js';
 import { findService, usesEmbedded } from '../../temporal/service.js';
 import { embeddedPaths } from '../../temporal/settings.js';
-import type { CommonFlags, TemporalFlags } from '../options.js';
+import type { CommonFlags, TemporalFlags } from '../flags/common.js';
 import { note } from '../output.js';
 import { type Session, withSession } from './session.js';
 

@@ -1,8 +1,8 @@
 import { DEFAULT_NOTICE, type CertificateReport, type Standing } from '../../../model/certificates/inventory.js';
 import type { Finding } from '../../../model/errors.js';
 import { countOf, formatAge, listOf } from '../../../model/units.js';
-import { renderFindings } from '../findings.js';
 import { indent, table } from '../output.js';
+import { renderFindings } from './findings.js';
 import { paragraphs } from './report.js';
 
 type Entry = CertificateReport['hosts'][number]['certificates'][number] & { host: string };

@@ -1,7 +1,7 @@
 import { EXIT_CODES, type Plan, type Report } from '../../../model/operation.js';
-import { renderFindings } from '../findings.js';
-import type { CommonFlags } from '../options.js';
+import type { CommonFlags } from '../flags/common.js';
 import { emit, indent, note, table } from '../output.js';
+import { renderFindings } from './findings.js';
 import { isHardwareReport, renderHardware } from './hardware.js';
 
 export const paragraphs = (...parts: (string | undefined | false)[]): string => parts.filter(Boolean).join('\n\n');

@@ -3,8 +3,8 @@ import type { Freshness } from '../../../model/backups/freshness.js';
 import type { HostSnapshot } from '../../../model/host-snapshot.js';
 import type { Manifest } from '../../../model/snapshot.js';
 import { countOf, formatAge, formatBytes } from '../../../model/units.js';
-import { renderFindings } from '../findings.js';
 import { indent, table } from '../output.js';
+import { renderFindings } from './findings.js';
 
 function hostRow(
   { host, state, leader, etcdVersion = '', dbBytes, kubernetesVersion = '', apiServing }: HostStatus,

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { withExamples, withOperationFlags, type OperationFlags } from '../../options.js';
+import { withOperationFlags, type OperationFlags } from '../../flags/common.js';
+import { withExamples } from '../../flags/examples.js';
 
 export interface CheckFlags extends OperationFlags {
   skip?: string[];

@@ -2,7 +2,7 @@ import { loadFile } from '../../../../activities/local/documents.js';
 import { checkAgainst } from '../../../../model/documents/target.js';
 import { clusterIfAny, FAULTS_OF_THE_LIST, listFor } from '../../../../model/hardware/list-checks.js';
 import { optionSchemas } from '../../../../model/operation.js';
-import { runOperation } from '../../run-operation.js';
+import { runOperation } from '../../operations/run.js';
 import type { CheckFlags } from './check-command.js';
 
 export async function check(name: string | undefined, flags: CheckFlags): Promise<void> {

@@ -1,5 +1,7 @@
 import { type Command, Option } from 'commander';
-import { notBlank, wholeNumber, withExamples, withOutput } from '../../options.js';
+import { withOutput } from '../../flags/common.js';
+import { withExamples } from '../../flags/examples.js';
+import { notBlank, wholeNumber } from '../../flags/values.js';
 import type { ImportFlags } from './import.js';
 
 export function register(hardware: Command): void {

@@ -9,9 +9,9 @@ import { readMachines } from '../../../../model/hardware/list/machines.js';
 import type { Host, Reference } from '../../../../model/resources.js';
 import { account, port } from '../../../../model/spec/fields.js';
 import { countOf } from '../../../../model/units.js';
-import { renderFindings } from '../../findings.js';
-import type { CommonFlags } from '../../options.js';
+import type { CommonFlags } from '../../flags/common.js';
 import { emit, note } from '../../output.js';
+import { renderFindings } from '../../views/findings.js';
 
 export interface ImportFlags extends CommonFlags {
   passwords: string;

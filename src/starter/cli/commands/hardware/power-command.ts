@@ -1,6 +1,7 @@
 import { Argument, type Command } from 'commander';
 import type { PowerAction } from '../../../../model/hardware/power.js';
-import { withExamples, withFile, withOutput } from '../../options.js';
+import { withFile, withOutput } from '../../flags/common.js';
+import { withExamples } from '../../flags/examples.js';
 import type { PowerFlags } from './power-switch.js';
 
 export function register(hardware: Command): void {

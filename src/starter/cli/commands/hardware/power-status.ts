@@ -2,9 +2,9 @@ import { readPower } from '../../../../activities/bmc/power.js';
 import { loadDocuments } from '../../../../activities/local/documents.js';
 import { hostsIn } from '../../../../model/documents/selection.js';
 import { RefloatError } from '../../../../model/errors.js';
-import { renderFindings } from '../../findings.js';
-import type { CommonFlags } from '../../options.js';
+import type { CommonFlags } from '../../flags/common.js';
 import { emit, note, table } from '../../output.js';
+import { renderFindings } from '../../views/findings.js';
 import { askEach, hostsNamed } from './power-hosts.js';
 
 export async function powerStatus(names: string[], flags: CommonFlags): Promise<void> {

@@ -7,11 +7,11 @@ import type { PowerAction, PowerState } from '../../../../model/hardware/power.j
 import type { Document, Host } from '../../../../model/resources.js';
 import { nameOf } from '../../../../model/spares.js';
 import { countOf, listOf } from '../../../../model/units.js';
-import { renderFindings } from '../../findings.js';
-import type { CommonFlags } from '../../options.js';
+import type { CommonFlags } from '../../flags/common.js';
 import { emit, indent, note, table } from '../../output.js';
 import { requireAgreement } from '../../prompt.js';
 import { prepareSshAccess } from '../../ssh-prompts.js';
+import { renderFindings } from '../../views/findings.js';
 import { type Asked, askEach, hostsNamed } from './power-hosts.js';
 
 export interface PowerFlags extends CommonFlags {

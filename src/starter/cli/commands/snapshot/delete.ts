@@ -5,7 +5,7 @@ import { RefloatError } from '../../../../model/errors.js';
 import { hostPathIn, takesOwnSnapshots } from '../../../../model/host-snapshot.js';
 import { LATEST, snapshotNameFault } from '../../../../model/snapshot.js';
 import { countOf, formatBytes } from '../../../../model/units.js';
-import type { CommonFlags } from '../../options.js';
+import type { CommonFlags } from '../../flags/common.js';
 import { emit, indent, note, table } from '../../output.js';
 import { requireAgreement } from '../../prompt.js';
 import { loadStore, originOf } from './common.js';

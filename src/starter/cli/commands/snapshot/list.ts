@@ -1,14 +1,14 @@
-import { problemsOf } from '../../../../activities/store/entries.js';
 import type { Found } from '../../../../activities/backups/sync/find.js';
-import type { SnapshotStore } from '../../../../activities/store/store.js';
+import { problemsOf } from '../../../../activities/store/entries.js';
 import { required } from '../../../../activities/store/locate.js';
+import type { SnapshotStore } from '../../../../activities/store/store.js';
 import type { Filter } from '../../../../model/contents/filter.js';
 import { describeFinding, findingsOf } from '../../../../model/errors.js';
 import { newestFirst, takesOwnSnapshots, type HostSnapshot } from '../../../../model/host-snapshot.js';
 import type { Target } from '../../../../model/resources.js';
 import type { Drill, Manifest } from '../../../../model/snapshot.js';
 import { formatBytes, listOf } from '../../../../model/units.js';
-import type { CommonFlags } from '../../options.js';
+import type { CommonFlags } from '../../flags/common.js';
 import { emit, note, table } from '../../output.js';
 import { ageOf, loadStore, timeOf } from './common.js';
 

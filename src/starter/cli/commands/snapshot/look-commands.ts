@@ -1,7 +1,9 @@
 import { type Command, Option } from 'commander';
-import { addToFilter, FILTER_HELP } from '../../filter-argument.js';
-import { notBlank, outputOption, withExamples, withFile } from '../../options.js';
-import { snapshotArgument } from '../../snapshot-argument.js';
+import { outputOption, withFile } from '../../flags/common.js';
+import { withExamples } from '../../flags/examples.js';
+import { addToFilter, FILTER_HELP } from '../../flags/filter.js';
+import { snapshotArgument } from '../../flags/snapshot.js';
+import { notBlank } from '../../flags/values.js';
 import type { DiffFlags } from './diff.js';
 import type { ExportFlags } from './export.js';
 

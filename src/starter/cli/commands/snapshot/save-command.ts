@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
-import { withExamples, withOperationFlags, type OperationFlags } from '../../options.js';
+import { withOperationFlags, type OperationFlags } from '../../flags/common.js';
+import { withExamples } from '../../flags/examples.js';
 
 interface SaveFlags extends OperationFlags {
   name?: string;
@@ -12,8 +13,8 @@ async function save(cluster: string | undefined, flags: SaveFlags, command: Comm
   if (all && cluster !== undefined) command.error('name a cluster or pass --all, but not both');
   const { checkSnapshotName } = await import('../../../../model/snapshot.js');
   if (name !== undefined) checkSnapshotName(name);
-  if (all) return (await import('../../save-all.js')).saveAll(flags, { name, prune });
-  const { runOperation } = await import('../../run-operation.js');
+  if (all) return (await import('./save-all.js')).saveAll(flags, { name, prune });
+  const { runOperation } = await import('../../operations/run.js');
   await runOperation('snapshotSave', cluster, flags, { name, prune });
 }
 

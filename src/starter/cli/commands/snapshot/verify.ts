@@ -2,7 +2,7 @@ import { withGuardedFolder } from '../../../../activities/contents/guarded.js';
 import type { KubernetesContents } from '../../../../model/kubernetes.js';
 import type { SnapshotFacts } from '../../../../model/snapshot.js';
 import { formatBytes, listOf } from '../../../../model/units.js';
-import type { CommonFlags } from '../../options.js';
+import type { CommonFlags } from '../../flags/common.js';
 import { emit, indent, note, table } from '../../output.js';
 import { originOf, takenRow } from './common.js';
 import { obtain } from './obtain.js';

@@ -1,7 +1,7 @@
-import { InvalidArgumentError, type Command } from 'commander';
 import { resolve } from 'node:path';
-import { readResourcesFrom } from '../../activities/local/trust.js';
-import { notBlank } from './options.js';
+import type { Command } from 'commander';
+import { readResourcesFrom } from '../../../activities/local/trust.js';
+import { dnsLabel, notBlank } from './values.js';
 
 export interface ResourceFlags {
   context?: string;
@@ -10,11 +10,6 @@ export interface ResourceFlags {
 
 /** These have a file too, and write it or only glance at it. */
 const FOR_FILES_ONLY = ['init', 'worker'];
-
-export function dnsLabel(value: string): string {
-  if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(value)) return value;
-  throw new InvalidArgumentError('It must be lower-case letters, digits and dashes, as a Kubernetes name is.');
-}
 
 export function withResourceFlags(command: Command): Command {
   return command

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { hostPathIn } from '../../model/host-snapshot.js';
+import { hostPathIn } from '../../../model/host-snapshot.js';
 
 function isFile(path: string): boolean {
   try {

@@ -1,15 +1,15 @@
-import { loadDocuments } from '../../activities/local/documents.js';
-import { clustersIn, etcdClusterOf } from '../../model/documents/selection.js';
-import { resolveTarget } from '../../model/documents/target.js';
-import { findingsOf, RefloatError } from '../../model/errors.js';
-import { asKubeadmCluster, hostedIn } from '../../model/hosted/target.js';
-import { EXIT_CODES, type OptionsOf, type Outcome, type Report } from '../../model/operation.js';
-import type { AnyCluster, Document } from '../../model/resources.js';
-import { countOf } from '../../model/units.js';
-import type { OperationFlags } from './options.js';
-import { emit, indent, note } from './output.js';
-import { runOperation } from './run-operation.js';
-import { paragraphs, renderReport } from './views/report.js';
+import { loadDocuments } from '../../../../activities/local/documents.js';
+import { clustersIn, etcdClusterOf } from '../../../../model/documents/selection.js';
+import { resolveTarget } from '../../../../model/documents/target.js';
+import { findingsOf, RefloatError } from '../../../../model/errors.js';
+import { asKubeadmCluster, hostedIn } from '../../../../model/hosted/target.js';
+import { EXIT_CODES, type OptionsOf, type Outcome, type Report } from '../../../../model/operation.js';
+import type { AnyCluster, Document } from '../../../../model/resources.js';
+import { countOf } from '../../../../model/units.js';
+import type { OperationFlags } from '../../flags/common.js';
+import { runOperation } from '../../operations/run.js';
+import { emit, indent, note } from '../../output.js';
+import { paragraphs, renderReport } from '../../views/report.js';
 
 /** A Cluster and its external etcd hold the same data, so one store between them is enough. */
 function clustersToSave(documents: Document[]): string[] {

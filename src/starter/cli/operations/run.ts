@@ -1,28 +1,28 @@
-import { loadDocuments } from '../../activities/local/documents.js';
-import { whoAmI } from '../../activities/local/who.js';
-import { documentsOf } from '../../model/documents/selection.js';
-import { checkAgainst, resolveTarget } from '../../model/documents/target.js';
-import { RefloatError } from '../../model/errors.js';
+import { loadDocuments } from '../../../activities/local/documents.js';
+import { whoAmI } from '../../../activities/local/who.js';
+import { documentsOf } from '../../../model/documents/selection.js';
+import { checkAgainst, resolveTarget } from '../../../model/documents/target.js';
+import { RefloatError } from '../../../model/errors.js';
 import {
   type OperationInput,
   type OperationKind,
   optionSchemas,
   type OptionsOf,
   type Report,
-} from '../../model/operation.js';
-import { isMeantFor, pluginsIn } from '../../model/plugins/plugins.js';
-import type { Document, Host } from '../../model/resources.js';
-import { timeoutsSchema } from '../../model/spec/timeouts.js';
-import { workflowIdOf } from '../operations/request.js';
-import { launchRunner } from '../runner/launch.js';
-import { watcherSeat } from '../runner/registry.js';
-import { findService } from '../temporal/service.js';
-import type { Ending, FollowOptions } from './operations/follow.js';
-import { prepareHosts } from './operations/prepare-hosts.js';
-import { withSession } from './operations/session.js';
-import type { OperationFlags } from './options.js';
-import { note } from './output.js';
-import { agreementNeeded, isInteractive } from './prompt.js';
+} from '../../../model/operation.js';
+import { isMeantFor, pluginsIn } from '../../../model/plugins/plugins.js';
+import type { Document, Host } from '../../../model/resources.js';
+import { timeoutsSchema } from '../../../model/spec/timeouts.js';
+import { workflowIdOf } from '../../operations/request.js';
+import { launchRunner } from '../../runner/launch.js';
+import { watcherSeat } from '../../runner/registry.js';
+import { findService } from '../../temporal/service.js';
+import type { OperationFlags } from '../flags/common.js';
+import { note } from '../output.js';
+import { agreementNeeded, isInteractive } from '../prompt.js';
+import type { Ending, FollowOptions } from './follow.js';
+import { prepareHosts } from './prepare-hosts.js';
+import { withSession } from './session.js';
 
 interface Variations {
   /** Changes the file's documents before the cluster is chosen from them. */
@@ -119,9 +119,9 @@ export async function runOperation<Kind extends OperationKind>(
   try {
     if (runner) await prepareHosts(kind, input, variations.subject?.hosts);
     const [{ startOrAttach }, { follow }, { finish }] = await Promise.all([
-      import('./operations/start.js'),
-      import('./operations/follow.js'),
-      import('./operations/ending.js'),
+      import('./start.js'),
+      import('./follow.js'),
+      import('./ending.js'),
     ]);
     return await withSession(starting, async (session) => {
       const { taskQueue } = flags;

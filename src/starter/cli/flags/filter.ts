@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from 'commander';
-import type { Field, Filter } from '../../model/contents/filter.js';
-import { quoted, suggestOneOf } from '../../model/documents/suggest.js';
+import type { Field, Filter } from '../../../model/contents/filter.js';
+import { quoted, suggestOneOf } from '../../../model/documents/suggest.js';
+import { notBlank } from './values.js';
 
 /** Listed again, since the schema's library is slow to load and every command's flags are set up at each start. */
 const FIELDS: Field[] = ['namespace', 'kind', 'name', 'prefix'];
@@ -27,6 +28,5 @@ export function addToFilter(text: string, earlier: Filter = {}): Filter {
 
 /** A filter, or else the name of an object or a key. */
 export function soughtArgument(text: string): Filter | string {
-  if (text.trim() === '') throw new InvalidArgumentError('It must not be blank.');
-  return FIELDS.some((field) => text.startsWith(`${field}=`)) ? addToFilter(text) : text;
+  return FIELDS.some((field) => text.startsWith(`${field}=`)) ? addToFilter(text) : notBlank(text);
 }

@@ -1,5 +1,5 @@
-import type { Finding } from '../../model/errors.js';
-import { indent } from './output.js';
+import type { Finding } from '../../../model/errors.js';
+import { indent } from '../output.js';
 
 function renderFinding({ code, host, message, remedy, log = [] }: Finding): string {
   const heading = `${code}${host === undefined ? '' : ` on ${host}`}: ${message}`;

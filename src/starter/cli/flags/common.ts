@@ -1,6 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
 import { resolve } from 'node:path';
-import type { OptionsOf } from '../../model/operation.js';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { OptionsOf } from '../../../model/operation.js';
+import { notBlank, repeated, wholeNumber } from './values.js';
 
 export interface CommonFlags {
   file: string;
@@ -52,8 +53,6 @@ export interface ChangeFlags extends OperationFlags {
   without?: string[];
 }
 
-export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
 /** The flags of every command that stops or changes a cluster. */
 export function withChangeFlags(command: Command): Command {
   return withOperationFlags(
@@ -93,33 +92,10 @@ export function rewindOptions(flags: RewindFlags): OptionsOf<'undo'> {
   return { ...others, ...(token && { token }) };
 }
 
-export function wholeNumber(value: string): number {
-  if (!/^[0-9]+$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(value);
-}
-
 /** What is left of a command's flags for its workflow, whose options have the same names. */
 export function workflowOptions<Flags extends OperationFlags>(flags: Flags): Omit<Flags, keyof OperationFlags> {
   const commandOnly = ['file', 'output', 'local', 'taskQueue', 'detach', 'timeout'];
   return Object.fromEntries(Object.entries(flags).filter(([name]) => !commandOnly.includes(name))) as Flags;
-}
-
-const firstExamples = new WeakMap<Command, string | undefined>();
-
-export function withExamples(command: Command, ...examples: string[]): Command {
-  firstExamples.set(command, examples[0]);
-  return command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
-}
-
-/** A group with no examples of its own shows the first of each of its commands. */
-export function withSubcommandExamples(group: Command): void {
-  const examples = group.commands.flatMap((command) => firstExamples.get(command) ?? []);
-  if (examples.length > 0 && !firstExamples.has(group)) withExamples(group, ...examples);
-}
-
-export function notBlank(value: string): string {
-  if (value.trim() === '') throw new InvalidArgumentError('It must not be blank.');
-  return value;
 }
 
 function addTimeout(setting: string, earlier: Record<string, string> = {}): Record<string, string> {

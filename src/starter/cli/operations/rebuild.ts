@@ -1,16 +1,16 @@
 import { copyFile, realpath, writeFile, rename, stat, constants } from 'node:fs/promises';
 import { isMap, isScalar, isSeq, parseAllDocuments, type Node } from 'yaml';
-import { readDocumentFile } from '../../activities/local/document-file.js';
-import { loadDocuments } from '../../activities/local/documents.js';
-import { checkAgainst } from '../../model/documents/target.js';
-import { messageOf } from '../../model/errors.js';
-import type { OptionsOf } from '../../model/operation.js';
-import { addressSchema, type Document } from '../../model/resources.js';
-import { isCalled, moveDocuments } from '../../model/site/moves.js';
-import { hostsIn } from '../../model/documents/selection.js';
-import type { OperationFlags } from './options.js';
-import { note } from './output.js';
-import { runOperation } from './run-operation.js';
+import { readDocumentFile } from '../../../activities/local/document-file.js';
+import { loadDocuments } from '../../../activities/local/documents.js';
+import { hostsIn } from '../../../model/documents/selection.js';
+import { checkAgainst } from '../../../model/documents/target.js';
+import { messageOf } from '../../../model/errors.js';
+import type { OptionsOf } from '../../../model/operation.js';
+import { addressSchema, type Document } from '../../../model/resources.js';
+import { isCalled, moveDocuments } from '../../../model/site/moves.js';
+import type { OperationFlags } from '../flags/common.js';
+import { note } from '../output.js';
+import { runOperation } from './run.js';
 
 type Change = { kind: string; name: string; path: string[]; value: string };
 
