@@ -1,15 +1,7 @@
 import { z } from 'zod';
-import { DURATION_PATTERN, toMilliseconds } from '../units.js';
-import { duration } from './fields.js';
+import { durationBetween } from './fields.js';
 
-/** A malformed duration has its own message. */
-const between = (least: string, most: string): typeof duration =>
-  duration.refine((value) => {
-    if (!DURATION_PATTERN.test(value)) return true;
-    return toMilliseconds(value) >= toMilliseconds(least) && toMilliseconds(value) <= toMilliseconds(most);
-  }, `must be between ${least} and ${most}`);
-
-const interval = between('1s', '1h').optional().describe('The time between checks.');
+const interval = durationBetween('1s', '1h').optional().describe('The time between checks.');
 
 /** For a Kubernetes cluster, whose etcd is checked but not healed. */
 export const healthCheckFields = {
@@ -20,8 +12,12 @@ export const healthFields = {
   healthCheck: z
     .strictObject({
       interval,
-      healAfter: between('1s', '7d').optional().describe('How long a member must stay down before autoHeal acts.'),
-      healBackoff: between('1s', '6h').optional().describe('The wait after a heal. It doubles with each further one.'),
+      healAfter: durationBetween('1s', '7d')
+        .optional()
+        .describe('How long a member must stay down before autoHeal acts.'),
+      healBackoff: durationBetween('1s', '6h')
+        .optional()
+        .describe('The wait after a heal. It doubles with each further one.'),
     })
     .optional()
     .describe('Turns on health checks.'),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DURATION_PATTERN } from '../units.js';
+import { DURATION_PATTERN, toMilliseconds } from '../units.js';
 
 export const text = z.string().regex(/\S/, 'must not be blank');
 export const line = z
@@ -15,6 +15,16 @@ export const url = z
   .string()
   .regex(/^https?:\/\/[^\s,/@]+:[0-9]{1,5}\/?$/, 'must be one URL with a port, such as https://10.0.0.1:2380');
 export const duration = z.string().regex(DURATION_PATTERN, 'must be a duration such as 90s, 5m or 2h');
+
+/** A malformed duration has its own message. */
+export const durationBetween = (least: string, most: string): typeof duration =>
+  duration.refine((value) => {
+    if (!DURATION_PATTERN.test(value)) return true;
+    return toMilliseconds(value) >= toMilliseconds(least) && toMilliseconds(value) <= toMilliseconds(most);
+  }, `must be between ${least} and ${most}`);
+
+/** Node ends a timer of over 24 days at once, and a step may be given the sum of two deadlines. */
+export const deadline = durationBetween('0s', '10d');
 
 export const addressSchema = z
   .string()

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { normaliseMac } from '../hardware/mac.js';
-import { duration, line, reference } from './fields.js';
+import { deadline, line, reference } from './fields.js';
 
 const PORT = '(6553[0-5]|655[0-2][0-9]|65[0-4][0-9]{2}|6[0-4][0-9]{3}|[1-5][0-9]{4}|[1-9][0-9]{0,3})';
 const AUTHORITY = `(\\w[\\w.-]*|\\[[0-9A-Fa-f:.]+\\])(:${PORT})?`;
@@ -22,7 +22,7 @@ const bmc = z.strictObject({
   ca: reference.optional().describe("Redfish: the CA of the controller's certificate, or a self-signed one itself."),
   insecure: z.boolean().optional().describe("Redfish: do not verify the controller's certificate."),
   cipherSuite: z.int().min(1).max(17).optional().describe('IPMI: the cipher suite, in place of 17 and then 3.'),
-  timeout: duration.optional().describe('How long the controller may take to answer.'),
+  timeout: deadline.optional().describe('How long the controller may take to answer.'),
 });
 
 /** What a Host says of the machine itself. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { manifestsFault } from '../plugins/manifests.js';
-import { duration, labels, line, reference } from './fields.js';
+import { deadline, labels, line, reference } from './fields.js';
 import { dnsLabel, image, pullSecrets, resources } from './pods.js';
 
 export const DEFAULT_HELM_IMAGE = 'alpine/helm:3.19.0';
@@ -69,7 +69,7 @@ export const pluginFields = {
   uninstall: job.optional().describe('The Job that undoes `install`.'),
   pullSecrets,
   dependsOn: z.array(line).optional().describe('Plugins that must be installed in the same cluster first.'),
-  timeout: duration
+  timeout: deadline
     .optional()
     .describe(`How long one install or uninstall may take. Default: ${DEFAULT_PLUGIN_TIMEOUT}.`),
   deletionPolicy: z

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { account, addressSchema, duration, line, port, reference } from './fields.js';
+import { account, addressSchema, deadline, line, port, reference } from './fields.js';
 
 const login = {
   user: account.optional().describe('The account to log in as.'),
@@ -23,5 +23,5 @@ export const ssh = z.strictObject({
   become: z.enum(['sudo', 'none']).optional().describe('How to become root. With none, Refloat works as the login.'),
   sudoPassword: reference.optional().describe('The password that sudo asks for.'),
   transport: z.enum(['builtin', 'system']).optional().describe("With system, the worker's own ssh program connects."),
-  connectTimeout: duration.optional().describe('How long connecting and logging in may take.'),
+  connectTimeout: deadline.optional().describe('How long connecting and logging in may take.'),
 });
