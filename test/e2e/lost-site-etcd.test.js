@@ -122,9 +122,11 @@ inLab(
     }
 
     it('survives the loss of its worker and a reboot between the settings and the data', async () => {
+      const file = readFileSync(lab.file, 'utf8');
       const moving = { ...lab, hosts: lab.spareHosts };
       const running = await restoreUpTo(moving, justBefore('build the new data beside the old'), command);
       await killRunner(lab, running);
+      assert.equal(readFileSync(lab.file, 'utf8'), file, 'the file was rewritten before the restore had ended');
       await lab.spareHosts[0].reboot();
       assert.equal(await lab.spareHosts[0].isEtcdRunning(), false, 'it has started out of turn, with no data');
       await running.release();

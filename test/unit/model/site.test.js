@@ -10,7 +10,7 @@ import { moveDocuments } from '../../../src/model/site/moves.js';
 import { pairHosts } from '../../../src/model/site/pairing.js';
 import { rewrite, rewritePaths } from '../../../src/model/site/renames.js';
 import { checkUnused } from '../../../src/model/site/unused.js';
-import { withChanges } from '../../../src/starter/cli/operations/rebuild.js';
+import { hasMoved, withChanges } from '../../../src/starter/cli/operations/rebuild.js';
 import { resource, withRole } from '../../lab/lab.js';
 import { codes, entry, GIB, member, recordOf, SEEDED, situation, snapshot } from '../../support/situations.js';
 
@@ -183,6 +183,20 @@ describe('--map', () => {
       withChanges(text, [change('no', '10.1.0.1'), change('1.30', 'fd00::2')]),
       text.replace('10.0.0.1', '10.1.0.1').replace("'10.0.0.2'", '"fd00::2"'),
     );
+  });
+});
+
+describe('the file of a cluster that is being rebuilt', () => {
+  it('gets the new addresses once the restore is done, or has stopped on the new hosts', () => {
+    const moved = ['done', 'stopped', 'failed', 'refused', 'planned'].map((outcome) =>
+      hasMoved({ outcome, code: 'OK' }),
+    );
+    assert.deepEqual(moved, [true, true, false, false, false]);
+  });
+
+  it('is left as it is while the restore is open, though the command has stopped', () => {
+    for (const code of ['OPERATION_DETACHED', 'OPERATION_UNWATCHED', 'RUNNER_DIED'])
+      assert.equal(hasMoved({ outcome: 'stopped', code }), undefined, code);
   });
 });
 

@@ -5,7 +5,7 @@ import { loadDocuments } from '../../../activities/local/documents.js';
 import { hostsIn } from '../../../model/documents/selection.js';
 import { checkAgainst } from '../../../model/documents/target.js';
 import { messageOf } from '../../../model/errors.js';
-import type { OptionsOf } from '../../../model/operation.js';
+import type { OptionsOf, Report } from '../../../model/operation.js';
 import { addressSchema, type Document } from '../../../model/resources.js';
 import { isCalled, moveDocuments } from '../../../model/site/moves.js';
 import type { OperationFlags } from '../flags/common.js';
@@ -67,6 +67,15 @@ async function updateFile(file: string, operation: string, before: Document[], m
   }
 }
 
+/** With these it is only the command that has stopped. The operation may yet be declined, or roll back. */
+const STILL_OPEN = ['OPERATION_DETACHED', 'OPERATION_UNWATCHED', 'RUNNER_DIED'];
+
+/** After a stop, too, the cluster is on the new hosts. Nobody can say while the operation is open. */
+export function hasMoved(report: Pick<Report, 'outcome' | 'code'> | undefined): boolean | undefined {
+  if (report === undefined || STILL_OPEN.includes(report.code)) return undefined;
+  return report.outcome === 'done' || report.outcome === 'stopped';
+}
+
 /** Runs `restore --map`, on the file's documents as they are to be, and then makes the file say so. */
 export async function rebuild(
   cluster: string | undefined,
@@ -79,9 +88,9 @@ export async function rebuild(
   }
   const moved = moveDocuments(before, options.map);
   const report = await runOperation('restore', cluster, flags, options, { reshape: () => moved });
-  if (report === undefined) return note(`Once it has ended, give the Hosts in ${flags.file} their new addresses.`);
-  // After a stop, too, the cluster is on the new hosts.
-  if (report.outcome !== 'done' && report.outcome !== 'stopped') return;
+  const isMoved = hasMoved(report);
+  if (isMoved === undefined) note(`Once it has ended, give the Hosts in ${flags.file} their new addresses.`);
+  if (!report || !isMoved) return;
   await updateFile(flags.file, report.operation, before, moved).catch((error: unknown) =>
     note(`${flags.file} could not be updated: ${messageOf(error)}. Give its Hosts their new addresses.`),
   );
