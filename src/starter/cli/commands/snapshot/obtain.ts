@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { locateLocally } from '../../../../activities/backups/sync/locally.js';
 import type { Obtained } from '../../../../activities/backups/sync/obtain.js';
+import { resourceSource } from '../../../../activities/local/trust.js';
 import { plainSnapshot } from '../../../../activities/snapshots/unpack.js';
 import { locateSnapshot, type LocatedSnapshot } from '../../../../activities/store/locate.js';
 import { verified } from '../../../../activities/store/verify.js';
@@ -17,7 +18,7 @@ export async function obtain(
   { file, allowDbFile }: { file: string; allowDbFile?: boolean },
 ): Promise<Obtained> {
   const check = (located: LocatedSnapshot): Promise<Obtained> => verified(located, scratchDir, { allowDbFile });
-  const hasDocuments = existsSync(file);
+  const hasDocuments = resourceSource() !== undefined || existsSync(file);
   const isPath = wanted.includes('/') && !(schemeOf(wanted) && hasDocuments);
   const isFile = isPath || wanted.trim() === '' || (wanted.includes('.') && !hasDocuments);
   if (isFile && !hostPathIn(wanted) && cluster === undefined) {
