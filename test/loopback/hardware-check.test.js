@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { startIpmi, startRedfish } from '../lab/bmc/index.js';
 import { startLoopbackLab } from '../lab/index.js';
 import { needsPackages } from '../lab/tools.js';
 import { expectExit, fileWith } from '../support/cluster.js';
+import { killRunner } from '../support/faults.js';
 
 const errorsOf = ({ findings }) =>
   findings.filter(({ severity }) => severity === 'error').map(({ host = '-', code }) => `${host} ${code}`);
@@ -37,6 +40,20 @@ describe('refloat hardware check', function () {
       assert.ok(!readdirSync(host.dir).includes('state'));
     });
     assert.deepEqual([ipmi.actions(), redfish.actions()], [[], []]);
+  });
+
+  it('is resumed after the death of its runner, though its file has no cluster', async () => {
+    const silent = createServer().listen(0, '127.0.0.1');
+    await once(silent, 'listening');
+    const [host] = lab.documents();
+    Object.assign(host.spec, { address: '127.0.0.1', ssh: { ...host.spec.ssh, port: silent.address().port } });
+    const connected = once(silent, 'connection');
+    const file = lab.writeFile('silent.yaml', [host]);
+    const command = lab.spawnRefloat('hardware', 'check', '-f', file, '--timeout', 'heartbeat=3s', '-o', 'json');
+    const [socket] = await connected.finally(() => silent.close());
+    await killRunner(lab, command).finally(() => socket.destroy());
+
+    assert.deepEqual(errorsOf(await expectExit(lab, 2, 'ops', 'resume')), ['etcd-1 HOST_UNREACHABLE']);
   });
 
   it('reports every fault of a list of Hosts at once, as a table', async () => {

@@ -1,5 +1,6 @@
 import { hostsBesides } from '../../../model/documents/selection.js';
 import { checkDocuments, resolveTarget } from '../../../model/documents/target.js';
+import { clusterIfAny, FAULTS_OF_THE_LIST, listFor } from '../../../model/hardware/list-checks.js';
 import type { OperationInput, OperationKind } from '../../../model/operation.js';
 import type { Host } from '../../../model/resources.js';
 import type { PooledTarget } from '../../../model/spares.js';
@@ -16,17 +17,20 @@ const impatient = (host: Host): Host => ({
   spec: { ...host.spec, ssh: { ...host.spec.ssh, connectTimeout: '2s' } },
 });
 
-/** Asks about host keys and passphrases now, since a runner has no terminal. */
-export async function prepareHosts(
-  kind: OperationKind,
-  { cluster, documents, options }: OperationInput,
-  given?: Host[],
-): Promise<void> {
-  const { prepareSshAccess } = await import('../ssh-prompts.js');
-  if (given) return void (await prepareSshAccess(given));
+function hostsToLogInTo(kind: OperationKind, { cluster, documents, options }: OperationInput): Host[] {
+  if (kind === 'hardwareCheck') {
+    const listed = checkDocuments(documents, FAULTS_OF_THE_LIST);
+    return listFor(clusterIfAny(listed, cluster), listed).hosts;
+  }
   const without = ('without' in options && options.without) || [];
   const { hosts, workers, pool }: PooledTarget = resolveTarget(checkDocuments(documents), cluster);
   const mayBeDead = [leaverOf(kind, options), ...(pool?.candidates ?? [])];
   const servers = hosts.map((host) => (mayBeDead.includes(host.metadata.name) ? impatient(host) : host));
-  await prepareSshAccess(hostsBesides([...servers, ...(KINDS_WITH_WORKERS.includes(kind) ? workers : [])], without));
+  return hostsBesides([...servers, ...(KINDS_WITH_WORKERS.includes(kind) ? workers : [])], without);
+}
+
+/** Asks about host keys and passphrases now, since a runner has no terminal. */
+export async function prepareHosts(kind: OperationKind, input: OperationInput): Promise<void> {
+  const { prepareSshAccess } = await import('../ssh-prompts.js');
+  await prepareSshAccess(hostsToLogInTo(kind, input));
 }

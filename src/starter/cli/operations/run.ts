@@ -11,7 +11,7 @@ import {
   type Report,
 } from '../../../model/operation.js';
 import { isMeantFor, pluginsIn } from '../../../model/plugins/plugins.js';
-import type { Document, Host } from '../../../model/resources.js';
+import type { Document } from '../../../model/resources.js';
 import { timeoutsSchema } from '../../../model/spec/timeouts.js';
 import { workflowIdOf } from '../../operations/request.js';
 import { launchRunner } from '../../runner/launch.js';
@@ -27,8 +27,8 @@ import { withSession } from './session.js';
 interface Variations {
   /** Changes the file's documents before the cluster is chosen from them. */
   reshape?: (all: Document[]) => Document[];
-  /** In place of the file's cluster, for a workflow that needs none. `hosts` are those that it logs in to. */
-  subject?: { cluster?: string; documents: Document[]; hosts: Host[] };
+  /** In place of the file's cluster, for a workflow that needs none. */
+  subject?: { cluster?: string; documents: Document[] };
   /** The file's plugins for the cluster go with its documents. */
   withPlugins?: boolean;
   /** The caller prints the report, and sets the exit code. */
@@ -117,7 +117,7 @@ export async function runOperation<Kind extends OperationKind>(
   starting.catch(() => undefined);
   const runner = flags.taskQueue === undefined ? launchRunner(workflowId) : undefined;
   try {
-    if (runner) await prepareHosts(kind, input, variations.subject?.hosts);
+    if (runner) await prepareHosts(kind, input);
     const [{ startOrAttach }, { follow }, { finish }] = await Promise.all([
       import('./start.js'),
       import('./follow.js'),
