@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Puts the programs that the lab needs into .tools/, without root. See docs/lab.md.
 #   tools.sh [temporal | shellcheck | sshd | etcd-3.4 | etcd-3.5 | kubernetes-VERSION]...
-#   tools.sh [seaweedfs | age | rclone | prometheus | ansible | ipmi | helm]...
+#   tools.sh [seaweedfs | age | rclone | prometheus | ansible | ipmi | helm | temporal-licences]...
 # Each is prepared in a scratch folder, tried, and renamed into place, so an interrupted run leaves no half tool.
 set -euo pipefail
 
@@ -68,6 +68,11 @@ publish() {
   mv -f "$scratch/$1" "$tools/bin/$1"
 }
 
+temporal_release() {
+  listed_release "https://github.com/temporalio/cli/releases/download/v$TEMPORAL_VERSION" \
+    "temporal_cli_${TEMPORAL_VERSION}_linux_$arch.tar.gz" checksums.txt
+}
+
 get_temporal() {
   remedy="Install the Temporal CLI, so that \`temporal\` is on PATH."
   if has temporal; then
@@ -75,11 +80,26 @@ get_temporal() {
   elif has micromamba; then
     conda_program temporalio-cli temporal
   else
-    listed_release "https://github.com/temporalio/cli/releases/download/v$TEMPORAL_VERSION" \
-      "temporal_cli_${TEMPORAL_VERSION}_linux_$arch.tar.gz" checksums.txt
+    temporal_release
     mv "$scratch/release/temporal" "$scratch/"
   fi
   publish temporal --version
+}
+
+# For `make dist`. The conda package has those of the libraries in the program too.
+get_temporal_licences() {
+  remedy="Put the Temporal CLI's LICENSE into $tools/temporal-licences/."
+  local staged=$scratch/temporal-licences
+  if has micromamba; then
+    conda_unpack "$staged.conda" temporalio-cli
+    cp -r "$(find "$scratch/mamba" -path '*/temporalio-cli-*/info/licenses' -print -quit)" "$staged"
+    mv "$staged/src/LICENSE" "$staged/" && rmdir "$staged/src"
+  else
+    temporal_release
+    mkdir "$staged" && mv "$scratch/release/LICENSE" "$staged/"
+  fi
+  [ -s "$staged/LICENSE" ]
+  rm -rf "$tools/temporal-licences" && mv "$staged" "$tools/"
 }
 
 get_shellcheck() {
@@ -233,6 +253,7 @@ get_ansible() {
 is_installed() {
   case $1 in
     temporal | shellcheck | sshd | age | rclone | helm | prometheus | ansible) [ -x "$tools/bin/$1" ] ;;
+    temporal-licences) [ -s "$tools/$1/LICENSE" ] ;;
     ipmi) [ -x "$tools/bin/ipmi_sim" ] ;;
     seaweedfs) [ -x "$tools/bin/weed" ] ;;
     etcd-3.4 | etcd-3.5) [ -x "$tools/$1/etcd" ] ;;
@@ -270,7 +291,7 @@ for tool; do
   case $tool in
     etcd-*) get_etcd "${tool#etcd-}" ;;
     kubernetes-*) get_kubernetes "${tool#kubernetes-}" ;;
-    *) "get_$tool" ;;
+    *) "get_${tool//-/_}" ;;
   esac
   remedy=
 done
