@@ -23,8 +23,8 @@ export const durationBetween = (least: string, most: string): typeof duration =>
     return toMilliseconds(value) >= toMilliseconds(least) && toMilliseconds(value) <= toMilliseconds(most);
   }, `must be between ${least} and ${most}`);
 
-/** Node ends a timer of over 24 days at once, and a step may be given the sum of two deadlines. */
-export const deadline = durationBetween('0s', '10d');
+/** Node ends a timer of over 24 days at once, and a step may be given the sum of four deadlines. */
+export const deadline = durationBetween('0s', '5d');
 
 export const addressSchema = z
   .string()

@@ -10,7 +10,7 @@ export const timeoutsSchema = z.strictObject({
   drain: deadline.optional().describe('How long the pods of a Node may take to leave it.'),
   preview: deadline.optional().describe("How long a restore's plan may take to find what would change."),
   // A worker is heard twice a second, so with less every step would be taken for lost.
-  heartbeat: durationBetween('1s', '10d')
+  heartbeat: durationBetween('1s', '5d')
     .optional()
     .describe('How long a worker may be silent before its work is retried.'),
 });
