@@ -23,10 +23,14 @@ function childOf(schema: Schema | undefined, step: string | number): Schema | un
 
 const schemaAt = (root: Schema, path: Path): Schema | undefined => path.reduce(childOf, unwrap(root));
 
+const WHOLE = /^(0|-?[1-9][0-9]*)$/;
+const FRACTION = /^-?[0-9]*\.[0-9]+$/;
+const takesFractions = (schema: Schema | undefined): boolean => schema instanceof z.ZodNumber && !schema.isInt;
+
 /** Reads a value as the schema means it: digits are a number where one is wanted, and an empty field is left out. */
 export function conform(schema: Schema | undefined, value: unknown): unknown {
-  if (schema instanceof z.ZodNumber && typeof value === 'string' && /^(0|-?[1-9][0-9]*)$/.test(value)) {
-    return Number(value);
+  if (schema instanceof z.ZodNumber && typeof value === 'string') {
+    if (WHOLE.test(value) || (takesFractions(schema) && FRACTION.test(value))) return Number(value);
   }
   if (schema instanceof z.ZodBoolean && typeof value === 'string' && /^(true|false)$/i.test(value)) {
     return value.toLowerCase() === 'true';
@@ -78,7 +82,7 @@ function complaint(issue: Issue, schema: Schema | undefined, value: unknown): [s
     case 'invalid_type': {
       const fields = fieldsOf(schema);
       if (fields.includes('secretRef')) return ['must be a reference', 'Write { file: PATH } or { env: NAME }.'];
-      const wanted = `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
+      const wanted = `must be ${takesFractions(schema) ? 'a number' : (TYPE_NAMES[issue.expected] ?? issue.expected)}`;
       if (value === null) return [`${wanted}, and is empty`, 'Give it a value.'];
       if (fields.length > 0) return [wanted, `Its fields are: ${fields.join(', ')}.`];
       if (issue.expected === 'array') return [wanted, 'Put its items in [ ], even if there is only one.'];
