@@ -1,68 +1,25 @@
 import { z } from 'zod';
-import { filterSchema } from './contents/filter.js';
 import type { Finding } from './errors.js';
 import { applyOptions } from './options/apply.js';
 import { backupOptions } from './options/backups.js';
+import { certificateOptions } from './options/certificates.js';
 import { changeOptions } from './options/common.js';
 import { deleteOptions } from './options/delete.js';
 import { drillOptions } from './options/drill.js';
 import { hardwareCheckOptions } from './options/hardware-check.js';
 import { maintenanceOptions } from './options/maintenance.js';
+import { memberOptions } from './options/members.js';
 import { pluginOptions } from './options/plugins.js';
-import { duration, line, reference, text } from './spec/fields.js';
+import { restoreOptions } from './options/restore.js';
 
 export const SHARED_TASK_QUEUE = 'refloat';
 
-const rewindOptions = {
-  ...changeOptions,
-  /** A person's word that the hosts in `without` can serve no client. */
-  fenced: z.boolean().optional(),
-  /** A request that the hosts have already carried out is not run again. */
-  requestId: text.max(200).optional(),
-  /** The server token that the snapshot was taken with, when the hosts have another by now. */
-  token: reference.optional(),
-  allowOlderVersion: z.boolean().optional(),
-  removeStaleNodes: z.boolean().optional(),
-  killWorkerPods: z.boolean().optional(),
-  /** How many workers restart at once. */
-  workerBatch: z.int().min(1).max(100).optional(),
-};
-
 /** The options of each public workflow, by its name. */
 export const optionSchemas = {
-  restore: z.strictObject({
-    ...rewindOptions,
-    /** A name in the store, `latest`, or a path on the worker. */
-    snapshot: text.optional(),
-    fromMember: text.optional(),
-    allowOtherCluster: z.boolean().optional(),
-    allowDbFile: z.boolean().optional(),
-    /** Nor is the request run again if it was begun and rolled back. */
-    once: z.boolean().optional(),
-    /** Rebuilds on blank hosts. From a saved host's name or address to its new Host's, or from any other address to another. */
-    map: z.record(line, line).optional(),
-    /** Restores only these objects or keys, while the cluster serves. */
-    only: filterSchema.optional(),
-    overwrite: z.boolean().optional(),
-    /** For objects that were encrypted with keys that the servers no longer have. */
-    encryptionConfig: reference.optional(),
-  }),
-  undo: z.strictObject({ ...rewindOptions, operation: text.optional() }),
+  ...restoreOptions,
   start: z.strictObject(changeOptions),
-  memberReplace: z.strictObject({
-    ...changeOptions,
-    host: text,
-    /** The Host that joins in its place. */
-    with: text.optional(),
-    ignorePreflightErrors: z.array(text).optional(),
-  }),
-  memberRemove: z.strictObject({ ...changeOptions, host: text }),
-  certsRenew: z.strictObject({
-    ...changeOptions,
-    /** A kubelet's own certificates are renewed only if they end this soon. */
-    within: duration.optional(),
-    workerBatch: rewindOptions.workerBatch,
-  }),
+  ...memberOptions,
+  ...certificateOptions,
   ...applyOptions,
   ...backupOptions,
   ...deleteOptions,

@@ -1,7 +1,7 @@
 import { clustersIn, hostsIn, targetOf } from '../documents/selection.js';
 import type { Finding } from '../errors.js';
 import { busyFinding, describePermit, type Permit } from '../permit.js';
-import { quorumOf, type Voter } from '../quorum.js';
+import { judgeStop, type Voter } from '../quorum.js';
 import type { Document, Host } from '../resources.js';
 import { nameOf, type PooledTarget } from '../spares.js';
 import { chooseRecord, isRunning, liveClusters, peerOf, samePeer, serversOf } from '../survey.js';
@@ -63,16 +63,6 @@ function votersOf(target: PooledTarget, survey: Survey): Voter[] {
     });
 }
 
-/** The hosts go down together, and their members keep their votes. */
-function judgeStop(voters: Voter[], names: string[]): Pick<Impact, 'outage' | 'reason'> {
-  const others = voters.filter(({ name }) => !names.includes(name));
-  const healthy = others.filter(({ health }) => health === 'healthy').length;
-  const needed = quorumOf(voters.length);
-  const trouble = others.flatMap(({ name, health }) => (health === 'healthy' ? [] : `${name} is ${health}`));
-  const count = `${healthy} of ${voters.length} voters stay healthy, and quorum is ${needed}`;
-  return { outage: healthy < needed, reason: [...trouble, count].join('; ') };
-}
-
 /** Every host answered, and Refloat has yet to put anything on them. */
 function isUnbuilt(target: PooledTarget, survey: Survey): boolean {
   const isBlank = (name: string): boolean =>
@@ -93,7 +83,10 @@ export function impactOf(target: PooledTarget, survey: Survey, names: string[]):
   if (isUnbuilt(target, survey)) return { ...about, outage: false, reason: 'it has not been built yet' };
 
   const hasVoter = servers.some((name) => !survey.apiOnly.some(({ host }) => host === name));
-  const verdict = hasVoter ? judgeStop(votersOf(target, survey), names) : { outage: false, reason: 'no member stops' };
+  const { safe, reason } = hasVoter
+    ? judgeStop(votersOf(target, survey), names)
+    : { safe: true, reason: 'no member stops' };
+  const verdict = { outage: !safe, reason };
   const apiServers = serversOf(survey).filter(({ kubernetes }) => kubernetes?.settings.api !== undefined);
   if (apiServers.length === 0 || apiServers.some(({ host }) => !names.includes(host))) return { ...about, ...verdict };
   return { ...about, outage: true, reason: `${verdict.reason}; no other API server is known` };

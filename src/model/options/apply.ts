@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { text } from '../spec/fields.js';
-import { changeOptions } from './common.js';
+import { changeOptions, workerBatch } from './common.js';
 
 export const applyOptions = {
   apply: z.strictObject({
@@ -15,8 +15,7 @@ export const applyOptions = {
     heal: text.optional(),
     /** Leave a Kubernetes control plane as it is. */
     workersOnly: z.boolean().optional(),
-    /** How many workers join or leave at once. */
-    workerBatch: z.int().min(1).max(100).optional(),
+    workerBatch,
     /** Hosts that may be reset though they belong to another cluster. */
     reset: z.array(text).optional(),
     /** A person's word that the hosts in `without` are off, so that another may found the cluster. */

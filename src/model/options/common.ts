@@ -15,3 +15,6 @@ export const changeOptions = {
   takeOver: z.boolean().optional(),
   without: z.array(text).optional(),
 };
+
+/** How many workers restart, join or leave at once. */
+export const workerBatch = z.int().min(1).max(100).optional();

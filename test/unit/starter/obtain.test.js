@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readResourcesFrom } from '../../../src/activities/local/trust.js';
 import { obtain } from '../../../src/starter/cli/commands/snapshot/obtain.js';
+import { useResources } from '../../../src/starter/cli/flags/resources.js';
 import { scratchDir } from '../../lab/index.js';
 
 describe('a snapshot whose name has a dot', () => {
@@ -16,7 +16,7 @@ describe('a snapshot whose name has a dot', () => {
   it("is looked for by a namespace's resources, where those are the documents", () => {
     process.env.KUBECONFIG = join(scratchDir(), 'kubeconfig');
     writeFileSync(process.env.KUBECONFIG, 'apiVersion: v1\nkind: Config\ncontexts: []\n');
-    readResourcesFrom({ context: 'management', namespace: 'clusters' });
+    useResources({ context: 'management', namespace: 'clusters' });
     return assert.rejects(lookUp(), /context.*management/);
   });
 });

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { readResourcesFrom } from '../../../activities/local/trust.js';
+import { readResourcesFrom, resourceSource } from '../../../activities/local/trust.js';
 import { dnsLabel, notBlank } from './values.js';
 
 export interface ResourceFlags {
@@ -21,6 +21,8 @@ export function useResources({ context, namespace }: ResourceFlags, defaultRoot?
   const root = process.env.REFLOAT_FOLDER_ROOT || defaultRoot;
   readResourcesFrom({ context, namespace, folderRoot: root && resolve(root) });
 }
+
+export const readsResources = (): boolean => resourceSource() !== undefined;
 
 function takeFlags(command: Command): void {
   const { context, namespace, map } = command.opts<ResourceFlags & { map?: object }>();

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { locateLocally } from '../../../../activities/backups/sync/locally.js';
 import type { Obtained } from '../../../../activities/backups/sync/obtain.js';
-import { resourceSource } from '../../../../activities/local/trust.js';
 import { plainSnapshot } from '../../../../activities/snapshots/unpack.js';
 import { locateSnapshot, type LocatedSnapshot } from '../../../../activities/store/locate.js';
 import { verified } from '../../../../activities/store/verify.js';
 import { findingsOf } from '../../../../model/errors.js';
 import { hostPathIn } from '../../../../model/host-snapshot.js';
 import { schemeOf } from '../../../../model/store-url.js';
+import { readsResources } from '../../flags/resources.js';
 import { loadStore } from './common.js';
 
 /** A file needs no documents unless it is encrypted, so any machine will do. */
@@ -18,7 +18,7 @@ export async function obtain(
   { file, allowDbFile }: { file: string; allowDbFile?: boolean },
 ): Promise<Obtained> {
   const check = (located: LocatedSnapshot): Promise<Obtained> => verified(located, scratchDir, { allowDbFile });
-  const hasDocuments = resourceSource() !== undefined || existsSync(file);
+  const hasDocuments = readsResources() || existsSync(file);
   const isPath = wanted.includes('/') && !(schemeOf(wanted) && hasDocuments);
   const isFile = isPath || wanted.trim() === '' || (wanted.includes('.') && !hasDocuments);
   if (isFile && !hostPathIn(wanted) && cluster === undefined) {
