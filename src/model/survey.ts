@@ -1,4 +1,4 @@
-import type { Validity } from './certificates.js';
+import type { Validity } from './certificates/inventory.js';
 import type { Finding } from './errors.js';
 import type { KubernetesServer } from './kubernetes.js';
 import type { Decimal, ListedMember, MemberSettings, MemberStatus } from './member.js';
@@ -114,6 +114,14 @@ export function isMember(server: Server): server is Member {
 
 export function serversOf({ members, apiOnly }: Pick<Survey, 'members' | 'apiOnly'>): Server[] {
   return [...members, ...apiOnly];
+}
+
+export const hostsOf = (servers: Server[]): string[] => servers.map(({ host }) => host);
+
+/** Whatever disturbs a member is done to the leader last, so that it costs at most one election. */
+export function leaderLast<One extends Pick<Member, 'status'>>(members: One[]): One[] {
+  const rank = ({ status }: One): number => Number(status?.isLeader ?? false);
+  return members.toSorted((a, b) => rank(a) - rank(b));
 }
 
 export function isRunning({ facts, status }: Member): boolean {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { timeoutsSchema } from '../resources.js';
 import { text } from '../spec/fields.js';
+import { timeoutsSchema } from '../spec/timeouts.js';
 
 export const commonOptions = {
   /** Who asked, as `user@machine`. Shown to whoever finds the cluster busy. */
@@ -15,3 +15,6 @@ export const changeOptions = {
   takeOver: z.boolean().optional(),
   without: z.array(text).optional(),
 };
+
+/** How many workers restart, join or leave at once. */
+export const workerBatch = z.int().min(1).max(100).optional();

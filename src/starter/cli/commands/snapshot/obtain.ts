@@ -7,6 +7,7 @@ import { verified } from '../../../../activities/store/verify.js';
 import { findingsOf } from '../../../../model/errors.js';
 import { hostPathIn } from '../../../../model/host-snapshot.js';
 import { schemeOf } from '../../../../model/store-url.js';
+import { readsResources } from '../../flags/resources.js';
 import { loadStore } from './common.js';
 
 /** A file needs no documents unless it is encrypted, so any machine will do. */
@@ -17,7 +18,7 @@ export async function obtain(
   { file, allowDbFile }: { file: string; allowDbFile?: boolean },
 ): Promise<Obtained> {
   const check = (located: LocatedSnapshot): Promise<Obtained> => verified(located, scratchDir, { allowDbFile });
-  const hasDocuments = existsSync(file);
+  const hasDocuments = readsResources() || existsSync(file);
   const isPath = wanted.includes('/') && !(schemeOf(wanted) && hasDocuments);
   const isFile = isPath || wanted.trim() === '' || (wanted.includes('.') && !hasDocuments);
   if (isFile && !hostPathIn(wanted) && cluster === undefined) {
