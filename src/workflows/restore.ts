@@ -1,6 +1,7 @@
 import { checkPartialOptions } from '../model/checks/partial.js';
 import { originOf } from '../model/checks/snapshot.js';
 import { checkStillAsStaged } from '../model/checks/stale.js';
+import { checkUndoIsMeant } from '../model/checks/undo.js';
 import { checkRestoredMembers, seatsOf } from '../model/checks/verdict.js';
 import { RefloatError, refuseIfAny } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
@@ -147,7 +148,11 @@ export function restore(input: unknown): Promise<Report> {
 
 async function undoRunbook(operation: Operation<'undo'>): Promise<Conclusion> {
   const situation = await observe(operation, true);
-  return restoreFrom(operation, situation, () => setAsideSource(situation, operation.options.operation));
+  return restoreFrom(operation, situation, () => {
+    const source = setAsideSource(situation, operation.options.operation);
+    refuseIfAny(checkUndoIsMeant(source.setAsideBy!, operation.options, operation.permit().startedAt));
+    return source;
+  });
 }
 
 /** Renaming the old data back would lower the revision, unseen by watchers. So an undo is a restore of that data. */

@@ -65,6 +65,11 @@ describe('the torture campaign', function () {
     });
   }
 
+  it("finds no undo that slept through a colleague's restore and then undid that", async () => {
+    const undo = { operation: 'undo', fault: 'take over', moment: { count: 0 } };
+    assert.deepEqual(await violationsOf(planWith({ fault: 'kill the CLI', moment: { count: 0 } }, undo)), []);
+  });
+
   it('passes the real one under those same faults', async () => {
     assert.deepEqual(await violationsOf(planWith(...Object.values(GUARDS).map(({ round }) => round))), []);
   });

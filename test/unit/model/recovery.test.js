@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { checkStillAsPlanned } from '../../../src/model/checks/stale.js';
 import { chooseMembersToStart } from '../../../src/model/checks/start.js';
+import { checkUndoIsMeant } from '../../../src/model/checks/undo.js';
 import { checkOneClusterId } from '../../../src/model/checks/verdict.js';
 import { diagnose } from '../../../src/model/diagnosis.js';
 import { plainText } from '../../../src/model/plans/markdown.js';
@@ -105,6 +106,16 @@ describe('what undo returns to', () => {
     };
     assert.deepEqual(hostsWith({}, { leftOut: true }, { leftOut: true }), ['h1']);
     assert.deepEqual(hostsWith({ etcdClusterId: '1' }, { etcdClusterId: '1' }, { etcdClusterId: '2' }), ['h3']);
+  });
+
+  it('is not taken unseen from a restore that ran after the undo was asked for', () => {
+    const codesOf = (options, askedAt) =>
+      checkUndoIsMeant({ operation: 'a', at: '2026-01-01T03:00:00.000Z' }, options, askedAt).map(({ code }) => code);
+    const [earlier, later] = ['2026-01-01T02:59:59.000Z', '2026-01-01T03:00:01.000Z'];
+    assert.deepEqual(codesOf({ yes: true }, earlier), ['UNDO_OVERTAKEN']);
+    assert.deepEqual(codesOf({ yes: true }, later), []);
+    assert.deepEqual(codesOf({ yes: true, operation: 'a' }, earlier), []);
+    assert.deepEqual(codesOf({}, earlier), []);
   });
 
   it('is never an empty folder', () => {

@@ -1,6 +1,7 @@
 // A hosted cluster's restore fills a new prefix of keys, and points the API server at it. The old prefix is what is set aside.
 import { CancellationScope } from '@temporalio/workflow';
 import { checkPartialOptions } from '../../../model/checks/partial.js';
+import { checkUndoIsMeant } from '../../../model/checks/undo.js';
 import { RefloatError, refuseIfAny } from '../../../model/errors.js';
 import { begun, switchedTo, withoutExpired, type HostedData } from '../../../model/hosted/record.js';
 import {
@@ -155,6 +156,7 @@ export async function undoHosted(operation: Operation<'undo'>): Promise<Conclusi
   if (tenancy === undefined) return ALREADY_DONE;
   const { cluster, record } = tenancy;
   const { operation: by, at, ...data } = setAsideToUndo(record, operation.options.operation);
+  refuseIfAny(checkUndoIsMeant({ operation: by, at }, operation.options, operation.permit().startedAt));
   const what = `the data that ${by} set aside`;
   refuseIfAny(checkHostedVersion(data.version, cluster, operation.options));
   if (!(await operation.agree(hostedRestorePlan(cluster, record, { name: what, at })))) return PLANNED;
