@@ -223,6 +223,20 @@ onManagementCluster('the life of a hosted cluster', { spareHosts: 1, versions },
     assert.deepEqual(await marks(), ['mark-first']);
   });
 
+  it('is not deleted by a plan that was made before its record changed', async () => {
+    const [operation] = /delete\S*-\d{8}-\S+/.exec(await found.cli(0, 'delete', NAME, '--detach'));
+    await eventually('the plan', async () => /approval/.test(await found.cli(0, 'ops', 'show', operation)));
+    const { record } = (await found.team.get('ConfigMap', `${NAME}-refloat`)).data;
+    const write = (text) => found.team.patch('ConfigMap', `${NAME}-refloat`, { data: { record: text } });
+    await write(JSON.stringify({ ...JSON.parse(record), clusterId: 'of-a-successor' }));
+    await found.cli(0, 'ops', 'approve', operation);
+
+    assert.match(await found.cli(2, 'ops', 'watch', operation), /PLAN_STALE/);
+    await write(record);
+    await settled();
+    assert.deepEqual(await marks(), ['mark-first']);
+  });
+
   it('leaves nothing behind but its snapshots when it is deleted, and frees its worker', async () => {
     const { team, rig, lab } = found;
     await team.remove('EtcdSnapshot', 'good');

@@ -59,7 +59,8 @@ export async function startHosting(lab, versions, flags) {
       },
       /** The CLI, on the namespace's resources. Gives what it prints. */
       async cli(exitCode, ...args) {
-        const { code, stdout, stderr } = await refloat([...args, '-n', 'team'], { env, cwd: rig.operator.dir });
+        const flags = args[0] === 'ops' ? [] : ['-n', 'team'];
+        const { code, stdout, stderr } = await refloat([...args, ...flags], { env, cwd: rig.operator.dir });
         assert.equal(code, exitCode, `${args.join(' ')}\n${stdout}${stderr}`);
         return stdout + stderr;
       },

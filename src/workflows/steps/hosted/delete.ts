@@ -50,7 +50,7 @@ export async function deleteHosted(operation: Operation<'deleteCluster'>): Promi
     if (snapshot) operation.next.push(`The last snapshot is ${snapshot}.`);
     return { summary: `${site.name} is deleted.`, result: { changed: true, snapshot, schedules } };
   };
-  if (found && (await tenancy.glance())) return tenancy.hold(found, takeDown);
+  if (found && (await tenancy.isStored())) return tenancy.hold(found, takeDown);
   // Its namespace may be going, where no record can be made to hold it by.
   tenancy.found = { ...(found ?? firstHostedRecord(uuid4(), fixedIn(cluster.spec))), isGoing: true };
   return takeDown();

@@ -45,11 +45,14 @@ export class Tenancy {
     return { ...this.seat, etcd: this.etcd, record: this.record };
   }
 
-  /** Reads the record, whoever holds the cluster. Says whether it is in its ConfigMap. */
-  async glance(): Promise<boolean> {
-    const { record, isStored } = await this.operation.quietly().readHostedLedger(this.site);
-    this.found = record;
-    return isStored;
+  /** Reads the record, whoever holds the cluster. */
+  async glance(): Promise<void> {
+    this.found = (await this.operation.quietly().readHostedLedger(this.site)).record;
+  }
+
+  /** Whether the record is in its ConfigMap now. `found` stays what the plan was made from. */
+  async isStored(): Promise<boolean> {
+    return (await this.operation.quietly().readHostedLedger(this.site)).isStored;
   }
 
   /** Reads the record, and refuses if another operation holds the cluster. */
