@@ -21,6 +21,8 @@ export interface JoinRecipe {
   shared: string[];
   /** Files that the API server reads, and that only the operator can provide. */
   required: string[];
+  /** The sponsor decrypts Secrets by a setting that kubeadm would not give the host. */
+  dropsEncryption?: boolean;
   /** Empty when etcd is external. */
   dataDir: string;
   /** Absent when the host is to choose. */

@@ -42,6 +42,15 @@ describe('what a blank kubeadm host needs', () => {
     assert.deepEqual([recipe.dataDir, recipe.endpoint, recipe.advertiseAddress], ['', undefined, undefined]);
   });
 
+  it('includes an encryption setting, which one made in the manifest alone would not give it', async () => {
+    const drops = async (configuration, flags = ['--encryption-provider-config=/in-pod/enc.yaml']) =>
+      (await readRecipe(sponsor(configuration, flags), '192.0.2.4')).dropsEncryption;
+    assert.equal(await drops('etcd: {local: {}}'), true);
+    assert.equal(await drops('etcd: {local: {}}', []), false);
+    assert.equal(await drops('apiServer: {extraArgs: {encryption-provider-config: x}}'), false);
+    assert.equal(await drops('apiServer: {extraArgs: [{name: encryption-provider-config, value: x}]}'), false);
+  });
+
   it("cannot be told without kubeadm's own record", async () => {
     await assert.rejects(readRecipe(sponsor(undefined, []), '192.0.2.4'), /JOIN_IMPOSSIBLE/);
   });

@@ -11,6 +11,7 @@ import {
   SERVER_ROLE,
   type Dress,
 } from '../../model/kubeadm/dressing.js';
+import { namesIn } from '../../model/kubeadm/hand-edits.js';
 import type { ApiView, Managed, NodeView, Recorded } from '../../model/kubeadm/machine.js';
 import type { Taint } from '../../model/spec/kubeadm.js';
 import { says } from '../etcd/failures.js';
@@ -74,10 +75,6 @@ async function clusterConfiguration(api: KubernetesApi): Promise<string> {
 }
 
 /** v1beta3 maps names to values, and v1beta4 lists pairs. */
-function namesIn(entries: unknown): string[] {
-  return Array.isArray(entries) ? entries.map((one) => String(valueAt(one, ['name']))) : Object.keys(entries ?? {});
-}
-
 function recordedIn(configuration: unknown): Recorded {
   const ofEtcd = (field: string): unknown => valueAt(configuration, ['etcd', 'local', field]);
   const asFlag = (variable: string): string =>

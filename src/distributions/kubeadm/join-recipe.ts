@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { RefloatError } from '../../model/errors.js';
 import type { JoinRecipe } from '../../model/joining.js';
+import { ENCRYPTION, namesIn } from '../../model/kubeadm/hand-edits.js';
 import { flagsIn } from '../host/flags.js';
 import { isKnown } from '../host/values.js';
 import { settingsIn } from '../host/yaml-file.js';
@@ -15,6 +16,7 @@ const ETCD_AUTHORITY = ['etcd/ca.crt', 'etcd/ca.key'];
 const optional = z.string().optional();
 const configurationSchema = z.object({
   controlPlaneEndpoint: optional,
+  apiServer: z.object({ extraArgs: z.unknown().optional() }).catch({}),
   certificatesDir: z.string().default('/etc/kubernetes/pki'),
   etcd: z
     .object({
@@ -46,7 +48,7 @@ export const readRecipe: BlankJoin['recipe'] = async (sponsor, address) => {
     });
   }
 
-  const { controlPlaneEndpoint = '', certificatesDir, etcd } = parsed.data;
+  const { controlPlaneEndpoint = '', apiServer, certificatesDir, etcd } = parsed.data;
   const pki = certificatesDir.replace(/\/+$/, '');
   const flags = flagsIn(pod.args);
   const filesOf = (pattern: RegExp): string[] =>
@@ -67,6 +69,7 @@ export const readRecipe: BlankJoin['recipe'] = async (sponsor, address) => {
     caFile: `${pki}/ca.crt`,
     shared,
     required: [...new Set(filesOf(/-(file|config)$/))].filter((path) => !shared.includes(path) && !madeByKubeadm(path)),
+    dropsEncryption: flags.has(ENCRYPTION) && !namesIn(apiServer.extraArgs).includes(ENCRYPTION),
     dataDir: etcd.external ? '' : etcd.local?.dataDir || '/var/lib/etcd',
     // Where the servers talk on the network that SSH uses, the new one must too, wherever its default route leads.
     advertiseAddress: advertised === sponsor.address && isAddress(address) ? address : undefined,

@@ -1,5 +1,6 @@
 import type { Finding } from '../errors.js';
 import type { BlankHost } from '../joining.js';
+import { encryptionDropped } from '../kubeadm/hand-edits.js';
 import { listOf } from '../units.js';
 import { minorRank } from '../versions.js';
 
@@ -51,6 +52,11 @@ export function checkBlank(subject: Subject, evidence: BlankEvidence): Finding[]
       'The cluster has no controlPlaneEndpoint, and without one kubeadm joins no server.',
       "Set one in the ConfigMap kubeadm-config, and add it to the API servers' certificates.",
     );
+  }
+  if (recipe.dropsEncryption) {
+    const remedy =
+      'Set apiServer.extraArgs and apiServer.extraVolumes to match, with `kubectl -n kube-system edit configmap kubeadm-config`.';
+    findings.push({ ...encryptionDropped(sponsor), remedy });
   }
   if (notOnSponsor.length > 0) {
     impossible(

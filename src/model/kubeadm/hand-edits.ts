@@ -1,4 +1,5 @@
 // kubeadm writes a control plane's manifests anew from the ConfigMap kubeadm-config, at every upgrade and join.
+import { valueAt } from '../documents/problem.js';
 import type { Finding } from '../errors.js';
 import { isMember } from '../survey.js';
 import type { Citizen } from './census.js';
@@ -6,7 +7,7 @@ import type { Recorded } from './machine.js';
 import type { NodePlan } from './node-plan.js';
 import { citizenOf, type NodeScene } from './scene.js';
 
-const ENCRYPTION = 'encryption-provider-config';
+export const ENCRYPTION = 'encryption-provider-config';
 const QUOTA = 'quota-backend-bytes';
 const DEFAULT_QUOTA_BYTES = 2 * 1024 ** 3;
 
@@ -30,10 +31,19 @@ function edited(host: string, message: string, field: string): Finding {
   return { code: 'MANIFEST_EDITED', host, message, remedy };
 }
 
+export function encryptionDropped(host: string): Finding {
+  const message = `Its API server has --${ENCRYPTION}, and one that kubeadm writes would not, so it could read no encrypted Secret.`;
+  return edited(host, message, 'apiServer.extraArgs and apiServer.extraVolumes');
+}
+
+/** v1beta3 has a map of flags, and v1beta4 a list. */
+export function namesIn(entries: unknown): string[] {
+  return Array.isArray(entries) ? entries.map((one) => String(valueAt(one, ['name']))) : Object.keys(entries ?? {});
+}
+
 function checkEncryption({ name, server }: Citizen, { apiFlags }: Recorded): Finding[] {
   if (server?.kubernetes?.settings.encryptionConfig === undefined || apiFlags.includes(ENCRYPTION)) return [];
-  const message = `Its API server has --${ENCRYPTION}, and one that kubeadm writes would not, so it could read no encrypted Secret.`;
-  return [edited(name, message, 'apiServer.extraArgs and apiServer.extraVolumes')];
+  return [encryptionDropped(name)];
 }
 
 function checkQuota({ name, server }: Citizen, { etcdFlags }: Recorded): Finding[] {

@@ -158,6 +158,7 @@ describe('joining a server', () => {
     ['an unfinished join to another cluster', { halfJoined: true }, { differing: ['ca.crt'] }, ['HOST_IN_USE']],
     ['no audit policy', {}, { missing: ['audit.yaml'] }, ['JOIN_IMPOSSIBLE']],
     ['a sponsor that has no key', {}, { notOnSponsor: ['ca.key'] }, ['JOIN_IMPOSSIBLE']],
+    ['no way to decrypt Secrets', { recipe: { ...blank.recipe, dropsEncryption: true } }, {}, ['MANIFEST_EDITED']],
     ['no endpoint to join', { recipe: { version: '1.33.4' } }, {}, ['JOIN_IMPOSSIBLE']],
   ]) {
     it(`${expected.length > 0 ? 'refuses' : 'accepts'} a blank host with ${title}`, () => {
