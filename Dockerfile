@@ -8,7 +8,7 @@ COPY scripts scripts
 COPY temporal temporal
 # A partial restore decodes objects with these, and needs an API server at least as new as the cluster's.
 ARG KUBERNETES_VERSION=1.34.3
-RUN scripts/tools.sh temporal etcd-3.5 kubernetes-${KUBERNETES_VERSION} \
+RUN scripts/tools.sh temporal temporal-licences etcd-3.5 kubernetes-${KUBERNETES_VERSION} \
   && cp .tools/etcd-3.5/etcd .tools/kubernetes-${KUBERNETES_VERSION}/kube-apiserver .tools/bin/
 COPY package.json package-lock.json tsconfig.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
@@ -21,6 +21,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
   && install -d -o 1000 -g 1000 /var/lib/refloat
 WORKDIR /opt/refloat
 COPY --from=build /opt/refloat/.tools/bin/temporal /opt/refloat/.tools/bin/etcd /opt/refloat/.tools/bin/kube-apiserver /usr/local/bin/
+COPY --from=build /opt/refloat/.tools/temporal-licences /usr/local/share/doc/temporal
 COPY --from=build /opt/refloat/package.json ./
 COPY --from=build /opt/refloat/temporal temporal
 COPY --from=build /opt/refloat/node_modules node_modules

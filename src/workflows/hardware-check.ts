@@ -1,11 +1,10 @@
-import { ApplicationFailure } from '@temporalio/workflow';
 import { checkAgainst, checkDocuments } from '../model/documents/target.js';
-import { describeFinding } from '../model/errors.js';
 import { clusterIfAny, FAULTS_OF_THE_LIST } from '../model/hardware/list-checks.js';
 import { Rules } from '../model/hardware/rules.js';
 import { verdictOn, type Verdict } from '../model/hardware/verdict.js';
 import { optionSchemas, type Report } from '../model/operation.js';
 import { resolveTimeouts } from '../model/timeouts.js';
+import { failureOf } from './engine/failed-report.js';
 import { asRefloatError, distinct } from './engine/failures.js';
 import { begin, inputSchema, operationId } from './engine/run-operation.js';
 import { Steps } from './engine/steps.js';
@@ -43,6 +42,5 @@ export async function hardwareCheck(raw: unknown): Promise<Report> {
 
   const report: Report = { version: 1, operation: id, kind, cluster: name, ...verdict, next: [] };
   if (report.outcome === 'done') return report;
-  const first = report.findings.find(({ code }) => code === report.code)!;
-  throw ApplicationFailure.nonRetryable(`${report.summary}\n${describeFinding(first)}`, report.code, report);
+  throw failureOf(report);
 }

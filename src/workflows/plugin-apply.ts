@@ -1,12 +1,12 @@
-import { ApplicationFailure } from '@temporalio/workflow';
 import { checkAgainst, checkDocuments } from '../model/documents/target.js';
-import { describeFinding, RefloatError, type Finding } from '../model/errors.js';
+import { RefloatError, type Finding } from '../model/errors.js';
 import { optionSchemas, type OptionsOf, type Report } from '../model/operation.js';
 import { pluginsIn } from '../model/plugins/plugins.js';
 import type { PluginOutcome } from '../model/plugins/rollout.js';
 import type { Document, Plugin } from '../model/resources.js';
 import { resolveTimeouts } from '../model/timeouts.js';
 import { listOf } from '../model/units.js';
+import { failureOf } from './engine/failed-report.js';
 import { asRefloatError, distinct } from './engine/failures.js';
 import type { OperatorConsole } from './engine/operator-console.js';
 import { begin, inputSchema, operationId } from './engine/run-operation.js';
@@ -75,9 +75,5 @@ export async function pluginApply(raw: unknown): Promise<Report> {
   const report = reportOf(id, rollout?.plugin.metadata.name ?? '', rollout?.outcomes ?? [], findings);
   operator?.show({ phase: report.outcome });
   if (findings.length === 0) return report;
-  throw ApplicationFailure.nonRetryable(
-    [report.summary, ...findings.map(describeFinding)].join('\n'),
-    report.code,
-    report,
-  );
+  throw failureOf(report);
 }

@@ -1,30 +1,18 @@
-import { execFile } from 'node:child_process';
-import { delimiter, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { RefloatError } from '../../model/errors.js';
 import { minorRank } from '../../model/versions.js';
+import { copiesOf, foldersIn } from '../local/programs.js';
 
-export const PROGRAMS_VARIABLE = 'REFLOAT_PROGRAMS';
-const PROBE_MS = 20_000;
+const PROGRAMS_VARIABLE = 'REFLOAT_PROGRAMS';
 
 export interface Programs {
   etcd: string;
   apiServer: string;
 }
 
-async function* installed(program: string): AsyncGenerator<{ path: string; version: string }> {
-  const folders = [process.env[PROGRAMS_VARIABLE], process.env.PATH].flatMap((list) => list?.split(delimiter) ?? []);
-  for (const folder of new Set(folders.filter(Boolean))) {
-    const path = resolve(folder, program);
-    const asking = promisify(execFile)(path, ['--version'], { env: {}, timeout: PROBE_MS });
-    const version = /[0-9]+\.[0-9]+\.[0-9]+/.exec((await asking.catch(() => ({ stdout: '' }))).stdout)?.[0];
-    if (version !== undefined) yield { path, version };
-  }
-}
-
 async function find(program: string, atLeast: string | undefined): Promise<string> {
   const older: string[] = [];
-  for await (const { path, version } of installed(program)) {
+  const folders = foldersIn(process.env[PROGRAMS_VARIABLE], process.env.PATH);
+  for (const { path, version } of await copiesOf(program, folders)) {
     if (atLeast === undefined || minorRank(version) >= minorRank(atLeast)) return path;
     older.push(`${path} is ${version}`);
   }

@@ -5,6 +5,7 @@ import type { Arguments } from '../../model/build/arguments.js';
 import type { Fit, Release } from '../../model/build/setup.js';
 import { RefloatError, refuseIfAny, type Finding } from '../../model/errors.js';
 import type { MemberSettings } from '../../model/member.js';
+import { stalePlan } from '../../model/operation.js';
 import type { UploadSeat } from '../../model/permit.js';
 import type { Host } from '../../model/resources.js';
 import type { Artifacts } from '../../model/spec/etcd-build.js';
@@ -50,8 +51,7 @@ async function readersOf(
   }
   const { release, folder, programs } = await obtainRelease({ ...source.release, artifacts: source.artifacts }, signal);
   if (release.sha256 !== source.release.sha256) {
-    const message = `${release.source} has changed since the plan was made.`;
-    throw new RefloatError({ code: 'PLAN_STALE', message, remedy: 'Run the command again, and read the new plan.' });
+    throw new RefloatError(stalePlan(`${release.source} has changed`));
   }
   return Object.keys(programs).map((program) => [program, () => readFromWorker(join(folder, program))]);
 }

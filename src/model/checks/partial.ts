@@ -1,6 +1,6 @@
 import type { Filter } from '../contents/filter.js';
 import { RefloatError, type Finding } from '../errors.js';
-import type { OptionsOf } from '../operation.js';
+import { stalePlan, type OptionsOf } from '../operation.js';
 import { settlementOf, type Situation } from '../situation.js';
 import type { SnapshotSource } from '../source.js';
 import { serversOf } from '../survey.js';
@@ -67,9 +67,5 @@ export function checkPartial(
 }
 
 export function stalePart(): RefloatError {
-  return new RefloatError({
-    code: 'PLAN_STALE',
-    message: 'Since the plan was made, some of what it chose has been created, changed or deleted.',
-    remedy: 'Run the command again, and read the new plan.',
-  });
+  return new RefloatError(stalePlan('some of what it chose has been created, changed or deleted'));
 }

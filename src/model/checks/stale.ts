@@ -1,4 +1,5 @@
 import type { Finding } from '../errors.js';
+import { stalePlan } from '../operation.js';
 import { settlementOf, type Seen } from '../situation.js';
 import { hasData, liveClusters, type LiveCluster, type Member } from '../survey.js';
 
@@ -18,13 +19,7 @@ const membershipOf = (clusters: LiveCluster[]): unknown =>
     listed.map((one) => [one.id, one.peerUrls].join()).sort(),
   ]);
 
-function stale(changes: string[]): Finding[] {
-  return changes.map((change) => ({
-    code: 'PLAN_STALE',
-    message: `Since the plan was made, ${change}.`,
-    remedy: 'Run the command again, and read the new plan.',
-  }));
-}
+const stale = (changes: string[]): Finding[] => changes.map(stalePlan);
 
 function counterparts(planned: Seen, now: Seen): [Member, Member][] {
   return now.members.flatMap((member) =>

@@ -5,6 +5,7 @@ import { checkHost, checkSurvival, checkSwap } from '../checks/hosts.js';
 import { describeSeat } from '../checks/identify.js';
 import type { Finding } from '../errors.js';
 import type { ListedMember } from '../member.js';
+import { stalePlan } from '../operation.js';
 import { unfinishedEntry } from '../record.js';
 import type { WorkerFacts } from '../situation.js';
 import { ownerOf } from '../spares.js';
@@ -120,6 +121,9 @@ const decisive = (moves: Move[]): string[] =>
 export function checkSameMoves(planned: Move[], now: Move[]): Finding[] {
   const [agreed, needed] = [decisive(planned), decisive(now)];
   if (agreed.join('\n') === needed.join('\n')) return [];
-  const message = `Since the plan was made the cluster has changed, and it now needs ${countOf(needed.length, 'move')} of other kinds or on other hosts.`;
-  return [{ code: 'PLAN_STALE', message, remedy: 'Run the command again, and read the new plan.' }];
+  return [
+    stalePlan(
+      `the cluster has changed, and it now needs ${countOf(needed.length, 'move')} of other kinds or on other hosts`,
+    ),
+  ];
 }

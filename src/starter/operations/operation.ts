@@ -1,4 +1,5 @@
-import { type Client, type WorkflowExecutionInfo, WorkflowNotFoundError } from '@temporalio/client';
+import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
+import { unlessGone } from '../../activities/temporal/gone.js';
 import { SCHEDULE_ID_PREFIX, type ScheduleMark } from '../../model/backups/schedules.js';
 import { RefloatError } from '../../model/errors.js';
 import { type OperationKind, type OperationMemo, optionSchemas, SEARCH_ATTRIBUTES } from '../../model/operation.js';
@@ -54,13 +55,8 @@ export async function describeOperation(
   client: Client,
   { workflowId, runId }: { workflowId: string; runId?: string },
 ): Promise<Operation | undefined> {
-  try {
-    const description = await client.workflow.getHandle(workflowId, runId).describe();
-    return KINDS.includes(description.type) ? toOperation(description) : undefined;
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return undefined;
-    throw error;
-  }
+  const description = await client.workflow.getHandle(workflowId, runId).describe().catch(unlessGone);
+  return description && KINDS.includes(description.type) ? toOperation(description) : undefined;
 }
 
 /** Temporal's index lags behind the workflows, so those that it calls open are asked themselves. */

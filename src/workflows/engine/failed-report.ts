@@ -1,4 +1,5 @@
 // Temporal terminates a workflow whose failure is over 2 MiB, and its report is then lost.
+import { ApplicationFailure } from '@temporalio/workflow';
 import { jsonBytes, LIMITS } from '../../model/documents/limits.js';
 import { describeFinding, type Finding } from '../../model/errors.js';
 import type { Report } from '../../model/operation.js';
@@ -28,4 +29,10 @@ export function failedReport(report: Report): { report: Report; message: string 
     report: { ...report, findings, next: kept < all.length ? [...report.next, note] : report.next },
     message: [report.summary, ...shown, ...more].join('\n'),
   };
+}
+
+/** What a workflow throws when it is not done. */
+export function failureOf(whole: Report): ApplicationFailure {
+  const { message, report } = failedReport(whole);
+  return ApplicationFailure.nonRetryable(message, report.code, report);
 }

@@ -14,7 +14,7 @@ import {
 import { resolveTimeouts } from '../../model/timeouts.js';
 import { SKIPPED } from '../../model/wanted-schedule.js';
 import { metrics, sendAlert } from './alerts.js';
-import { failedReport } from './failed-report.js';
+import { failureOf } from './failed-report.js';
 import { asRefloatError, distinct } from './failures.js';
 import { Operation, type Conclusion, type OperationParts } from './operation.js';
 import { OperatorConsole } from './operator-console.js';
@@ -159,6 +159,5 @@ export async function runOperation<Kind extends OperationKind>(
   if (parts) report.next = [...report.next, ...(await announce(report, parts))];
   parts?.operator.show({ phase: report.outcome });
   if (findings.length === 0) return report;
-  const failed = failedReport(report);
-  throw ApplicationFailure.nonRetryable(failed.message, report.code, failed.report);
+  throw failureOf(report);
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { INSTALL_CRDS } from '../../../model/management/names.js';
 import { withOutput, type CommonFlags } from '../flags/common.js';
 import { withExamples } from '../flags/examples.js';
 import { emit } from '../output.js';
@@ -10,5 +11,5 @@ export function register(program: Command): void {
       const { definitions, definitionsAsYaml } = await import('../../../model/management/crds.js');
       emit(flags, { apiVersion: 'v1', kind: 'List', items: definitions() }, definitionsAsYaml());
     });
-  withExamples(command, 'refloat crds | kubectl apply --server-side -f -');
+  withExamples(command, INSTALL_CRDS);
 }

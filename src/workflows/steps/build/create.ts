@@ -13,6 +13,7 @@ import { hostOf, isAnnotated, isInUse, replicasOf, siteOf, type Scene } from '..
 import type { Fit } from '../../../model/build/setup.js';
 import { canonicalJson } from '../../../model/digest.js';
 import { RefloatError, refuseIfAny, type Finding } from '../../../model/errors.js';
+import { stalePlan } from '../../../model/operation.js';
 import { afterwards } from '../../../model/plans/common.js';
 import { permitWarnings, releaseFacts } from '../../../model/plans/rollout.js';
 import { firstRecord, type ClusterRecord } from '../../../model/record.js';
@@ -148,8 +149,7 @@ export function planRestOfCreation(operation: Operation<'apply'>, scene: Scene):
 
 function checkSameFounders(planned: Founder[], scene: Scene): Finding[] {
   if (!scene.sites.some(isInUse) && canonicalJson(foundersOf(scene).founders) === canonicalJson(planned)) return [];
-  const remedy = 'Run the command again, and read the new plan.';
-  return [{ code: 'PLAN_STALE', message: 'Since the plan was made, the hosts have changed.', remedy }];
+  return [stalePlan('the hosts have changed')];
 }
 
 /** A new id keeps retention from the earlier cluster's snapshots, and a higher generation outranks its records. */

@@ -5,6 +5,7 @@ import { RefloatError, refuseIfAny } from '../../../model/errors.js';
 import type { Citizen } from '../../../model/kubeadm/census.js';
 import { checkKnown, checkSharedHosts } from '../../../model/kubeadm/checks.js';
 import { mayServe, type NodeScene } from '../../../model/kubeadm/scene.js';
+import { stalePlan } from '../../../model/operation.js';
 import { firstRecord } from '../../../model/record.js';
 import { isDeleted } from '../../../model/rollout/ledger.js';
 import { listOf } from '../../../model/units.js';
@@ -41,8 +42,7 @@ async function takeDown(operation: Deleting, crew: Crew, planned: Citizen[]): Pr
   crew.catchUp(await lookAtNodes(operation, 'check that the plan still holds'));
   const { scene } = crew;
   if (namesOf(doomedIn(scene)).join() !== namesOf(planned).join()) {
-    const remedy = 'Run the command again, and read the new plan.';
-    throw new RefloatError({ code: 'PLAN_STALE', message: 'Since the plan was made, the nodes have changed.', remedy });
+    throw new RefloatError(stalePlan('the nodes have changed'));
   }
   const saves = savesLast(operation, scene);
   operation.failure = { outcome: 'failed', summary: `No last snapshot could be taken, so ${name} still runs.` };

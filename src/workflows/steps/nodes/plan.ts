@@ -8,7 +8,7 @@ import { dressingOf } from '../../../model/kubeadm/dressing.js';
 import { groupsIn, joinersOf, operationOf, upgradedBy, type NodePlan } from '../../../model/kubeadm/node-plan.js';
 import { citizenOf, dressOf, etcdEndpointsOf, pointsAt, servingIn } from '../../../model/kubeadm/scene.js';
 import type { NodeScene } from '../../../model/kubeadm/scene.js';
-import type { Plan } from '../../../model/operation.js';
+import { stalePlan, type Plan } from '../../../model/operation.js';
 import { nodeFacts, nodeWarnings } from '../../../model/plans/nodes.js';
 import { firstRecord } from '../../../model/record.js';
 import { isMember } from '../../../model/survey.js';
@@ -144,12 +144,7 @@ export async function planKubernetes(operation: Apply): Promise<{ change?: Chang
       const now = await lookAtNodes(operation, 'check that the plan still holds');
       requireServing(now);
       if (now.exists !== exists || canonicalJson(decide(operation, now, faults).plan) !== canonicalJson(plan)) {
-        const remedy = 'Run the command again, and read the new plan.';
-        throw new RefloatError({
-          code: 'PLAN_STALE',
-          message: 'Since the plan was made, the nodes have changed.',
-          remedy,
-        });
+        throw new RefloatError(stalePlan('the nodes have changed'));
       }
       crew.catchUp(now);
       operation.failure = { outcome: 'failed', summary: 'No snapshot could be taken, so no node was touched.' };
