@@ -72,6 +72,11 @@ function nothingToUndo(message: string, remedy: string): RefloatError {
   return new RefloatError({ code: 'NOTHING_TO_UNDO', message, remedy });
 }
 
+/** Those that took effect, oldest first. */
+export function restoresIn({ record }: Situation): RecordEntry[] {
+  return (record?.entries ?? []).filter((entry) => !entry.kind.startsWith('member') && entry.state !== 'rolled-back');
+}
+
 function entryToUndo(situation: Situation, operation: string | undefined): RecordEntry {
   const settlement = settlementOf(situation);
   if (settlement?.action === 'put-back') {
@@ -80,9 +85,7 @@ function entryToUndo(situation: Situation, operation: string | undefined): Recor
       'Run `refloat start`, which puts the old data back and starts it.',
     );
   }
-  const restores = (situation.record?.entries ?? []).filter(
-    (entry) => !entry.kind.startsWith('member') && entry.state !== 'rolled-back',
-  );
+  const restores = restoresIn(situation);
   const last = restores.at(-1);
   const wanted = operation ?? last?.finishes ?? last?.operation;
   const entry = restores.find((candidate) => candidate.operation === wanted);

@@ -6,7 +6,7 @@ import { checkRestoredMembers, seatsOf } from '../model/checks/verdict.js';
 import { RefloatError, refuseIfAny } from '../model/errors.js';
 import type { Report } from '../model/operation.js';
 import { earlierRunOf, type Situation } from '../model/situation.js';
-import { memberSource, setAsideSource, type Source } from '../model/source.js';
+import { memberSource, restoresIn, setAsideSource, type Source } from '../model/source.js';
 import { serversOf } from '../model/survey.js';
 import { allOf } from './engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
@@ -148,10 +148,10 @@ export function restore(input: unknown): Promise<Report> {
 
 async function undoRunbook(operation: Operation<'undo'>): Promise<Conclusion> {
   const situation = await observe(operation, true);
+  const { options } = operation;
   return restoreFrom(operation, situation, () => {
-    const source = setAsideSource(situation, operation.options.operation);
-    refuseIfAny(checkUndoIsMeant(source.setAsideBy!, operation.options, operation.permit().startedAt));
-    return source;
+    refuseIfAny(checkUndoIsMeant(restoresIn(situation), options, operation.permit().startedAt));
+    return setAsideSource(situation, options.operation);
   });
 }
 

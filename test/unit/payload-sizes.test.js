@@ -78,6 +78,15 @@ describe('the report of a failed operation', () => {
     assert.match(failed.message, /\nAnd 450 more\.$/);
   });
 
+  it('keeps and names an error that comes after more warnings than it has room for', () => {
+    const report = reportOf(10_000);
+    const warnings = report.findings.map((finding) => ({ ...finding, severity: 'warning' }));
+    const error = { code: 'DISK_TOO_SMALL', host: 'last', message: 'It is full.', remedy: 'Make room.' };
+    const failed = failedReport({ ...report, findings: [...warnings, error] });
+    assert.deepEqual(failed.report.findings[0], error);
+    assert.match(failed.message, /^It failed\.\nDISK_TOO_SMALL on last/);
+  });
+
   it('counts the findings that it has no room for', () => {
     const failed = failedReport(reportOf(10_000));
     assert.ok(jsonBytes(failed) < PAYLOAD_LIMIT / 2);

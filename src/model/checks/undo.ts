@@ -3,11 +3,12 @@ import type { OptionsOf } from '../operation.js';
 
 /** An undo can sleep, as while its worker is down. What is then the last restore is not the one that was meant. */
 export function checkUndoIsMeant(
-  restore: { operation: string; at: string },
+  restores: { operation: string; at: string }[],
   { yes, operation }: Pick<OptionsOf<'undo'>, 'yes' | 'operation'>,
   askedAt: string,
 ): Finding[] {
-  if (!yes || operation !== undefined || Date.parse(restore.at) <= Date.parse(askedAt)) return [];
+  const restore = restores.at(-1);
+  if (!restore || !yes || operation !== undefined || Date.parse(restore.at) <= Date.parse(askedAt)) return [];
   return [
     {
       code: 'UNDO_OVERTAKEN',

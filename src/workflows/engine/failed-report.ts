@@ -17,13 +17,15 @@ function countWithin(values: unknown[], bytes: number): number {
 
 /** The report and the text of its failure. When hundreds of hosts fail, the later ones go without their logs. */
 export function failedReport(report: Report): { report: Report; message: string } {
-  const all = report.findings;
+  const isWarning = ({ severity }: Finding & { severity?: string }): number => Number(severity === 'warning');
+  const errorsFirst = report.findings.toSorted((a, b) => isWarning(a) - isWarning(b));
+  const all = jsonBytes(report.findings) > FINDINGS_BYTES ? errorsFirst : report.findings;
   const bare = all.map((finding): Finding => ({ ...finding, log: undefined }));
   const logs = all.map(({ log = [] }) => log);
   const [kept, withLogs] = [countWithin(bare, FINDINGS_BYTES), countWithin(logs, LOGS_BYTES)];
   const findings = [...all.slice(0, withLogs), ...bare.slice(withLogs)].slice(0, kept);
   const note = `The report has no room for ${countOf(all.length - kept, 'more finding')}. Mend these, and run it again.`;
-  const shown = findings.slice(0, LIMITS.problemsShown).map(describeFinding);
+  const shown = errorsFirst.slice(0, LIMITS.problemsShown).map(describeFinding);
   const more = all.length > shown.length ? [`And ${all.length - shown.length} more.`] : [];
   return {
     report: { ...report, findings, next: kept < all.length ? [...report.next, note] : report.next },

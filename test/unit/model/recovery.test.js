@@ -109,8 +109,11 @@ describe('what undo returns to', () => {
   });
 
   it('is not taken unseen from a restore that ran after the undo was asked for', () => {
-    const codesOf = (options, askedAt) =>
-      checkUndoIsMeant({ operation: 'a', at: '2026-01-01T03:00:00.000Z' }, options, askedAt).map(({ code }) => code);
+    const restores = [
+      { operation: 'a', at: '2026-01-01T02:00:00.000Z' },
+      { operation: 'b', at: '2026-01-01T03:00:00.000Z', finishes: 'a' },
+    ];
+    const codesOf = (options, askedAt) => checkUndoIsMeant(restores, options, askedAt).map(({ code }) => code);
     const [earlier, later] = ['2026-01-01T02:59:59.000Z', '2026-01-01T03:00:01.000Z'];
     assert.deepEqual(codesOf({ yes: true }, earlier), ['UNDO_OVERTAKEN']);
     assert.deepEqual(codesOf({ yes: true }, later), []);

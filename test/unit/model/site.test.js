@@ -194,8 +194,14 @@ describe('the file of a cluster that is being rebuilt', () => {
     assert.deepEqual(moved, [true, true, false, false, false]);
   });
 
-  it('is left as it is while the restore is open, though the command has stopped', () => {
-    for (const code of ['OPERATION_DETACHED', 'OPERATION_UNWATCHED', 'RUNNER_DIED'])
+  it('is left as it is while the restore is open, or if it was abandoned', () => {
+    for (const code of [
+      'OPERATION_DETACHED',
+      'OPERATION_UNWATCHED',
+      'RUNNER_DIED',
+      'OPERATION_ABANDONED',
+      'UNEXPECTED',
+    ])
       assert.equal(hasMoved({ outcome: 'stopped', code }), undefined, code);
   });
 });

@@ -67,12 +67,18 @@ async function updateFile(file: string, operation: string, before: Document[], m
   }
 }
 
-/** With these it is only the command that has stopped. The operation may yet be declined, or roll back. */
-const STILL_OPEN = ['OPERATION_DETACHED', 'OPERATION_UNWATCHED', 'RUNNER_DIED'];
+/** A stop with one of these says nothing of how far the operation has come, or whether it will roll back. */
+const ENDING_UNKNOWN = [
+  'OPERATION_DETACHED',
+  'OPERATION_UNWATCHED',
+  'RUNNER_DIED',
+  'OPERATION_ABANDONED',
+  'UNEXPECTED',
+];
 
-/** After a stop, too, the cluster is on the new hosts. Nobody can say while the operation is open. */
+/** After a stop, too, the cluster is on the new hosts. */
 export function hasMoved(report: Pick<Report, 'outcome' | 'code'> | undefined): boolean | undefined {
-  if (report === undefined || STILL_OPEN.includes(report.code)) return undefined;
+  if (report === undefined || ENDING_UNKNOWN.includes(report.code)) return undefined;
   return report.outcome === 'done' || report.outcome === 'stopped';
 }
 
@@ -89,7 +95,8 @@ export async function rebuild(
   const moved = moveDocuments(before, options.map);
   const report = await runOperation('restore', cluster, flags, options, { reshape: () => moved });
   const isMoved = hasMoved(report);
-  if (isMoved === undefined) note(`Once it has ended, give the Hosts in ${flags.file} their new addresses.`);
+  if (isMoved === undefined)
+    note(`If the cluster ends up on the new hosts, give the Hosts in ${flags.file} their new addresses.`);
   if (!report || !isMoved) return;
   await updateFile(flags.file, report.operation, before, moved).catch((error: unknown) =>
     note(`${flags.file} could not be updated: ${messageOf(error)}. Give its Hosts their new addresses.`),

@@ -156,7 +156,7 @@ export async function undoHosted(operation: Operation<'undo'>): Promise<Conclusi
   if (tenancy === undefined) return ALREADY_DONE;
   const { cluster, record } = tenancy;
   const { operation: by, at, ...data } = setAsideToUndo(record, operation.options.operation);
-  refuseIfAny(checkUndoIsMeant({ operation: by, at }, operation.options, operation.permit().startedAt));
+  refuseIfAny(checkUndoIsMeant(record.setAside, operation.options, operation.permit().startedAt));
   const what = `the data that ${by} set aside`;
   refuseIfAny(checkHostedVersion(data.version, cluster, operation.options));
   if (!(await operation.agree(hostedRestorePlan(cluster, record, { name: what, at })))) return PLANNED;
