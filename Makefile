@@ -36,7 +36,8 @@ test:
 
 # A file with a test that is tagged @e2e is run whole, since its tests build on each other.
 e2e: tools build
-	@$(MOCHA) 'test/e2e/**/*.test.js' $$(grep -lE '@e2e|forEachTransport' $(call tests_in,loopback systemd))
+	@files=$$({ ls $(call tests_in,e2e); grep -lE '@e2e|forEachTransport' $(call tests_in,loopback systemd); } | grep -E -- "$$ONLY") \
+	  || { echo "make e2e: no test file's path matches ONLY=$$ONLY" >&2; exit 2; }; $(MOCHA) $$files
 
 fuzz: build
 	@SEED=$${SEED:-$$(date +%s)} RUNS=$${RUNS:-2000} $(MOCHA) $(call tests_in,fuzz)

@@ -21,7 +21,7 @@ function clusterAndSnapshot(command: Command, byFlag?: string): [cluster: string
 }
 
 export function register(program: Command): void {
-  const snapshot = program.command('snapshot').description('save, list, verify and delete snapshots');
+  const snapshot = program.command('snapshot').description('save, check, prune and look inside snapshots');
   const local = (name: string, ...examples: string[]): Command =>
     withExamples(withOutput(withFile(snapshot.command(name))), ...examples);
 

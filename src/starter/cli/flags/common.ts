@@ -42,7 +42,7 @@ export function withLocal(command: Command): Command {
 export function withOperationFlags(command: Command): Command {
   return withLocal(withOutput(withFile(command)))
     .option('--task-queue <name>', 'hand the operation to the shared workers of this queue', notBlank)
-    .option('--detach', 'start the operation and return at once')
+    .option('--detach', 'start the operation, and do not follow it to its end')
     .option('--timeout <name=duration>', 'set a deadline, as in start=5m (repeatable)', addTimeout);
 }
 
