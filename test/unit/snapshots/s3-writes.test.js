@@ -6,8 +6,8 @@ describe('making an object that must be new', () => {
   async function createAgainst(...statuses) {
     const conditions = [];
     async function putObject({ IfNoneMatch }) {
-      const httpStatusCode = statuses[conditions.push(IfNoneMatch) - 1];
-      if (httpStatusCode !== 200) throw Object.assign(new Error('refused'), { $metadata: { httpStatusCode } });
+      const [httpStatusCode, name = 'Error'] = [statuses[conditions.push(IfNoneMatch) - 1]].flat();
+      if (httpStatusCode !== 200) throw Object.assign(new Error('refused'), { name, $metadata: { httpStatusCode } });
     }
     const bucket = { spec: { bucket: 'backups' }, call: (_, request) => request({ putObject }, 'backups') };
     return [await new S3Shelf(bucket, '').create('a.json', Buffer.from('{}')), conditions];
@@ -24,5 +24,10 @@ describe('making an object that must be new', () => {
 
   it('drops the condition for a server that does not know it', async () => {
     assert.deepEqual(await createAgainst(501, 200), [true, ['*', undefined]]);
+  });
+
+  it('drops it too where NotImplemented comes as a 400, but for no other 400', async () => {
+    assert.deepEqual(await createAgainst([400, 'NotImplemented'], 200), [true, ['*', undefined]]);
+    await assert.rejects(createAgainst([400, 'BadDigest'], 200), { name: 'BadDigest' });
   });
 });

@@ -17,6 +17,10 @@ export function statusOf(error: unknown): number | undefined {
 
 const nameOf = (error: unknown): string => (error instanceof Error ? error.name : '');
 
+/** Google Cloud Storage says so with the status 400. */
+export const isNotImplemented = (error: unknown): boolean =>
+  statusOf(error) === 501 || nameOf(error) === 'NotImplemented';
+
 /** For `catch`: turns "there is no such object or upload" into undefined. A missing bucket stays an error. */
 export function ifAbsent(error: unknown): undefined {
   if (['NoSuchKey', 'NotFound', 'NoSuchUpload'].includes(nameOf(error))) return undefined;

@@ -1,5 +1,6 @@
 import type { CompletedPart, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
 import { z } from 'zod';
+import { RefloatError } from '../../../model/errors.js';
 import { keyOf, s3UrlOf } from '../../../model/store-url.js';
 import type { Transfer } from '../../snapshots/transfer.js';
 import { draftFile } from '../draft-names.js';
@@ -18,6 +19,15 @@ const PAGE_WAIT_MS = 20_000;
 
 /** Notes an upload as a draft's, since those of other programs must be left alone. */
 const uploadSchema = z.object({ file: z.string(), uploadId: z.string() });
+
+/** A part of a listing must not pass for the whole, since the newest snapshot may be in the rest. */
+function cutShort(location: string): RefloatError {
+  return new RefloatError({
+    code: 'STORE_UNUSABLE',
+    message: `The server listed only a part of ${location}, and gave no token to ask for the rest with.`,
+    remedy: 'Use a server that supports ListObjectsV2, or name a snapshot as s3://BUCKET/KEY.',
+  });
+}
 
 export class S3Shelf implements Shelf {
   readonly location: string;
@@ -154,6 +164,7 @@ export class S3Shelf implements Shelf {
           throw abortSignal.aborted ? new Error(`nothing came for ${PAGE_WAIT_MS / 1000} s`) : error;
         });
       });
+      if (page.IsTruncated && !page.NextContinuationToken) throw cutShort(this.location);
       yield page;
       ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined;
     } while (ContinuationToken !== undefined);

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { UploadPartOutput } from '@aws-sdk/client-s3';
 import { RefloatError } from '../../../model/errors.js';
-import { statusOf } from './failures.js';
+import { isNotImplemented, statusOf } from './failures.js';
 
 const CONFLICT_PAUSES_MS = [100, 400, 1500];
 
@@ -30,7 +30,7 @@ export async function unlessTaken(
     await request({ IfNoneMatch: '*' });
   } catch (error) {
     if ([409, 412].includes(statusOf(error) ?? 0)) return false;
-    if (statusOf(error) !== 501) throw error;
+    if (!isNotImplemented(error)) throw error;
     await request({});
   }
   return true;
