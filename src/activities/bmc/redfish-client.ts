@@ -1,10 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import type { RefloatError } from '../../model/errors.js';
+import { RefloatError } from '../../model/errors.js';
 import { type Bmc, busy, failed, loginRefused } from './controller.js';
 import { type Answer, type Call, exchange } from './https.js';
 
 const ROOT = '/redfish/v1/';
 const MOST_REDIRECTS = 3;
+const TASK_POLL_MS = 500;
+const TASK_FAILED = ['Exception', 'Killed', 'Cancelled'];
 
 export const link = z.object({ '@odata.id': z.string() }).transform((value) => value['@odata.id']);
 
@@ -15,6 +18,14 @@ const errorBody = z.object({
     '@Message.ExtendedInfo': z.array(z.object({ Message: z.string().optional() })).optional(),
   }),
 });
+
+const task = z.object({
+  TaskState: z.string(),
+  Messages: z.array(z.object({ Message: z.string().optional() })).optional(),
+});
+
+/** Behind address translation the BMC's own name for itself is not ours. */
+const pathOf = (location: string | undefined): string | undefined => location?.replace(/^https?:\/\/[^/]+/, '');
 
 function parse<T>(schema: z.ZodType<T>, text: string): T | undefined {
   try {
@@ -32,6 +43,7 @@ export class RedfishClient {
   constructor(
     private readonly bmc: Bmc,
     private readonly signal?: AbortSignal,
+    private readonly send = exchange,
   ) {}
 
   /** The link to the collection of systems. */
@@ -49,8 +61,27 @@ export class RedfishClient {
     throw failed(this.bmc, `gave an answer for ${path} that is not Redfish`, 'Check bmc.url.');
   }
 
-  async post(path: string, body: object): Promise<void> {
-    await this.call('POST', path, body);
+  /** Gives the path of a task's monitor, where the BMC has only begun the work. */
+  async post(path: string, body: object): Promise<string | undefined> {
+    const { status, headers } = await this.call('POST', path, body);
+    return status === 202 ? pathOf(headers.location) : undefined;
+  }
+
+  /** Throws if the task fails, or has not ended in time. */
+  async awaitTask(monitor: string, what: string, waitMs: number): Promise<void> {
+    const deadline = Date.now() + waitMs;
+    const isOver = (): Promise<boolean> =>
+      this.isTaskOver(monitor, what).catch((error: unknown) => {
+        if (error instanceof RefloatError && error.transient) return false;
+        throw error;
+      });
+    while (!(await isOver())) {
+      if (Date.now() > deadline) {
+        const remedy = `It may still happen: look at the BMC's task ${monitor} before you ask again.`;
+        throw failed(this.bmc, `accepted ${what}, but has not finished it in ${waitMs / 1000} s`, remedy);
+      }
+      await sleep(TASK_POLL_MS, undefined, { signal: this.signal });
+    }
   }
 
   /** Runs after a cancellation too: a BMC has few sessions to give. One that cannot be closed idles out. */
@@ -58,6 +89,21 @@ export class RedfishClient {
     const location = this.session?.location;
     if (location !== undefined) await this.follow('DELETE', location, { headers: this.login() }).catch(() => undefined);
     this.session = undefined;
+  }
+
+  /** A monitor answers 202, and then as the request itself would have. Some BMCs give the task in its place. */
+  private async isTaskOver(monitor: string, what: string): Promise<boolean> {
+    const answer = await this.follow('GET', monitor, { headers: this.login(), signal: this.signal });
+    // A BMC may forget a task that has ended.
+    if (answer.status === 404 || answer.status === 410) return true;
+    if (answer.status >= 300) throw this.refusal(answer, what);
+    const { TaskState, Messages } = parse(task, answer.text) ?? {};
+    if (TaskState === undefined) return answer.status !== 202;
+    if (!TASK_FAILED.includes(TaskState)) return TaskState === 'Completed';
+    throw failed(
+      this.bmc,
+      `accepted ${what}, but its task ended as ${TaskState}${this.aside(Messages?.at(-1)?.Message)}`,
+    );
   }
 
   private login(): Record<string, string> {
@@ -83,9 +129,7 @@ export class RedfishClient {
     const answer = await this.follow('POST', path, { body });
     const token = answer.headers['x-auth-token'];
     if (answer.status >= 300 || typeof token !== 'string') throw this.refusal(answer, 'a login');
-    const location = answer.headers.location ?? parse(link, answer.text);
-    // Behind address translation the BMC's own name for itself is not ours.
-    this.session = { token, location: location?.replace(/^https?:\/\/[^/]+/, '') };
+    this.session = { token, location: pathOf(answer.headers.location ?? parse(link, answer.text)) };
   }
 
   private async follow(method: Call['method'], path: string, rest: Partial<Call>, redirects = 0): Promise<Answer> {
@@ -93,19 +137,23 @@ export class RedfishClient {
     if (url?.origin !== new URL(this.bmc.url).origin) {
       throw failed(this.bmc, `points to ${path}, where its password is not sent`, "Give the BMC's own URL as bmc.url.");
     }
-    const answer = await exchange(this.bmc, { ...rest, method, url });
+    const answer = await this.send(this.bmc, { ...rest, method, url });
     const { location } = answer.headers;
     const isMoved = [307, 308, ...(method === 'GET' ? [301, 302] : [])].includes(answer.status);
     if (!isMoved || location === undefined || redirects === MOST_REDIRECTS) return answer;
     return this.follow(method, location, rest, redirects + 1);
   }
 
+  /** The BMC's own words, in brackets. Standard messages quote the value that they reject. */
+  private aside(said: string | undefined): string {
+    const safe = this.bmc.password === '' ? said : said?.replaceAll(this.bmc.password, '***');
+    return safe ? ` (${safe.slice(0, 300).replace(/\.$/, '')})` : '';
+  }
+
   private refusal({ status, text }: Answer, what: string): RefloatError {
     const error = parse(errorBody, text)?.error;
     const said = error?.['@Message.ExtendedInfo']?.[0]?.Message ?? error?.message;
-    // Standard messages quote the value that they reject.
-    const safe = this.bmc.password === '' ? said : said?.replaceAll(this.bmc.password, '***');
-    const reason = `HTTP ${status}${safe ? ` (${safe.slice(0, 300).replace(/\.$/, '')})` : ''}`;
+    const reason = `HTTP ${status}${this.aside(said)}`;
     if (status === 401 || status === 403) return loginRefused(this.bmc, reason);
     if (status === 503) return busy(this.bmc, `it answered ${what} with ${reason}`);
     return failed(this.bmc, `answered ${what} with ${reason}`);
