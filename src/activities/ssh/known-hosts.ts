@@ -18,7 +18,9 @@ export function parseKnownHosts(text: string, source: string): KnownHost[] {
   return text.split(/\r\n?|\n/).flatMap((content, index) => {
     const fields = content.trim().split(/\s+/);
     const marker = fields[0]?.startsWith('@') ? fields.shift() : undefined;
-    const [hosts = '#', type = '', base64 = ''] = fields;
+    const [hosts = '#', algorithm = '', base64 = ''] = fields;
+    // OpenSSH takes the name of an RSA signature for that of the key.
+    const type = algorithm.replace(/^rsa-sha2-(256|512)$/, 'ssh-rsa');
     const key = Buffer.from(base64, 'base64');
     if (hosts.startsWith('#') || type === '' || typeOfKey(key) !== type) return [];
     return [{ marker, hosts, type, key, source, line: index + 1 }];

@@ -1,5 +1,6 @@
-import { createHash, createPrivateKey } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import ssh2, { type ParsedKey } from 'ssh2';
+import { fromOpenssl } from './openssl-key.js';
 
 export type KeyState =
   | { kind: 'ready'; key: ParsedKey }
@@ -18,7 +19,7 @@ export function tidyKey(text: string): string {
 
 export function readPrivateKey(text: string, passphrase?: string): KeyState {
   const id = createHash('sha256').update(`${text}\0${passphrase}`).digest('hex');
-  const key = unlocked.get(id) ?? ssh2.utils.parseKey(fromPkcs8(text, passphrase) ?? text, passphrase);
+  const key = unlocked.get(id) ?? ssh2.utils.parseKey(fromOpenssl(text, passphrase) ?? text, passphrase);
   if (key instanceof Error) return { kind: isEncrypted(text) ? 'locked' : 'unusable' };
   if (!key.isPrivateKey()) return { kind: 'public' };
   if (passphrase !== undefined) unlocked.set(id, key);
@@ -30,6 +31,11 @@ export function publicHalfOf(text: string): Buffer | undefined {
   const [, , , publicKey] = opensshFields(text);
   const base64 = /^\S+ (AAAA\S+)/.exec(text)?.[1];
   return publicKey ?? (base64 === undefined ? undefined : Buffer.from(base64, 'base64'));
+}
+
+/** ssh2 cannot unlock such a key, whatever the passphrase. */
+export function isLockedWithChaCha(text: string): boolean {
+  return opensshFields(text)[0]?.toString() === 'chacha20-poly1305@openssh.com';
 }
 
 function isEncrypted(text: string): boolean {
@@ -49,15 +55,4 @@ function opensshFields(text: string): Buffer[] {
     at = fields.length === 3 ? end + 4 : end;
   }
   return fields;
-}
-
-/** ssh2 reads RSA and ECDSA keys only in their older PEM forms. */
-function fromPkcs8(text: string, passphrase = ''): string | undefined {
-  if (!/BEGIN (ENCRYPTED )?PRIVATE KEY/.test(text)) return undefined;
-  try {
-    const key = createPrivateKey({ key: text, passphrase });
-    return key.export({ format: 'pem', type: key.asymmetricKeyType === 'rsa' ? 'pkcs1' : 'sec1' }).toString();
-  } catch {
-    return undefined;
-  }
 }

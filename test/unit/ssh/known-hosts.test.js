@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import * as knownHosts from '../../../src/activities/ssh/known-hosts.js';
 import { matchesPattern } from '../../../src/activities/ssh/patterns.js';
@@ -42,6 +43,22 @@ describe('reading known_hosts', () => {
   it('passes over a BOM, CRLF, tabs, comments and broken lines', () => {
     assert.equal(verdict('db', `\uFEFFdb\t${mine} a comment\r\n`), 'known');
     assert.equal(verdict('db', 'db\ndb ssh-ed25519\ndb ssh-ed25519 !!\n|1|x ssh-rsa AAAA'), 'unknown');
+  });
+
+  it('reads an RSA key that is listed under the name of a signature, as ssh-keygen does', async () => {
+    const { publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+    const pem = ssh.write('rsa.pem', publicKey.export({ format: 'pem', type: 'spki' }));
+    const base64 = (await run('ssh-keygen', ['-i', '-m', 'PKCS8', '-f', pem])).trim().split(' ')[1];
+    const rsa = Buffer.from(base64, 'base64');
+    for (const name of ['rsa-sha2-256', 'rsa-sha2-512']) {
+      const line = `db ${name} ${base64}\n`;
+      assert.ok(
+        (await run('ssh-keygen', ['-l', '-F', 'db', '-f', ssh.write(name, line)])).includes(fingerprintOf(rsa)),
+      );
+      assert.equal(judgeKey(rsa, parseKnownHosts(line, 'file')).kind, 'known');
+      assert.equal(judgeKey(rsa, parseKnownHosts(`@revoked ${line}`, 'file')).kind, 'revoked');
+      assert.equal(verdict('db', line), 'changed');
+    }
   });
 
   it('agrees with ssh-keygen on hashed names and fingerprints', async () => {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import ssh2, { type AnyAuthMethod, type ParsedKey } from 'ssh2';
 import { loadCredentials, loginFailure, usesCertificate, type Credentials } from '../credentials.js';
 import type { SshError } from '../failures.js';
+import { isLockedWithChaCha } from '../private-key.js';
 import type { Hop } from '../route.js';
 
 interface Attempt {
@@ -48,9 +49,15 @@ export class Login {
       tried: this.tried.map(({ label }) => label),
       accepted: this.accepted,
       said,
-      hint: usesCertificate(this.hop, this.credentials) ? 'A certificate needs `ssh.transport: system`.' : undefined,
+      hint: whatNeedsOpenssh(this.hop, this.credentials),
     });
   }
+}
+
+function whatNeedsOpenssh(hop: Hop, credentials: Credentials): string | undefined {
+  if (usesCertificate(hop, credentials)) return 'A certificate needs `ssh.transport: system`.';
+  const key = credentials.identities.find(({ text }) => isLockedWithChaCha(text));
+  return key && `${key.name} is locked with ChaCha20, which needs the agent or \`ssh.transport: system\`.`;
 }
 
 /** sshd allows only six failures, so the agent's other keys go after all that was chosen for this host. */
