@@ -70,6 +70,11 @@ describe('the torture campaign', function () {
     assert.deepEqual(await violationsOf(planWith({ fault: 'kill the CLI', moment: { count: 0 } }, undo)), []);
   });
 
+  it("finds no rollout that slept through a colleague's restore and then reported a lost quorum", async () => {
+    const rollout = { operation: 'rollout', fault: 'take over', moment: { count: 5 } };
+    assert.deepEqual(await violationsOf(planWith(rollout)), []);
+  });
+
   it('passes the real one under those same faults', async () => {
     assert.deepEqual(await violationsOf(planWith(...Object.values(GUARDS).map(({ round }) => round))), []);
   });

@@ -61,6 +61,9 @@ function untruths({ before, after, rival }, { operation, fault }, report) {
   const isReplaced = before && after && after.id !== before.id;
   return [
     fault in HARMLESS && report.outcome !== 'done' && `it ended as ${report.outcome} (${report.code}), and not as done`,
+    rival?.json?.outcome === 'done' &&
+      report.code === 'NO_QUORUM' &&
+      'it took a restored cluster for one with no quorum',
     report.code === 'UNEXPECTED' && `it met a bug: ${report.findings[0].message}`,
     after &&
       !isReplaced &&

@@ -21,7 +21,7 @@ const membershipOf = (clusters: LiveCluster[]): unknown =>
 
 const stale = (changes: string[]): Finding[] => changes.map(stalePlan);
 
-function counterparts(planned: Seen, now: Seen): [Member, Member][] {
+function counterparts(planned: Pick<Seen, 'members'>, now: Pick<Seen, 'members'>): [Member, Member][] {
   return now.members.flatMap((member) =>
     planned.members.filter(({ host }) => host === member.host).map((before): [Member, Member] => [before, member]),
   );
@@ -38,6 +38,14 @@ function membershipChanges(planned: Seen, now: Seen): string[] {
   const after = liveClusters(now.members, planned.record);
   const changed = before.length > 0 && after.length > 0 && differs(membershipOf(before), membershipOf(after));
   return changed ? ["the cluster's members have changed"] : [];
+}
+
+/** A restore gives etcd a new id, so to an older plan the cluster that serves would look like one with no quorum. */
+export function checkSameCluster(planned: Member[], now: Member[]): Finding[] {
+  const [replaced] = counterparts({ members: planned }, { members: now }).filter(
+    ([{ status: before }, { status }]) => before && status && before.clusterId !== status.clusterId,
+  );
+  return stale(replaced ? [`the data on ${replaced[0].host} has been replaced, as by a restore`] : []);
 }
 
 /** Whether what was approved is still what would happen. New writes alone do not make a plan stale. */

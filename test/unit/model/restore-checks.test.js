@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { checkRestore } from '../../../src/model/checks/restore.js';
-import { checkStillAsPlanned } from '../../../src/model/checks/stale.js';
+import { checkSameCluster, checkStillAsPlanned } from '../../../src/model/checks/stale.js';
 import { chooseTool } from '../../../src/model/checks/tools.js';
 import { checkProof, checkRestoredMembers, whatIsLacking } from '../../../src/model/checks/verdict.js';
 import { mayTakeOver } from '../../../src/model/permit.js';
@@ -203,5 +203,18 @@ describe('the verification of a restore', () => {
     const hashes = (...each) => each.map((hash) => ({ host: 'h', hash }));
     assert.deepEqual(checkProof({ keyCount: 5, hashes: hashes(1, 1) }, 5), []);
     assert.deepEqual(codes(checkProof({ keyCount: 0, hashes: hashes(1, 2) }, 5)), ['VERIFY_FAILED', 'VERIFY_FAILED']);
+  });
+});
+
+describe('the plan of a rollout or a deletion', () => {
+  const planned = upTo(3).map((n) => member(n, 'serving'));
+
+  it('is stale once a restore has given the cluster another id', () => {
+    const restored = planned.map((one) => ({ ...one, status: { ...one.status, clusterId: 'another' } }));
+    assert.deepEqual(codes(checkSameCluster(planned, restored)), ['PLAN_STALE']);
+  });
+
+  it('is not made stale by a member that has stopped answering', () => {
+    assert.deepEqual(checkSameCluster(planned, planned.with(0, { ...planned[0], status: undefined })), []);
   });
 });

@@ -2,6 +2,7 @@ import { CancellationScope } from '@temporalio/workflow';
 import { hostOf, membersIn, siteOf, type Scene } from '../../../model/build/scene.js';
 import type { Fit } from '../../../model/build/setup.js';
 import type { Work } from '../../../distributions/etcd/build/steps.js';
+import { checkSameCluster } from '../../../model/checks/stale.js';
 import type { Observation, Wanted } from '../../../model/checks/verdict.js';
 import type { Watched } from '../../../model/contact.js';
 import { describeEtcd } from '../../../model/describe.js';
@@ -103,7 +104,9 @@ export class Tenure {
     try {
       operation.phase('take permits');
       await permits.take([...this.hosts, ...users.map(({ host }) => host)]);
+      const planned = membersIn(this.scene);
       await this.look({ title: 'check that the plan still holds', inspect: this.hosts });
+      refuseIfAny(checkSameCluster(planned, membersIn(this.scene)));
       return await work();
     } catch (error) {
       await CancellationScope.nonCancellable(() => this.explainFailure(error));
