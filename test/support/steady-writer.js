@@ -21,7 +21,8 @@ export async function startWriter(lab, hosts = lab.hosts, pauseMs = PAUSE_MS) {
 
   async function write() {
     for (let turn = 0; !isStopped; turn++) {
-      const key = prefix + acknowledged.length;
+      // A write with no answer may yet be in the data, so its key is never used again.
+      const key = prefix + turn;
       const put = clients[turn % clients.length].kv.put({ key: Buffer.from(key), value: Buffer.from(key) });
       const answer = await put.catch(() => undefined);
       if (answer) {

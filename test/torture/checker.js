@@ -43,14 +43,15 @@ function writesKept({ before, after, acknowledgedBy, promised, mayLoseMore }) {
   if (!before) return [];
   const isReplaced = after.id !== before.id;
   const lacks = (keys) => [...keys].filter((key) => !after.keys.has(key));
-  const isOneOf = (keys) =>
-    lacks(keys).length === 0 && [...before.keys].every((key) => keys.has(key) || !after.keys.has(key));
+  const strays = (keys) => [...before.keys].filter((key) => after.keys.has(key) && !keys.has(key));
+  const isOneOf = (keys) => lacks(keys).length === 0 && strays(keys).length === 0;
+  const differences = promised.map((keys) => `it lacks ${lacks(keys).length} keys and has ${strays(keys).length} more`);
   const mustStay = (id) => id === after.id || (id !== before.id && !mayLoseMore);
   const lost = lacks([...acknowledgedBy].filter(([, id]) => mustStay(id)).map(([key]) => key));
   return [
     lost.length > 0 && `${lost.length} acknowledged writes are lost`,
     !isReplaced && lacks(before.keys).length > 0 && 'keys from before the operation are lost',
-    isReplaced && !promised.some(isOneOf) && 'the data is none that a plan announced',
+    isReplaced && !promised.some(isOneOf) && `the data is none that a plan announced: ${differences.join('; or ')}`,
   ];
 }
 
