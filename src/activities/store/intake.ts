@@ -2,12 +2,12 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PassThrough, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { constants, createGzip } from 'node:zlib';
 import type { SnapshotFacts } from '../../model/snapshot.js';
 import { refloatHome } from '../local/home.js';
 import type { Sealer } from '../snapshots/age-keys.js';
 import { Digester } from '../snapshots/digest.js';
 import { scratchFailure } from '../snapshots/errors.js';
+import { gzipped } from '../snapshots/gzip-blocks.js';
 import { inspectFile } from '../snapshots/inspect.js';
 import { PartFile } from '../snapshots/part-file.js';
 import { SnapshotFile } from '../snapshots/snapshot-file.js';
@@ -54,13 +54,11 @@ class Outlet {
 
 /** Compresses and encrypts what is written to `input`. `done` gives the number of bytes that came out. */
 function packInto(outlet: Outlet, { compression, sealer }: Form): { input: Writable; done: Promise<number> } {
-  // Higher levels take three times as long, and gain little on a database.
-  const input = compression
-    ? createGzip({ level: constants.Z_BEST_SPEED, chunkSize: BUFFER_BYTES / 4 })
-    : new PassThrough();
+  const input = new PassThrough({ highWaterMark: BUFFER_BYTES });
   const done = (async (): Promise<number> => {
+    const compressed = compression ? gzipped(input) : (input as AsyncIterable<Buffer>);
     let bytes = 0;
-    for await (const chunk of sealer?.seal(input) ?? (input as AsyncIterable<Buffer>)) {
+    for await (const chunk of sealer?.seal(compressed) ?? compressed) {
       bytes += chunk.length;
       await outlet.write(chunk);
     }

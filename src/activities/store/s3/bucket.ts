@@ -52,7 +52,7 @@ async function connect(access: Access): Promise<Sdk.S3> {
   const ignore = (): void => undefined;
   // Idle connections are closed, since a worker makes a client for each activity.
   const agent = { keepAlive: true, maxSockets: 64, timeout: SILENCE_MS };
-  return new S3({
+  const client = new S3({
     endpoint: access.endpoint,
     region: access.region ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || 'us-east-1'),
     followRegionRedirects: access.endpoint === undefined,
@@ -73,6 +73,17 @@ async function connect(access: Access): Promise<Sdk.S3> {
       httpsAgent: { ...agent, ca: access.ca, rejectUnauthorized: !access.skipVerify },
     },
   });
+  // A part's MD5 is signed, so neither side need hash it a second time for the signature.
+  client.middlewareStack.add(
+    (next, { commandName }) =>
+      (call) => {
+        const { headers } = call.request as { headers: Record<string, string> };
+        if (commandName === 'UploadPartCommand') headers['x-amz-content-sha256'] = 'UNSIGNED-PAYLOAD';
+        return next(call);
+      },
+    { step: 'build' },
+  );
+  return client;
 }
 
 /** Calls to one bucket. The SDK retries each, and what still fails is explained. */
