@@ -1,4 +1,4 @@
-import { ApplicationFailure, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import { upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { z } from 'zod';
 import { alertAfter } from '../../model/alerts.js';
 import { checkAgainst, checkDocuments, resolveTarget } from '../../model/documents/target.js';
