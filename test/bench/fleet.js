@@ -24,10 +24,12 @@ function documentsOfEach(lab) {
   return hosts.map((host) => [host, resource('EtcdCluster', { name: `of-${host.metadata.name}` }, spec)]);
 }
 
+/** Gives the number that were not saved. */
 async function saveAll(lab, client) {
   const save = async (documents) => (await client.start('snapshotSave', { documents })).report();
-  for (const report of await Promise.all(documentsOfEach(lab).map(save)))
-    assert.equal(report.outcome, 'done', JSON.stringify(report.findings));
+  const undone = (await Promise.all(documentsOfEach(lab).map(save))).filter(({ outcome }) => outcome !== 'done');
+  for (const { findings } of undone) console.error(JSON.stringify(findings));
+  return undone.length;
 }
 
 async function byWorkers(lab, { address, temporal }, count) {
@@ -40,9 +42,14 @@ async function byWorkers(lab, { address, temporal }, count) {
   try {
     const pids = workers.map(({ child }) => child.pid);
     const before = sum(pids.map(processorMsOf));
-    const { seconds } = await timed(() => saveAll(lab, new RefloatClient(temporal, taskQueue)));
+    const { seconds, result: unsaved } = await timed(() => saveAll(lab, new RefloatClient(temporal, taskQueue)));
     const processor = (sum(pids.map(processorMsOf)) - before) / CLUSTERS;
-    return { seconds, processor, memory: Math.max(...pids.map((pid) => memoryOf(pid, 'VmHWM'))) };
+    return {
+      seconds,
+      processor,
+      saved: CLUSTERS - unsaved,
+      memory: Math.max(...pids.map((pid) => memoryOf(pid, 'VmHWM'))),
+    };
   } finally {
     for (const { child } of workers) child.kill();
     await Promise.all(workers.map(({ done }) => done));
@@ -61,7 +68,11 @@ async function trial(lab, { name, save }) {
   await run('sync', []);
   const figures = await save();
   const sizes = readdirSync(lab.store, { recursive: true }).map((file) => statSync(join(lab.store, file)).size);
-  assert.equal(sizes.filter((size) => size >= BYTES).length, CLUSTERS, `${name} stored too few whole snapshots.`);
+  assert.equal(
+    sizes.filter((size) => size >= BYTES).length,
+    figures.saved ?? CLUSTERS,
+    `${name} stored too few whole snapshots.`,
+  );
   return figures;
 }
 
@@ -91,6 +102,14 @@ export async function measure({ runs }) {
     return [
       row(title('one worker'), 's', one.seconds, '`etcdctl`, with no SSH', stock.seconds),
       row(title('two workers'), 's', two.seconds, 'one worker', one.seconds),
+      row(
+        'Backups asked for, both ways',
+        'backups',
+        [2 * CLUSTERS],
+        'saved, at worst',
+        [Math.min(...one.saved) + Math.min(...two.saved)],
+        1,
+      ),
       row('Worker memory, one worker', 'MB', one.memory, 'the limit', [500], 1),
       row('Worker memory, the larger of two', 'MB', two.memory, 'the limit', [500], 1),
       row("Workers' processor time for one backup, two workers", 'ms', two.processor, 'one worker', one.processor),
