@@ -114,6 +114,15 @@ for (const etcd of ETCD_SERIES) {
         assert.equal(remembered(), before);
       });
 
+      it('is not taken for silent by a worker that was too busy to hear its answer', async () => {
+        const { hasQuorum, members } = await ask(0, async (member) => {
+          await member.status();
+          setImmediate(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3500));
+          return member.status();
+        });
+        assert.deepEqual([hasQuorum, members?.length], [true, 3]);
+      });
+
       it('lifts one kind of alarm, and leaves the other', async () => {
         const client = await connect(rig.lab, rig.lab.hosts[0]);
         const { memberId: memberID } = await ask(0, status);

@@ -11,6 +11,7 @@ const ACCESS_REFUSED =
 /** Refusals that etcd lifts by itself, and outcomes that are unknown. */
 const WAIT_IT_OUT =
   /unhealthy cluster|in sync with leader|not enough started|timed out|no leader|leader changed|not leader|too many requests|future revision|server stopped|request cancelled|not capable/;
+const SILENT = 'it is silent';
 const TLS_TROUBLE = /certificate|\bSSL\b|\bTLS\b.*alert|ERR_TLS|ERR_SSL|CERT_|self.signed/i;
 
 /** gRPC's message without its wrapping, or OpenSSL's without its source position. */
@@ -29,6 +30,10 @@ export function hasCode(error: unknown, code: string): boolean {
 
 export function says(error: unknown, fragment: string): boolean {
   return error instanceof RefloatError && messageOf(error).includes(fragment);
+}
+
+export function isSilence(error: unknown): boolean {
+  return hasCode(error, 'ETCD_DOWN') && says(error, SILENT);
 }
 
 export function etcdDown({ host, url }: Place, reason: string): RefloatError {
@@ -107,7 +112,7 @@ export function explainFailure(error: unknown, place: Place, context: CallContex
   const neverConnected = message.includes('No connection established') && !/disconnected|unexpected eof/.test(message);
   if (neverConnected && TLS_TROUBLE.test(message)) return tlsFailed(place, tlsReason(reason, context));
   if (/^[0-9]+ (UNIMPLEMENTED|INVALID_ARGUMENT)/.test(message)) return etcdRefused(place, context.action, reason);
-  return etcdDown(place, /deadline exceeded/i.test(message) ? 'it is silent' : `the connection broke (${reason})`);
+  return etcdDown(place, /deadline exceeded/i.test(message) ? SILENT : `the connection broke (${reason})`);
 }
 
 function accessReason(reason: string, user: string | undefined): string {

@@ -9,9 +9,9 @@ import { MemberConnection, REQUEST_MS, SCAN_MS } from './connection.js';
 import { etcdRefused, hasCode, says } from './failures.js';
 import { MemberKeys } from './keys.js';
 import { MemberMaintenance } from './maintenance.js';
+import { promptly } from './promptly.js';
 import { copySnapshot, type SnapshotTransfer } from './snapshot-stream.js';
 
-const STATUS_MS = 3000;
 const ALL_KEYS = Buffer.of(0);
 const NEVER_REACHED_REVISION = (2n ** 63n - 1n).toString();
 
@@ -41,14 +41,19 @@ export class MemberClient {
 
   /** Writes nothing. Credentials are judged only when the member has a quorum, since logging in takes one. */
   async status(): Promise<MemberStatus> {
-    const own = await this.connection.call(
-      { action: 'give its status', deadlineMs: STATUS_MS, anonymous: true },
-      (etcd, options) => etcd.maintenance.status(options),
+    const own = await promptly((deadlineMs) =>
+      this.connection.call({ action: 'give its status', deadlineMs, anonymous: true }, (etcd, options) =>
+        etcd.maintenance.status(options),
+      ),
     );
     const mayHaveQuorum = own.leader !== '0' && !own.isLearner;
-    const agreedRevision = mayHaveQuorum ? await this.agreedRevision(STATUS_MS).catch(unlessAboutAccess) : undefined;
+    const agreedRevision = mayHaveQuorum
+      ? await promptly((deadlineMs) => this.agreedRevision(deadlineMs)).catch(unlessAboutAccess)
+      : undefined;
     if (agreedRevision !== undefined) await this.requireRootRole();
-    const members = own.isLearner ? undefined : await this.knownMembers(STATUS_MS).catch(() => undefined);
+    const members = own.isLearner
+      ? undefined
+      : await promptly((deadlineMs) => this.knownMembers(deadlineMs)).catch(() => undefined);
 
     return {
       memberId: own.header.member_id,
@@ -189,7 +194,7 @@ export class MemberClient {
 
   /** Only the root role may ask for a hash, and etcd checks that before it finds the revision impossible. */
   private async requireRootRole(): Promise<void> {
-    await this.hash(NEVER_REACHED_REVISION, STATUS_MS).catch(unlessAboutAccess);
+    await promptly((deadlineMs) => this.hash(NEVER_REACHED_REVISION, deadlineMs)).catch(unlessAboutAccess);
   }
 
   private async hash(revision: Decimal, deadlineMs: number): Promise<number> {
