@@ -18,6 +18,7 @@ import { scratchFolder } from './scratch.js';
 import { ifStoreAnswers, requireStore, storeOf } from '../store/store-of.js';
 import type { Servers } from './sync/choose.js';
 import { obtainSnapshot } from './sync/obtain.js';
+import { Turns } from './turns.js';
 import { openWithProgress, PreparedUploads, type Upload } from './uploads.js';
 
 const LONG_LISTING_MS = 30_000;
@@ -40,6 +41,7 @@ export interface BackupActivities {
 
 export function backupActivities(pool: SshPool): BackupActivities {
   const uploads = new PreparedUploads();
+  const turns = new Turns();
   return {
     checkSnapshot: durable(async ({ operation, cluster, servers, wanted, allowDbFile }, call) => {
       const store = storeOf(cluster);
@@ -61,7 +63,10 @@ export function backupActivities(pool: SshPool): BackupActivities {
       await journalOf(pool, request, signal).upload(request.number, request.to, prepared.bytes, '600', content);
     }),
     findSnapshot: durable(({ cluster, name }) => requireStore(cluster).find(name)),
-    saveSnapshot: durable((request, call) => saveSnapshot(pool, request, call)),
+    saveSnapshot: durable((request, call) => {
+      const save = (): Promise<Manifest> => saveSnapshot(pool, request, call);
+      return request.mayWait ? turns.take(call, save) : save();
+    }),
     captureSnapshot: durable((contact, call) => captureSnapshot(pool, contact, call)),
     fetchDatabase: durable((request, call) => fetchDatabase(pool, request, call)),
     readRecordCopy: durable(readRecordCopy),

@@ -24,6 +24,8 @@ export interface SaveRequest extends Contact {
   etcdClusterId: Decimal;
   kubernetes?: Manifest['kubernetes'];
   site?: SiteRequest;
+  /** A snapshot that is taken before a change holds that change up, and so waits for no other. */
+  mayWait?: boolean;
 }
 
 export async function saveSnapshot(pool: SshPool, request: SaveRequest, transfer: Transfer): Promise<Manifest> {

@@ -46,6 +46,7 @@ export async function saveSnapshotOf(
     clusterId: await identify(operation, live, seen.record),
     etcdClusterId: live.etcdClusterId,
     site: siteRequestOf(operation, seen),
+    mayWait: operation.kind === 'snapshotSave',
     kubernetes: distribution === 'etcd' ? undefined : { distribution, version: kubernetesVersionOf(serversOf(seen)) },
   };
   const failures: Finding[] = [];
