@@ -53,6 +53,13 @@ describe("the scripts that swap a member's data", () => {
     assert.equal(live(), 'original');
   });
 
+  it('keep a member held, and do not start it empty, when a person has deleted the set-aside data', async () => {
+    await apply(phase('removeData'), phase('restore'));
+    rmSync(at('work/op/old'), { recursive: true });
+    await assert.rejects(apply(etcd.putBack(one, 'op'), etcd.startAsItIs(one, 'op')), /no data/);
+    assert.ok(existsSync(at('state/hold')));
+  });
+
   it('never rename onto a folder that etcd made again, and keep that folder when rolling back', async () => {
     await apply(phase('removeData'));
     write(`data/${FIRST_WAL}`, 'founded out of turn');
