@@ -8,6 +8,8 @@ export interface Finding {
   remedy: string;
   /** The last log lines of the service or step that failed. */
   log?: string[];
+  /** Only a hardware check has findings that do not stop it. */
+  severity?: 'error' | 'warning';
 }
 
 export function describeFinding({ code, host, message, remedy }: Finding): string {

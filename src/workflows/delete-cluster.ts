@@ -1,11 +1,10 @@
 import { uuid4 } from '@temporalio/workflow';
-import { checkDeletion, doomedIn } from '../model/build/deletion.js';
+import { checkDeletion, doomedIn, lastToSave } from '../model/build/deletion.js';
 import { hostOf, type Scene } from '../model/build/scene.js';
 import { RefloatError, refuseIfAny } from '../model/errors.js';
 import { stalePlan, type Report } from '../model/operation.js';
 import { deletionPlan } from '../model/plans/deletion.js';
 import { firstRecord } from '../model/record.js';
-import { isDeleted } from '../model/rollout/ledger.js';
 import { hostsOf, liveClusters, peerOf, type LiveCluster } from '../model/survey.js';
 import { allOf } from './engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from './engine/operation.js';
@@ -21,17 +20,10 @@ import { saveSnapshotFirst } from './steps/rollout/plan.js';
 
 type Deleting = Operation<'deleteCluster'>;
 
-/** The cluster to take the last snapshot of, if one is wanted. A deletion that has already cost it its quorum has had one. */
 function toBeSaved({ options }: Deleting, scene: Scene): LiveCluster | undefined {
   if (scene.cluster.spec.backup === undefined || options.snapshot === false) return undefined;
   const [live] = liveClusters(doomedIn(scene), scene.record);
-  if (live || isDeleted(scene.record)) return live;
-  const remedy = 'Run `refloat start` first, or pass --no-snapshot.';
-  throw new RefloatError({
-    code: 'NO_QUORUM',
-    message: 'No quorum answers, so no last snapshot can be taken.',
-    remedy,
-  });
+  return lastToSave(live, scene.record);
 }
 
 async function takeDown(operation: Deleting, tenure: Tenure): Promise<Conclusion> {

@@ -10,13 +10,11 @@ import { run, spawnRefloat, startLoopbackLab } from '../lab/index.js';
 import { resource, withRole } from '../lab/lab.js';
 import { makeOperator, whenUp } from '../support/operator.js';
 import { memoryOf, processorMsOf } from './memory.js';
-import { interleave, row } from './sampling.js';
+import { interleave, row, sum } from './sampling.js';
 import { timed } from './trial.js';
 
 const { FLEET_CLUSTERS = 50, FLEET_MIB = 20 } = process.env;
 const [CLUSTERS, BYTES] = [Number(FLEET_CLUSTERS), FLEET_MIB * 1024 ** 2];
-
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 function documentsOfEach(lab) {
   const spec = { hostSelector: withRole('etcd'), backup: { store: { path: lab.store } } };

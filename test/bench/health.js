@@ -4,7 +4,7 @@ import { Client, Connection } from '@temporalio/client';
 import { startLoopbackLab } from '../lab/index.js';
 import { whenUp } from '../support/operator.js';
 import { memoryOf, processorMsOf } from './memory.js';
-import { row } from './sampling.js';
+import { row, sum } from './sampling.js';
 
 const { HEALTH_CLUSTERS = 100, HEALTH_SECONDS = 10, HEALTH_CHECKS = 30 } = process.env;
 const [CLUSTERS, INTERVAL_SECONDS, CHECKS] = [HEALTH_CLUSTERS, HEALTH_SECONDS, HEALTH_CHECKS].map(Number);
@@ -20,8 +20,6 @@ function inputFor(lab, index) {
   for (const { spec } of documents.slice(0, -1)) spec.ssh = { ...spec.ssh, connectTimeout: `${60 + index}s` };
   return { version: 1, documents, options: { watch: true } };
 }
-
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 async function standing(handles, pid) {
   const runs = await Promise.all(handles.map((handle) => handle.describe()));

@@ -15,3 +15,5 @@ export async function interleave(contenders, runs, measure) {
 
 /** `ours` and `theirs` are samples, and `atMost` is the target for the ratio of their medians. */
 export const row = (measure, unit, ours, against, theirs, atMost) => ({ measure, unit, ours, against, theirs, atMost });
+
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

@@ -1,7 +1,9 @@
-import type { Finding } from '../errors.js';
+import { RefloatError, type Finding } from '../errors.js';
+import type { ClusterRecord } from '../record.js';
 import { checkClearing, checkOwner } from '../rollout/checks.js';
+import { isDeleted } from '../rollout/ledger.js';
 import type { WorkerFacts } from '../situation.js';
-import { liveClusters, type Member } from '../survey.js';
+import { liveClusters, type LiveCluster, type Member } from '../survey.js';
 import { isInUse, type Scene } from './scene.js';
 import { isBuilt } from './setup.js';
 
@@ -10,6 +12,16 @@ export function doomedIn({ sites }: Scene): Member[] {
   return sites
     .filter((site) => site.role !== 'spare' && site.member && (isInUse(site) || isBuilt(site.member.settings)))
     .map(({ member }) => member!);
+}
+
+/** What to take the last snapshot of. A deletion that has already cost the cluster its quorum has had one. */
+export function lastToSave(live: LiveCluster | undefined, record: ClusterRecord | undefined): LiveCluster | undefined {
+  if (live || isDeleted(record)) return live;
+  throw new RefloatError({
+    code: 'NO_QUORUM',
+    message: 'No quorum answers, so no last snapshot can be taken.',
+    remedy: 'Run `refloat start` first, or pass --no-snapshot.',
+  });
 }
 
 export function checkDeletion(scene: Scene, worker: WorkerFacts): Finding[] {

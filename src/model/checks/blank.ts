@@ -53,11 +53,7 @@ export function checkBlank(subject: Subject, evidence: BlankEvidence): Finding[]
       "Set one in the ConfigMap kubeadm-config, and add it to the API servers' certificates.",
     );
   }
-  if (recipe.dropsEncryption) {
-    const remedy =
-      'Set apiServer.extraArgs and apiServer.extraVolumes to match, with `kubectl -n kube-system edit configmap kubeadm-config`.';
-    findings.push({ ...encryptionDropped(sponsor), remedy });
-  }
+  if (recipe.dropsEncryption) findings.push(encryptionDropped(sponsor, { hasSpec: false }));
   if (notOnSponsor.length > 0) {
     impossible(
       `${sponsor} has no ${listOf(notOnSponsor)} to give it.`,

@@ -2,7 +2,7 @@ import type { Finding } from '../errors.js';
 import type { Check } from '../spec/hardware.js';
 import { listOf } from '../units.js';
 
-export type Severity = 'error' | 'warning';
+export type Severity = NonNullable<Finding['severity']>;
 
 export interface HardwareFinding extends Finding {
   severity: Severity;

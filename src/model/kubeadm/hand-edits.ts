@@ -26,14 +26,16 @@ export interface Rewriting {
   patchesJoins: boolean;
 }
 
-function edited(host: string, message: string, field: string): Finding {
-  const remedy = `Set ${field} to match, with \`kubectl -n kube-system edit configmap kubeadm-config\`, or give kubeadm a patches.directory in spec.kubeadm.patches.`;
+/** Only a cluster that Refloat builds has a spec with patches. */
+function edited(host: string, message: string, field: string, { hasSpec = true } = {}): Finding {
+  const orPatch = hasSpec ? ', or give kubeadm a patches.directory in spec.kubeadm.patches' : '';
+  const remedy = `Set ${field} to match, with \`kubectl -n kube-system edit configmap kubeadm-config\`${orPatch}.`;
   return { code: 'MANIFEST_EDITED', host, message, remedy };
 }
 
-export function encryptionDropped(host: string): Finding {
+export function encryptionDropped(host: string, cluster?: { hasSpec: boolean }): Finding {
   const message = `Its API server has --${ENCRYPTION}, and one that kubeadm writes would not, so it could read no encrypted Secret.`;
-  return edited(host, message, 'apiServer.extraArgs and apiServer.extraVolumes');
+  return edited(host, message, 'apiServer.extraArgs and apiServer.extraVolumes', cluster);
 }
 
 /** v1beta3 has a map of flags, and v1beta4 a list. */

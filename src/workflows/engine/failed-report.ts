@@ -17,7 +17,7 @@ function countWithin(values: unknown[], bytes: number): number {
 
 /** The report and the text of its failure. When hundreds of hosts fail, the later ones go without their logs. */
 export function failedReport(report: Report): { report: Report; message: string } {
-  const isWarning = ({ severity }: Finding & { severity?: string }): number => Number(severity === 'warning');
+  const isWarning = ({ severity }: Finding): number => Number(severity === 'warning');
   const errorsFirst = report.findings.toSorted((a, b) => isWarning(a) - isWarning(b));
   const all = jsonBytes(report.findings) > FINDINGS_BYTES ? errorsFirst : report.findings;
   const bare = all.map((finding): Finding => ({ ...finding, log: undefined }));

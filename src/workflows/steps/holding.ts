@@ -5,22 +5,22 @@ import { RefloatError, refuseIfAny } from '../../model/errors.js';
 import { firstRecord, withLeftOut, withState } from '../../model/record.js';
 import { absentHosts, settlementOf, wasMovedBy, type Situation } from '../../model/situation.js';
 import { isMember, ownLeftovers, peerOf } from '../../model/survey.js';
-import { allOf, asRefloatError, failuresOf, hasCode } from '../engine/failures.js';
+import { asRefloatError, failuresOf, hasCode } from '../engine/failures.js';
 import type { ChangeKind, Operation } from '../engine/operation.js';
 import { BRIEF_PATIENCE_MS } from '../engine/steps.js';
 import { HeldCluster } from '../held-cluster.js';
 import { observeAgain, survey } from './observe.js';
+import { notePermitLeft, takeFirstThenRest } from './permit-rules.js';
 import { rollBack } from './roll-back.js';
 
-/** Rivals all ask the first host first, so one of them gets every permit and the others none. */
 async function takePermits(cluster: HeldCluster): Promise<void> {
   const earlier = [...new Set(cluster.servers.flatMap(({ permit }) => permit?.operation ?? []))];
-  const [first, ...rest] = cluster.servers.map(({ host }) => cluster.planner(host));
-  await first?.permit(earlier);
-  if (earlier.length > 0 && cluster.operation.options.takeOver) {
+  const hosts = cluster.servers.map(({ host }) => host);
+  await takeFirstThenRest(hosts, async (host) => {
+    await cluster.planner(host).permit(earlier);
+    if (host !== hosts[0] || earlier.length === 0 || !cluster.operation.options.takeOver) return;
     cluster.passPointOfNoReturn(`It ended ${earlier.join(' and ')} where that stood, and changed nothing else.`);
-  }
-  await allOf(rest.map((planner) => planner.permit(earlier)));
+  });
 }
 
 /** Ends a restore that stopped halfway, so that all members hold data of one cluster. It starts none of them. */
@@ -78,9 +78,7 @@ async function wrapUpFailure(cluster: HeldCluster, error: unknown): Promise<Refl
 
 async function revokePermits(cluster: HeldCluster): Promise<void> {
   const failures = await cluster.attemptEach(cluster.servers, (planner) => planner.revoke());
-  for (const { host } of failures) {
-    cluster.operation.next.push(`${host} may still have this operation's permit. The next operation takes it over.`);
-  }
+  for (const { host } of failures) notePermitLeft(cluster.operation, host);
 }
 
 async function lookAndSettle(cluster: HeldCluster, planned: Situation): Promise<void> {

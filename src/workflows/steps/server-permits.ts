@@ -2,9 +2,10 @@ import { CancellationScope } from '@temporalio/workflow';
 import { refuseIfAny } from '../../model/errors.js';
 import type { Seat } from '../../model/permit.js';
 import { serversOf } from '../../model/survey.js';
-import { allOf, failuresOf } from '../engine/failures.js';
+import { failuresOf } from '../engine/failures.js';
 import type { Operation } from '../engine/operation.js';
 import type { Glance } from './backups/glance.js';
+import { takeFirstThenRest } from './permit-rules.js';
 
 /** Holds the servers that answered for one part of an `apply`. `work` gets each one's seat. */
 export async function withServerPermits<T>(
@@ -22,9 +23,7 @@ export async function withServerPermits<T>(
   const takePermit = (host: string): Promise<void> =>
     operation.quietly({ host }).takePermit({ ...seat(host), permit, earlier });
   try {
-    // Rivals all ask the first host first.
-    await allOf(servers.slice(0, 1).map(takePermit));
-    await allOf(servers.slice(1).map(takePermit));
+    await takeFirstThenRest(servers, takePermit);
     return await work(seat);
   } finally {
     const revoke = (host: string): Promise<unknown> =>

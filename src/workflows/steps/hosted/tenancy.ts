@@ -10,6 +10,7 @@ import { hasCode } from '../../engine/failures.js';
 import type { Operation } from '../../engine/operation.js';
 import { BRIEF_PATIENCE_MS } from '../../engine/steps.js';
 import { cleanUp } from '../clean-up.js';
+import { notePermitLeft } from '../permit-rules.js';
 
 /** One operation's view of a hosted cluster, and its hold on it. */
 export class Tenancy {
@@ -82,8 +83,7 @@ export class Tenancy {
     } finally {
       const releasing = (): Promise<void> =>
         operation.quietly({ reconnectMs: BRIEF_PATIENCE_MS }).releaseHostedPermit(this.seat);
-      if ((await cleanUp(releasing)).length > 0)
-        operation.next.push(`${site.name} may still have this operation's permit. The next operation takes it over.`);
+      if ((await cleanUp(releasing)).length > 0) notePermitLeft(operation, site.name);
     }
   }
 

@@ -1,5 +1,6 @@
 import { uuid4 } from '@temporalio/workflow';
 import { nodeSteps } from '../../../distributions/kubeadm/build/steps.js';
+import { lastToSave } from '../../../model/build/deletion.js';
 import { checkNotInside } from '../../../model/checks/kubernetes.js';
 import { RefloatError, refuseIfAny } from '../../../model/errors.js';
 import type { Citizen } from '../../../model/kubeadm/census.js';
@@ -7,7 +8,6 @@ import { checkKnown, checkSharedHosts } from '../../../model/kubeadm/checks.js';
 import { mayServe, type NodeScene } from '../../../model/kubeadm/scene.js';
 import { stalePlan } from '../../../model/operation.js';
 import { firstRecord } from '../../../model/record.js';
-import { isDeleted } from '../../../model/rollout/ledger.js';
 import { listOf } from '../../../model/units.js';
 import { allOf } from '../../engine/failures.js';
 import { PLANNED, type Conclusion, type Operation } from '../../engine/operation.js';
@@ -27,13 +27,7 @@ const doomedIn = ({ citizens }: NodeScene): Citizen[] =>
 
 function savesLast({ options }: Deleting, { cluster, live, record, exists }: NodeScene): boolean {
   if (cluster.spec.backup === undefined || options.snapshot === false || !exists) return false;
-  if (live || isDeleted(record)) return live !== undefined;
-  const remedy = 'Run `refloat start` first, or pass --no-snapshot.';
-  throw new RefloatError({
-    code: 'NO_QUORUM',
-    message: 'No quorum answers, so no last snapshot can be taken.',
-    remedy,
-  });
+  return lastToSave(live, record) !== undefined;
 }
 
 async function takeDown(operation: Deleting, crew: Crew, planned: Citizen[]): Promise<Conclusion> {
