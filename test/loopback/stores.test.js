@@ -267,6 +267,23 @@ describe('stores', function () {
       assert.deepEqual(['part', 'complete', 'get a.db'].map(count), [11, 2, 5]);
     });
 
+    it('wait for a server that answers with errors while it puts the parts together', async () => {
+      front.fault = onFirst('complete', [500, 'InternalError'], 5);
+      await publishBytes(open(), 'a', small);
+      assert.deepEqual(await place.files(), ['a.db', 'a.json']);
+    });
+
+    it('do not count on the server to protect a name that was taken during the upload', async () => {
+      const rivalFirst = async (into) => {
+        await publishBytes(open(), 'a', small);
+        front.seen.length = 0;
+        into.write(large);
+      };
+      await refusal(open().publish('a', rivalFirst, manifestOf), 'SNAPSHOT_EXISTS');
+      assert.ok(front.seen.includes('abort') && !front.seen.includes('complete'));
+      assert.ok((await readBack(open(), 'a')).equals(small));
+    });
+
     it('publish no part that was changed on its way', async () => {
       front.fault = onFirst('part', 'change a byte');
       await refusal(publishBytes(open(), 'a', small), 'STORE_UNUSABLE', /MD5/);

@@ -1,4 +1,4 @@
-import type { CompletedPart, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
+import type { CompletedPart, HeadObjectOutput, ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
 import { z } from 'zod';
 import { RefloatError } from '../../../model/errors.js';
 import { keyOf, s3UrlOf } from '../../../model/store-url.js';
@@ -115,20 +115,25 @@ export class S3Shelf implements Shelf {
       size += Body.length;
     });
 
+    const complete = async (): Promise<boolean> => {
+      // Some servers, Ceph among them, ignore the condition on this one request.
+      if (await this.head(file)) return this.isFrom(draft, file, size);
+      const completed = await this.on('write', file, (s3, object) =>
+        unlessTaken((condition) =>
+          s3.completeMultipartUpload({ ...object, UploadId, MultipartUpload: { Parts }, ...condition }),
+        ),
+      ).catch(async (error: unknown) => {
+        if (!(await this.isFrom(draft, file, size))) throw error;
+      });
+      // If the answer was lost, the request made again finds its own object in the way, or its upload gone.
+      return completed !== false || this.isFrom(draft, file, size);
+    };
+
     return {
       stream,
       explain: (error) => error,
-      commit: async () => {
-        const completed = await this.on('write', file, (s3, object) =>
-          unlessTaken((condition) =>
-            s3.completeMultipartUpload({ ...object, UploadId, MultipartUpload: { Parts }, ...condition }),
-          ),
-        ).catch(async (error: unknown) => {
-          if (!(await this.isFrom(draft, file, size))) throw error;
-        });
-        // If the answer was lost, the request made again finds its own object in the way, or its upload gone.
-        return completed !== false || this.isFrom(draft, file, size);
-      },
+      // Ceph answers a repeat with an error for as long as it is still working on the first request.
+      commit: () => this.bucket.throughOutage(complete, abortSignal),
       close: () => {
         clearInterval(alive);
         stream.destroy();
@@ -138,8 +143,12 @@ export class S3Shelf implements Shelf {
   }
 
   async isFrom(draft: string, file: string, size: number): Promise<boolean> {
-    const head = await this.on('read', file, (s3, object) => s3.headObject(object).catch(ifAbsent));
+    const head = await this.head(file);
     return head?.Metadata?.[DRAFT_TAG] === draft && head.ContentLength === size;
+  }
+
+  private head(file: string): Promise<HeadObjectOutput | undefined> {
+    return this.on('read', file, (s3, object) => s3.headObject(object).catch(ifAbsent));
   }
 
   async abandon(draft: string): Promise<void> {
