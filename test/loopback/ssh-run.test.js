@@ -107,6 +107,15 @@ forEachTransport('running a script over SSH', (ssh) => {
     await assertWorks(shell);
   });
 
+  it('runs a script beside a tunnel that came first, under MaxSessions 1 and a slow login', async () => {
+    const server = await ssh.sshd({
+      config: ['MaxSessions 1', 'ForceCommand sleep 0.3; eval "$SSH_ORIGINAL_COMMAND"'],
+    });
+    const shell = ssh.shell(server);
+    const [tunnel] = await Promise.all([shell.dial(server.address, server.port), assertWorks(shell)]);
+    tunnel.destroy();
+  });
+
   it('serves many short calls while long ones fill MaxSessions 2', async () => {
     const server = await ssh.sshd({ config: ['MaxSessions 2', 'MaxStartups 2'] });
     const [shell, gate] = [ssh.shell(server), join(server.home, 'gate')];

@@ -37,7 +37,8 @@ export class HostLinks {
       const channel = await this.openOn(connection);
       if (channel) return { channel, hop: connection.hop };
       connection.limit = connection.channels;
-      if (!existing) throw sessionsRefused(connection.hop);
+      // A tunnel that came first may have taken the only session that sshd allows.
+      if (!existing && !connection.fitForTunnels) throw sessionsRefused(connection.hop);
     }
   }
 
