@@ -139,7 +139,8 @@ export class RedfishClient {
     }
     const answer = await this.send(this.bmc, { ...rest, method, url });
     const { location } = answer.headers;
-    const isMoved = [307, 308, ...(method === 'GET' ? [301, 302] : [])].includes(answer.status);
+    // Web servers also send a 302 after they have acted on a POST, and the power must not be cycled twice.
+    const isMoved = [301, 307, 308, ...(method === 'POST' ? [] : [302])].includes(answer.status);
     if (!isMoved || location === undefined || redirects === MOST_REDIRECTS) return answer;
     return this.follow(method, location, rest, redirects + 1);
   }

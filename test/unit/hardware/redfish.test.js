@@ -59,6 +59,15 @@ describe('a Redfish service', () => {
     assert.deepEqual([silent.posted, telling.posted], [['ForceOff'], ['ForceRestart']]);
   });
 
+  it('is asked again where an action has moved to, but not after an answer that may mean it has acted', async () => {
+    const moving = (status) =>
+      controllerOf({ [RESET]: { status, headers: { location: '/new' } }, '/new': { status: 204 } });
+    const [moved, found] = [moving(301), moving(302)];
+    await moved.send('off');
+    await assert.rejects(found.send('off'), /HTTP 302/);
+    assert.deepEqual([moved.posted.length, found.posted.length], [2, 1]);
+  });
+
   describe('that cycles the power as a task', () => {
     const accepted = { status: 202, headers: { location: `https://bmc.internal${MONITOR}` } };
     const withTask = (answers, timeoutMs) => controllerOf({ [RESET]: accepted, [MONITOR]: answers }, timeoutMs);
