@@ -48,12 +48,12 @@ function programOf(plane: Plane): Program {
     expanded: Object.keys(own),
     secrets: { etcd: 'all' },
     requests: { cpu: '100m', memory: '100Mi' },
-    // A full database or a lost quorum is not mended by a restart.
+    // An alarm or a lost quorum is not mended by a restart.
     probe: {
       port: ETCD_PORTS.metrics,
       scheme: 'HTTP',
       ready: '/health?exclude=NOSPACE',
-      live: '/health?exclude=NOSPACE&serializable=true',
+      live: '/health?exclude=NOSPACE&exclude=CORRUPT&serializable=true',
     },
     container: {
       env: [{ name: 'POD', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } }],

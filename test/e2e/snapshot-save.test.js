@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { connect } from '../lab/etcd-data.js';
 import { startLoopbackLab, until } from '../lab/index.js';
 import { assertExit, expectExit } from '../support/cluster.js';
 
@@ -34,5 +35,23 @@ describe('snapshot save, with members down', function () {
     assert.equal((await expectExit(lab, 2, 'snapshot', 'save')).code, 'NO_QUORUM');
 
     assert.deepEqual(stored(), before);
+  });
+});
+
+describe('snapshot save, under a CORRUPT alarm', function () {
+  this.timeout(60_000);
+  let lab;
+  before(async () => (lab = await startLoopbackLab({ hosts: 1 })));
+  after(() => lab?.down());
+
+  it('stores nothing that could push a sound snapshot out', async () => {
+    await expectExit(lab, 0, 'snapshot', 'save', '--name', 'sound');
+    const client = await connect(lab, lab.hosts[0]);
+    const memberID = (await client.maintenance.status()).header.member_id;
+    await client.maintenance.alarm({ action: 'Activate', memberID, alarm: 'Corrupt' }).finally(() => client.close());
+
+    assert.equal((await expectExit(lab, 1, 'snapshot', 'save', '--name', 'damaged')).code, 'ALARM_CORRUPT');
+
+    assert.ok(!readdirSync(join(lab.store, 'main')).some((name) => name.startsWith('damaged')));
   });
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { whatIsLacking } from '../../model/checks/verdict.js';
 import type { Contact } from '../../model/contact.js';
+import { corruptAlarm } from '../../model/defrag.js';
 import { RefloatError } from '../../model/errors.js';
 import type { Decimal } from '../../model/member.js';
 import type { AnyCluster } from '../../model/resources.js';
@@ -43,6 +44,8 @@ export async function saveSnapshot(pool: SshPool, request: SaveRequest, transfer
       const message = `Its snapshot could be stale, since ${problem}.`;
       throw new RefloatError({ code: 'MEMBER_NOT_READY', host, message, remedy: 'Run `refloat status`.' });
     }
+    // etcd still hands out snapshots, which would push the sound ones out of the store.
+    if (status.alarms.includes('CORRUPT')) throw new RefloatError(corruptAlarm());
     const createdAt = new Date().toISOString();
     let kept: Kept | undefined;
     const companions =

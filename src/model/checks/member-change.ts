@@ -1,4 +1,5 @@
 import { RefloatError, refuseIfAny, type Finding } from '../errors.js';
+import { checkAlarms } from '../health/capacity.js';
 import type { MemberRequest, Surroundings } from '../joining.js';
 import type { Situation } from '../situation.js';
 import { isMember, liveClusters, type LiveCluster, type Member, type Server } from '../survey.js';
@@ -104,6 +105,8 @@ export function chooseChange(
     const endpoint = checkEndpointStays(arrival, leaver);
     findings.push(
       ...endpoint,
+      // Under an alarm etcd takes no write, so the new member could not be verified.
+      ...checkAlarms(before.serving),
       ...checkArrival(situation, cluster, arrival, sponsor).filter(({ code }) => code !== endpoint[0]?.code),
       ...checkNodeName(arrival, around, [node, departure?.node]),
       ...(isBlank(server) ? [] : check(server)),

@@ -88,6 +88,8 @@ function snapshotWarnings(situation: Situation, { facts, warnings: own = [] }: S
     );
   if (facts.alarms.length > 0)
     warnings.push(`It was taken under the alarm ${facts.alarms.join(', ')}, which is cleared.`);
+  if (facts.alarms.includes('CORRUPT'))
+    warnings.push('It may be from the member whose data was damaged. A snapshot from before that alarm is safer.');
   return warnings;
 }
 

@@ -127,6 +127,14 @@ describe('joining a server', () => {
     assert.deepEqual([cluster.listed, arrival.server.host], [[seat(1), seat(2)], 'h4']);
   });
 
+  it('is refused under an alarm, though a server may still leave', () => {
+    for (const alarm of ['NOSPACE', 'CORRUPT']) {
+      const seen = withSpare(member(4, 'empty'));
+      seen.members[0].status.alarms = [alarm];
+      assert.deepEqual([refusal(seen, REQUEST), refusal(seen, { leave: 'h3' })], [[`ALARM_${alarm}`], []]);
+    }
+  });
+
   it('refuses a host that is in this cluster or in another, and has nothing to do the second time', () => {
     const serving = member(4, 'serving');
     assert.deepEqual(refusal(withSpare(serving, [seat(3), seat(4)]), REQUEST), ['ALREADY_MEMBER']);

@@ -12,7 +12,7 @@ import { peersIn } from '../members/seats.js';
 import { writeRecordCopy } from '../record-copy.js';
 import { siteRequestOf } from '../site/keep.js';
 
-const NOT_THE_MEMBERS_FAULT = /^(CANCELLED|REFERENCE_UNRESOLVED|(STORE|BACKUP_KEY|SCRATCH)_.*)$/;
+const NOT_THE_MEMBERS_FAULT = /^(CANCELLED|ALARM_CORRUPT|REFERENCE_UNRESOLVED|(STORE|BACKUP_KEY|SCRATCH)_.*)$/;
 
 /** A cluster gets its id with its first snapshot. Hosts are asked in order, so that two first snapshots agree on it. */
 async function identify(operation: Operation, live: LiveCluster, known: ClusterRecord | undefined): Promise<string> {
