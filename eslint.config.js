@@ -43,6 +43,18 @@ export default defineConfig(
     forbidLayers(['activities'], { allowTypeImports: true }),
     allowOnlyPackages([...PURE_PACKAGES, '@temporalio/workflow', '@temporalio/common']),
   ),
+  {
+    files: ['src/{model,distributions,modules,workflows}/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: ':matches(Program, ExportNamedDeclaration) > VariableDeclaration[kind!="const"]',
+          message: "A worker's workflows share this module, so it may keep no state.",
+        },
+      ],
+    },
+  },
   layer('activities', forbidLayers(['workflows', 'starter'])),
   layer('starter', forbidLayers(['workflows'])),
 );

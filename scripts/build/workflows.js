@@ -25,7 +25,12 @@ export async function bundleWorkflows() {
     metafile: true,
     logLevel: 'warning',
   });
-  const { code } = await bundleWorkflowCode({ workflowsPath: shaken, logger: new DefaultLogger('WARN') });
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: shaken,
+    // Otherwise each workflow builds its own copy of every schema, for 3 MB and 50 ms.
+    preloadModules: [shaken],
+    logger: new DefaultLogger('WARN'),
+  });
   await rm(shaken);
   const small = await transform(code, {
     // The first line names the SDK's version, which the worker checks.
