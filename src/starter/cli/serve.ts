@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { checkAgainst } from '../../model/documents/target.js';
 import { RefloatError } from '../../model/errors.js';
 import { SHARED_TASK_QUEUE } from '../../model/operation.js';
@@ -21,6 +22,8 @@ export interface WorkerFlags extends Pick<CommonFlags, 'output'>, TemporalFlags 
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** On a large machine V8 lets garbage grow to three times the live heap. Set late, since it voids compiled code. */
+const MODEST_HEAP = '--heap-growing-percent=50';
 
 const refreshSchema = duration.refine((value) => !(toMilliseconds(value) < 1000), 'must be at least 1s');
 
@@ -53,6 +56,7 @@ export async function startWorker(
   // The SDK would cancel the steps that outlast its grace. Leaving them to be retried by another worker is safer.
   const options = { taskQueue, maxCachedWorkflows: 100, shutdownGraceTime: LONGEST_TIMER_MS, activities };
   const host = await createWorker(service, options, metrics?.operationEnded);
+  setFlagsFromString(MODEST_HEAP);
   metrics?.watch(client, taskQueue);
   return { ...host, running: host.worker.run() };
 }
