@@ -124,11 +124,25 @@ onBlankHosts('a rollout through a spare', { hosts: 4 }, (lab) => {
     await assertClean(lab());
   });
 
+  it('refuses a spare that its peers cannot reach, and touches no member', async () => {
+    const [before, spare] = [await pidsOf(lab().hosts), await spareOf(lab())];
+    await spare.isolate([2380]);
+    const report = assertExit(await begin(lab(), newArguments()).done.finally(spare.rejoin), 2);
+    assert.equal(findingOf(report, 'PEER_UNREACHABLE').host, spare.name);
+    assert.deepEqual(await pidsOf(lab().hosts), before);
+    await assertClean(lab());
+  });
+
   it('removes no voter while the learner is frozen, and removes the learner at the deadline', async () => {
     const [voters, spare] = [await runningHosts(lab()), await spareOf(lab())];
-    await spare.isolate([2380]);
+    // Cut off any sooner, the spare would be refused by the checks.
+    const trap = await stopAt(spare, 'before', 'start etcd');
     await underWriter(lab(), async () => {
-      findingOf(assertExit(await begin(lab(), newArguments(), '--timeout', 'start=15s').done, 1), 'MEMBER_STOPPED');
+      const command = begin(lab(), newArguments(), '--timeout', 'start=15s');
+      await trap.reached();
+      await spare.isolate([2380]);
+      await trap.release();
+      findingOf(assertExit(await command.done, 1), 'MEMBER_STOPPED');
     }).finally(spare.rejoin);
     assert.deepEqual(namesOf(await assertWhole(lab(), 3)), namesOf(voters));
   });
