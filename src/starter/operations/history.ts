@@ -1,7 +1,8 @@
 import { type Client, type ConnectionLike, defaultPayloadConverter, type WorkflowHandle } from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { OperationInput } from '../../model/operation.js';
-import { throughOutages } from '../temporal/client.js';
+import { grpcErrorOf, throughOutages } from '../temporal/client.js';
 
 export type HistoryEvent = NonNullable<Awaited<ReturnType<WorkflowHandle['fetchHistory']>>['events']>[number];
 
@@ -11,6 +12,7 @@ export interface Execution {
 }
 
 const CLOSE_EVENT_ONLY = 2;
+const MISMATCH_TRIES = 8;
 
 export function decode<Value>(payload: Payload | null | undefined): Value | undefined {
   return payload ? defaultPayloadConverter.fromPayload<Value>(payload) : undefined;
@@ -30,6 +32,21 @@ export function isClosing(event: HistoryEvent): boolean {
   );
 }
 
+/**
+ * A long poll that a late notice wakes inside Temporal is refused as if the history had changed, and the same request
+ * then works. A history that really has changed is refused every time.
+ */
+async function throughLateNotices<Page>(poll: () => Promise<Page>): Promise<Page> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await poll();
+    } catch (error) {
+      if (tries === MISMATCH_TRIES || !grpcErrorOf(error)?.details.includes('branch token')) throw error;
+      await sleep(250);
+    }
+  }
+}
+
 /** Yields a run's history by long poll, one batch at a time and from its start, until the run closes. */
 export async function* tailHistory(
   connection: Pick<ConnectionLike, 'workflowService'>,
@@ -45,9 +62,11 @@ export async function* tailHistory(
     ...(closeOnly && { historyEventFilterType: CLOSE_EVENT_ONLY }),
   };
   do {
-    const page = await throughOutages(
-      () => connection.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken }),
-      onOutage,
+    const page = await throughLateNotices(() =>
+      throughOutages(
+        () => connection.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken }),
+        onOutage,
+      ),
     );
     nextPageToken = page.nextPageToken;
     yield page.history?.events ?? [];
