@@ -39,13 +39,18 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** An error's message with one full stop at its end, whether it came with one or not. */
+export function sentenceOf(error: unknown): string {
+  return `${messageOf(error).trimEnd().replace(/\.$/, '')}.`;
+}
+
 export function findingsOf(error: unknown, host?: string): Finding[] {
   if (error instanceof RefloatError) return error.findings;
   return [
     {
       code: 'UNEXPECTED',
       host,
-      message: `${messageOf(error)}.`,
+      message: sentenceOf(error),
       remedy: 'Run `refloat status` to see how the cluster stands, and report this as a bug.',
     },
   ];

@@ -8,7 +8,7 @@ import { mkdir, readdir, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { digestOf } from '../../model/digest.js';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../model/errors.js';
 import { scratchRoot } from '../backups/scratch.js';
 import { systemCode } from '../snapshots/errors.js';
 
@@ -70,7 +70,7 @@ export async function makeFolder(path: string): Promise<string> {
   await mkdir(path, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
     throw new RefloatError({
       code: 'SCRATCH_UNWRITABLE',
-      message: `${path} cannot be made: ${messageOf(error)}.`,
+      message: `${path} cannot be made: ${sentenceOf(error)}`,
       remedy: 'Check that REFLOAT_HOME is a folder that you can write to.',
     });
   });

@@ -4,7 +4,7 @@ import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../model/errors.js';
 
 /** A socket's path has room for about 100 bytes. */
 const MAX_TMPDIR_BYTES = 60;
@@ -41,7 +41,7 @@ export class Tunnel {
       await tunnel?.close();
       throw new RefloatError({
         code: 'TUNNEL_FAILED',
-        message: `A socket for talking to etcd cannot be made in ${parent}: ${messageOf(error)}.`,
+        message: `A socket for talking to etcd cannot be made in ${parent}: ${sentenceOf(error)}`,
         remedy: 'Point TMPDIR at a folder that you can write to.',
       });
     }

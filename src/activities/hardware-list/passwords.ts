@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Finding, messageOf, RefloatError, refuseIfAny } from '../../model/errors.js';
+import { type Finding, RefloatError, refuseIfAny, sentenceOf } from '../../model/errors.js';
 
 type Standing = 'absent' | 'same' | 'exposed' | 'other';
 
@@ -42,7 +42,7 @@ export function savePasswords(folder: string, passwords: [name: string, password
     if (wanted.length > 0) write(folder, wanted);
   } catch (error) {
     if (error instanceof RefloatError) throw error;
-    const message = `The BMC passwords cannot be written to ${folder}: ${messageOf(error)}.`;
+    const message = `The BMC passwords cannot be written to ${folder}: ${sentenceOf(error)}`;
     throw new RefloatError({ code: 'FILE_UNWRITABLE', message, remedy: 'Name another folder with --passwords.' });
   }
 }

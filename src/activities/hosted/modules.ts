@@ -1,7 +1,7 @@
 // Applies one module and waits for it, or takes it away.
 import { lookup } from 'node:dns/promises';
 import { valueAt } from '../../model/documents/problem.js';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../model/errors.js';
 import type { HostedSeat, Site } from '../../model/hosted/record.js';
 import { hasCondition, nameWithKind, pathOfObject, satisfies, type KubeObject } from '../../model/kube-object.js';
 import { LABELS } from '../../model/management/names.js';
@@ -62,7 +62,7 @@ export async function learnFrom(module: Module, live: Live, plane: Plane): Promi
   const facts = module.learn?.(live, plane) ?? {};
   if (facts.address === undefined) return facts;
   const found = await lookup(facts.address, { all: true }).catch((error: unknown) => {
-    const message = `The API's address ${facts.address} cannot be resolved: ${messageOf(error)}.`;
+    const message = `The API's address ${facts.address} cannot be resolved: ${sentenceOf(error)}`;
     throw new RefloatError({
       code: 'HOSTED_NOT_READY',
       message,

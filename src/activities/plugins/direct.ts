@@ -1,7 +1,7 @@
 // The plugins that a worker installs by itself: manifests, and for a file, charts.
 import { createHash } from 'node:crypto';
 import { canonicalJson } from '../../model/digest.js';
-import { findingsOf, messageOf, RefloatError, type Finding } from '../../model/errors.js';
+import { findingsOf, RefloatError, type Finding, sentenceOf } from '../../model/errors.js';
 import { siteOf } from '../../model/hosted/target.js';
 import { installArguments, releaseOf, uninstallArguments, type Release } from '../../model/plugins/helm.js';
 import type { Plugin, Target } from '../../model/resources.js';
@@ -55,7 +55,7 @@ async function digestPlugin(plugin: Plugin, signal: AbortSignal): Promise<string
   if (helm) await runHelm(['version'], signal);
   const isLocal = helm?.chart !== undefined && !helm.chart.includes('://') && helm.repo === undefined;
   const unreadable = (error: unknown): never => {
-    const message = `The chart of ${plugin.metadata.name} cannot be read: ${messageOf(error)}.`;
+    const message = `The chart of ${plugin.metadata.name} cannot be read: ${sentenceOf(error)}`;
     throw new RefloatError({
       code: 'REFERENCE_UNRESOLVED',
       message,

@@ -1,4 +1,4 @@
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../model/errors.js';
 import { formatBytes } from '../../model/units.js';
 
 export const MAX_SNAPSHOT_BYTES = 16 * 1024 ** 3;
@@ -27,7 +27,7 @@ export function unreadable(path: string, cause: unknown): RefloatError {
   return new RefloatError(
     {
       code: 'SNAPSHOT_UNREADABLE',
-      message: `${path} cannot be read: ${messageOf(cause)}.`,
+      message: `${path} cannot be read: ${sentenceOf(cause)}`,
       remedy: 'Check its permissions and the disk that holds it.',
     },
     { cause },
@@ -70,7 +70,7 @@ export function scratchFailure(what: string, folder: string, cause: unknown): Re
   return new RefloatError(
     {
       code: isDiskFull(cause) ? 'SCRATCH_FULL' : 'SCRATCH_UNWRITABLE',
-      message: `${what} cannot be copied into ${folder}: ${messageOf(cause)}.`,
+      message: `${what} cannot be copied into ${folder}: ${sentenceOf(cause)}`,
       remedy: 'Free some space there, or point REFLOAT_HOME at a larger disk that you can write to.',
     },
     { cause },

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, rename, rm, stat, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../model/errors.js';
 import { formatBytes } from '../../model/units.js';
 import { AgeKeys } from './age-keys.js';
 import { decrypted, gunzipped, labelOfPacked, unzipped } from './archives.js';
@@ -106,7 +106,7 @@ function cannotWrite(scratchDir: string, cause: unknown): RefloatError {
   return new RefloatError(
     {
       code: 'SCRATCH_UNWRITABLE',
-      message: `A snapshot cannot be unpacked into ${scratchDir}: ${messageOf(cause)}.`,
+      message: `A snapshot cannot be unpacked into ${scratchDir}: ${sentenceOf(cause)}`,
       remedy: 'Check that REFLOAT_HOME is a folder that you can write to, or unpack the snapshot yourself.',
     },
     { cause },

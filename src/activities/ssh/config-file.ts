@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { homedir, userInfo } from 'node:os';
 import { join, resolve } from 'node:path';
-import { messageOf } from '../../model/errors.js';
+import { sentenceOf } from '../../model/errors.js';
 import { invalidConfig } from './failures.js';
 import { matchesPattern, matchesPatterns } from './patterns.js';
 
@@ -96,7 +96,7 @@ async function readLines({ file, optional }: Source): Promise<string[]> {
   } catch (error) {
     const { code = '' } = error as NodeJS.ErrnoException;
     if (optional && ['ENOENT', 'ENOTDIR', 'EISDIR'].includes(code)) return [];
-    throw invalidConfig(`The SSH configuration ${file} cannot be read: ${messageOf(error)}.`);
+    throw invalidConfig(`The SSH configuration ${file} cannot be read: ${sentenceOf(error)}`);
   }
 }
 

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { quote } from 'shlex';
-import { messageOf } from '../../model/errors.js';
+import { sentenceOf } from '../../model/errors.js';
 import { resolveReference } from '../local/references.js';
 import { SshError, type KeyOffer } from './failures.js';
 import {
@@ -114,7 +114,7 @@ export function trustHostKey({ file, line }: KeyOffer): void {
   } catch (error) {
     throw new SshError({
       code: 'HOST_KEY_NOT_SAVED',
-      message: `The new host key cannot be added to ${file}: ${messageOf(error)}.`,
+      message: `The new host key cannot be added to ${file}: ${sentenceOf(error)}`,
       remedy: `Make the file writable, or add the line \`${line}\` yourself.`,
     });
   }

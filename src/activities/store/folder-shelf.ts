@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { messageOf, RefloatError, type Finding } from '../../model/errors.js';
+import { RefloatError, type Finding, sentenceOf } from '../../model/errors.js';
 import { isDiskFull, systemCode } from '../snapshots/errors.js';
 import { PartFile } from '../snapshots/part-file.js';
 import { draftFile, newDraft } from './draft-names.js';
@@ -129,7 +129,7 @@ export class FolderShelf implements Shelf {
         }
       : {
           code: 'STORE_UNUSABLE',
-          message: `The snapshot store ${this.location} cannot be ${verb}: ${messageOf(cause)}.`,
+          message: `The snapshot store ${this.location} cannot be ${verb}: ${sentenceOf(cause)}`,
           remedy: "Check the cluster's spec.backup.store.path, and that folder's permissions.",
         };
     return new RefloatError(finding, { cause });

@@ -1,6 +1,6 @@
 import { lstat, mkdir, mkdtemp, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../model/errors.js';
 
 export interface PrivateFile {
   name: string;
@@ -33,7 +33,7 @@ export async function writeIntoFolder(folder: string, files: PrivateFile[], forc
     if (!found) return await rename(draft, folder);
     for (const { name } of files) await rename(join(draft, name), join(folder, name));
   } catch (error) {
-    const message = `${folder} cannot be written: ${messageOf(error)}.`;
+    const message = `${folder} cannot be written: ${sentenceOf(error)}`;
     throw new RefloatError({ code: 'FILE_UNWRITABLE', message, remedy: 'Name a folder that you may write to.' });
   } finally {
     if (draft) await rm(draft, { recursive: true, force: true });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { register } from 'prom-client';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { messageOf, RefloatError, sentenceOf } from '../../model/errors.js';
 import type { ListenAddress } from './address.js';
 
 function answer({ url = '' }: IncomingMessage, response: ServerResponse, isReady: boolean): void {
@@ -22,7 +22,7 @@ export async function serveMetrics({ host, port }: ListenAddress, isReady: () =>
   await once(server, 'listening').catch((error: unknown) => {
     throw new RefloatError({
       code: 'METRICS_ADDRESS_UNAVAILABLE',
-      message: `The metrics cannot be served: ${messageOf(error)}.`,
+      message: `The metrics cannot be served: ${sentenceOf(error)}`,
       remedy: 'Give --metrics a free port, on an address of this machine.',
     });
   });

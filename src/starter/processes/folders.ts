@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { refloatHome } from '../../activities/local/home.js';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../model/errors.js';
 
 export function homePath(...parts: string[]): string {
   return join(refloatHome(), ...parts);
@@ -10,7 +10,7 @@ export function homePath(...parts: string[]): string {
 export function unusableHome(folder: string, error: unknown): RefloatError {
   return new RefloatError({
     code: 'HOME_UNUSABLE',
-    message: `Refloat cannot keep its local state in ${folder}: ${messageOf(error)}.`,
+    message: `Refloat cannot keep its local state in ${folder}: ${sentenceOf(error)}`,
     remedy: 'Set REFLOAT_HOME to a folder that you can write to.',
   });
 }

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { copyFile, link, realpath, rename, rm } from 'node:fs/promises';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../model/errors.js';
 import { homePath } from '../processes/folders.js';
 import { embeddedPaths } from './settings.js';
 
@@ -33,7 +33,7 @@ export async function ensureBinary(tell: (line: string) => void): Promise<void> 
   } catch (error) {
     throw new RefloatError({
       code: 'HOME_UNUSABLE',
-      message: `${source} cannot be copied to ${embeddedPaths.folder}: ${messageOf(error)}.`,
+      message: `${source} cannot be copied to ${embeddedPaths.folder}: ${sentenceOf(error)}`,
       remedy: 'Make room there, or set REFLOAT_HOME to another folder.',
     });
   } finally {

@@ -1,5 +1,5 @@
 import type { TLSConfig } from '@temporalio/client';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../model/errors.js';
 import { useEmbeddedServer } from './embedded.js';
 import { lastServer } from './server.js';
 import { DEFAULT_NAMESPACE, LOOPBACK } from './settings.js';
@@ -31,7 +31,7 @@ async function outsideService(): Promise<Service> {
   } catch (error) {
     throw new RefloatError({
       code: 'TEMPORAL_SETTINGS_INVALID',
-      message: `The settings for Temporal cannot be read: ${messageOf(error)}.`,
+      message: `The settings for Temporal cannot be read: ${sentenceOf(error)}`,
       remedy: 'Correct the TEMPORAL_ variables, or add --local to use the embedded server.',
     });
   }

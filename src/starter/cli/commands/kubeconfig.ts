@@ -1,6 +1,6 @@
 import { lstat, open } from 'node:fs/promises';
 import { type Command, InvalidArgumentError } from 'commander';
-import { messageOf, RefloatError } from '../../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../../model/errors.js';
 import { siteOf } from '../../../model/hosted/target.js';
 import { withFile, withOutput, type CommonFlags } from '../flags/common.js';
 import { withExamples } from '../flags/examples.js';
@@ -36,7 +36,7 @@ async function writePrivate(file: string, text: string, force: boolean): Promise
     }
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') throw fileExists(file);
-    const message = `${file} cannot be written: ${messageOf(error)}.`;
+    const message = `${file} cannot be written: ${sentenceOf(error)}`;
     throw new RefloatError({
       code: 'FILE_UNWRITABLE',
       message,

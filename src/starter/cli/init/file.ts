@@ -1,7 +1,7 @@
 import { lstat, mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { quote } from 'shlex';
-import { messageOf, RefloatError } from '../../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../../model/errors.js';
 import { fileOption } from '../flags/common.js';
 import type { InitFlags } from './draft.js';
 
@@ -22,7 +22,7 @@ export async function write({ file, force }: InitFlags, text: string): Promise<v
     if (code === 'EEXIST' && syscall === 'open') throw fileExists(file);
     throw new RefloatError({
       code: 'FILE_UNWRITABLE',
-      message: `${file} cannot be written: ${messageOf(error)}.`,
+      message: `${file} cannot be written: ${sentenceOf(error)}`,
       remedy: 'Name another file with -f.',
     });
   }

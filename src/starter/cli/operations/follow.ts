@@ -1,6 +1,6 @@
 import { WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Finding, messageOf } from '../../../model/errors.js';
+import { type Finding, sentenceOf } from '../../../model/errors.js';
 import { APPROVE_UPDATE, type Report } from '../../../model/operation.js';
 import { type HistoryEvent, isClosing, tailHistory } from '../../operations/history.js';
 import { idOf, type Operation } from '../../operations/operation.js';
@@ -75,7 +75,7 @@ class Follower {
     task().catch((error: unknown) =>
       this.stop('Refloat lost sight of the operation, which may still be running.', {
         code: 'OPERATION_UNWATCHED',
-        message: `Following it failed: ${messageOf(error)}.`,
+        message: `Following it failed: ${sentenceOf(error)}`,
         remedy: `Look again with ${this.command('watch')}.`,
       }),
     );

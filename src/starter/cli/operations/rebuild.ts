@@ -4,7 +4,7 @@ import { readDocumentFile } from '../../../activities/local/document-file.js';
 import { loadDocuments } from '../../../activities/local/documents.js';
 import { hostsIn } from '../../../model/documents/selection.js';
 import { checkAgainst } from '../../../model/documents/target.js';
-import { messageOf } from '../../../model/errors.js';
+import { sentenceOf } from '../../../model/errors.js';
 import type { OptionsOf, Report } from '../../../model/operation.js';
 import { addressSchema, type Document } from '../../../model/resources.js';
 import { isCalled, moveDocuments } from '../../../model/site/moves.js';
@@ -99,6 +99,6 @@ export async function rebuild(
     note(`If the cluster ends up on the new hosts, give the Hosts in ${flags.file} their new addresses.`);
   if (!report || !isMoved) return;
   await updateFile(flags.file, report.operation, before, moved).catch((error: unknown) =>
-    note(`${flags.file} could not be updated: ${messageOf(error)}. Give its Hosts their new addresses.`),
+    note(`${flags.file} could not be updated: ${sentenceOf(error)} Give its Hosts their new addresses.`),
   );
 }
