@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { archiveOf } from '../lab/artifacts.js';
 import { makeAuthority } from '../lab/certificates.js';
+import { connect } from '../lab/etcd-data.js';
 import { until } from '../lab/index.js';
 import { APPLY, assertClean, assertWhole, create, onBlankHosts, pidsOf, runningHosts } from '../support/built.js';
 import { asColleague, expectExit, fileWith, findingOf } from '../support/cluster.js';
@@ -127,6 +128,15 @@ onBlankHosts('creating a cluster', { hosts: 3 }, (lab) => {
     await host.sh('mv /usr/local/bin/etcd /root/');
     findingOf(await expectExit(lab(), 2, 'delete', '--yes'), 'ETCD_PROGRAM_MISSING');
     await host.sh('mv /root/etcd /usr/local/bin/');
+  });
+
+  it('is not deleted under the alarm CORRUPT until told to go without the last snapshot', async () => {
+    const client = await connect(lab(), lab().hosts[0]);
+    const memberID = (await client.maintenance.status()).header.member_id;
+    await client.maintenance.alarm({ action: 'Activate', memberID, alarm: 'Corrupt' }).finally(() => client.close());
+
+    assert.match(findingOf(await expectExit(lab(), 2, 'delete', '--yes'), 'ALARM_CORRUPT').remedy, /--no-snapshot/);
+    await expectExit(lab(), 0, 'delete', '--no-snapshot', '--dry-run');
   });
 
   it('never creates again a cluster that has existed, even when only the store remembers it', async () => {

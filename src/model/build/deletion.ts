@@ -1,3 +1,4 @@
+import { corruptAlarm } from '../defrag.js';
 import { RefloatError, type Finding } from '../errors.js';
 import type { ClusterRecord } from '../record.js';
 import { checkClearing, checkOwner } from '../rollout/checks.js';
@@ -16,6 +17,10 @@ export function doomedIn({ sites }: Scene): Member[] {
 
 /** What to take the last snapshot of. A deletion that has already cost the cluster its quorum has had one. */
 export function lastToSave(live: LiveCluster | undefined, record: ClusterRecord | undefined): LiveCluster | undefined {
+  if (live?.serving.some(({ status }) => status?.alarms.includes('CORRUPT'))) {
+    const remedy = 'No snapshot is taken under that alarm. To go without the last one, pass --no-snapshot.';
+    throw new RefloatError({ ...corruptAlarm(), remedy });
+  }
   if (live || isDeleted(record)) return live;
   throw new RefloatError({
     code: 'NO_QUORUM',
