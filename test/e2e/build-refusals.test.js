@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { archiveOf } from '../lab/artifacts.js';
 import { makeAuthority } from '../lab/certificates.js';
-import { connect } from '../lab/etcd-data.js';
+import { raiseAlarm } from '../lab/etcd-data.js';
 import { until } from '../lab/index.js';
 import { APPLY, assertClean, assertWhole, create, onBlankHosts, pidsOf, runningHosts } from '../support/built.js';
 import { asColleague, expectExit, fileWith, findingOf } from '../support/cluster.js';
@@ -131,9 +131,7 @@ onBlankHosts('creating a cluster', { hosts: 3 }, (lab) => {
   });
 
   it('is not deleted under the alarm CORRUPT until told to go without the last snapshot', async () => {
-    const client = await connect(lab(), lab().hosts[0]);
-    const memberID = (await client.maintenance.status()).header.member_id;
-    await client.maintenance.alarm({ action: 'Activate', memberID, alarm: 'Corrupt' }).finally(() => client.close());
+    await raiseAlarm(lab(), 'Corrupt');
 
     assert.match(findingOf(await expectExit(lab(), 2, 'delete', '--yes'), 'ALARM_CORRUPT').remedy, /--no-snapshot/);
     await expectExit(lab(), 0, 'delete', '--no-snapshot', '--dry-run');

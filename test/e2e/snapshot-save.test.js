@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { connect } from '../lab/etcd-data.js';
+import { raiseAlarm } from '../lab/etcd-data.js';
 import { startLoopbackLab, until } from '../lab/index.js';
 import { assertExit, expectExit } from '../support/cluster.js';
 
@@ -46,9 +46,7 @@ describe('snapshot save, under a CORRUPT alarm', function () {
 
   it('stores nothing that could push a sound snapshot out', async () => {
     await expectExit(lab, 0, 'snapshot', 'save', '--name', 'sound');
-    const client = await connect(lab, lab.hosts[0]);
-    const memberID = (await client.maintenance.status()).header.member_id;
-    await client.maintenance.alarm({ action: 'Activate', memberID, alarm: 'Corrupt' }).finally(() => client.close());
+    await raiseAlarm(lab, 'Corrupt');
 
     assert.equal((await expectExit(lab, 1, 'snapshot', 'save', '--name', 'damaged')).code, 'ALARM_CORRUPT');
 

@@ -55,3 +55,10 @@ export async function digest(client, prefix) {
     key = Buffer.concat([kvs.at(-1).key, Buffer.of(0)]);
   }
 }
+
+/** Raises an alarm, such as 'Corrupt', in the name of the first member. */
+export async function raiseAlarm(lab, alarm) {
+  const client = await connect(lab, lab.hosts[0]);
+  const memberID = (await client.maintenance.status()).header.member_id;
+  await client.maintenance.alarm({ action: 'Activate', memberID, alarm }).finally(() => client.close());
+}

@@ -1,7 +1,7 @@
 import { corruptAlarm } from '../defrag.js';
 import { RefloatError, type Finding } from '../errors.js';
 import type { ClusterRecord } from '../record.js';
-import { checkClearing, checkOwner } from '../rollout/checks.js';
+import { alarmsOf, checkClearing, checkOwner } from '../rollout/checks.js';
 import { isDeleted } from '../rollout/ledger.js';
 import type { WorkerFacts } from '../situation.js';
 import { liveClusters, type LiveCluster, type Member } from '../survey.js';
@@ -17,7 +17,7 @@ export function doomedIn({ sites }: Scene): Member[] {
 
 /** What to take the last snapshot of. A deletion that has already cost the cluster its quorum has had one. */
 export function lastToSave(live: LiveCluster | undefined, record: ClusterRecord | undefined): LiveCluster | undefined {
-  if (live?.serving.some(({ status }) => status?.alarms.includes('CORRUPT'))) {
+  if (live && alarmsOf(live).includes('CORRUPT')) {
     const remedy = 'No snapshot is taken under that alarm. To go without the last one, pass --no-snapshot.';
     throw new RefloatError({ ...corruptAlarm(), remedy });
   }
