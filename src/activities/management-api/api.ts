@@ -2,7 +2,7 @@ import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { Agent, request as httpsRequest, type RequestOptions } from 'node:https';
 import { json, text } from 'node:stream/consumers';
 import type { KubeConfig } from '@kubernetes/client-node';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { messageOf, RefloatError, sentenceOf } from '../../model/errors.js';
 import { GROUP, INSTALL_CRDS, PLURALS, VERSION } from '../../model/management/names.js';
 import type { ObjectKind, Objects } from '../../model/management/objects.js';
 import { persist } from '../patience.js';
@@ -34,7 +34,7 @@ export class ApiError extends RefloatError {
     cause: string,
   ) {
     const isOutage = status === 0 || status === 429 || status >= 500;
-    const message = `The Kubernetes API ${isOutage ? 'does not answer' : 'refused'} ${what}: ${cause.replace(/\.$/, '')}.`;
+    const message = `The Kubernetes API ${isOutage ? 'does not answer' : 'refused'} ${what}: ${sentenceOf(cause)}`;
     const remedy =
       status === 404
         ? `Install the CRDs: ${INSTALL_CRDS}`

@@ -1,7 +1,7 @@
 // Pods of the management cluster: a way in, and what is wrong with them.
 import type { EventEmitter } from 'node:events';
 import { Duplex, PassThrough, Writable } from 'node:stream';
-import { messageOf, RefloatError } from '../../model/errors.js';
+import { RefloatError, sentenceOf } from '../../model/errors.js';
 import { isReadyPod, pathOfObject, type KubeObject } from '../../model/kube-object.js';
 import { management, managementApi } from './connection.js';
 
@@ -51,7 +51,7 @@ export async function dialPod({ metadata: { namespace, name } }: KubeObject, por
     return link;
   } catch (error) {
     link.destroy();
-    const message = `No port can be forwarded to the pod ${name}: ${(error as { message?: string }).message ?? messageOf(error)}.`;
+    const message = `No port can be forwarded to the pod ${name}: ${sentenceOf((error as { message?: string }).message ?? error)}`;
     const remedy = "See that its Node is Ready, and check the account's rights against docs/controller.md.";
     throw new RefloatError({ code: 'POD_UNREACHABLE', message, remedy }, { transient: true });
   } finally {
@@ -80,7 +80,7 @@ export async function diagnose(
   const path = `${pathOfObject(pod)}/log?container=${container?.name}&tailLines=${LOG_LINES}&limitBytes=32768`;
   const text = container && (await (await managementApi()).send<string>('GET', path, { asText: true }).catch(() => ''));
   return {
-    why: reason && `The pod ${pod.metadata.name}: ${reason.replace(/\.$/, '')}.`,
+    why: reason && `The pod ${pod.metadata.name}: ${sentenceOf(reason)}`,
     log: text
       ? text
           .trimEnd()
